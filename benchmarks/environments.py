@@ -1,0 +1,12 @@
+"""Each script in peers/ declares its own packages (PEP 723) and runs in an environment of its own."""
+
+import subprocess
+from pathlib import Path
+
+
+def peer_command(name: str) -> list[str]:
+    """Installs what peers/NAME.py needs, and gives the command that runs it with no installer in between."""
+    script = str(Path(__file__).parent / "peers" / f"{name}.py")
+    subprocess.run(["uv", "sync", "--quiet", "--compile-bytecode", "--script", script], check=True)
+    found = subprocess.run(["uv", "python", "find", "--script", script], check=True, capture_output=True, text=True)
+    return [found.stdout.strip(), script]

@@ -1,0 +1,3 @@
+from sitewell.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Bytes to content. Only the worker pool does I/O."""

@@ -1,0 +1,1 @@
+"""Elements to GitHub-flavoured Markdown."""

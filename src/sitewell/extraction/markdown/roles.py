@@ -1,0 +1,116 @@
+"""What an element means to the writer, judged by its tag and classes."""
+
+import re
+from enum import StrEnum, auto
+
+
+class Role(StrEnum):
+    """Each value names the writer's method for it."""
+
+    SKIP = auto()
+    INLINE = auto()
+    BLOCK = auto()
+    HEADING = auto()
+    LINK = auto()
+    IMAGE = auto()
+    BREAK = auto()
+    RULE = auto()
+    BOLD = auto()
+    ITALIC = auto()
+    STRUCK = auto()
+    QUOTED = auto()
+    SHIFTED = auto()
+    CODE = auto()
+    LISTING = auto()
+    LIST = auto()
+    QUOTE = auto()
+    ALERT = auto()
+    TABLE = auto()
+    TERM = auto()
+    SIGNATURE = auto()
+    FORMULA = auto()
+    SCRIPT = auto()
+    INPUT = auto()
+    BUTTON = auto()
+
+
+_TAGS = {
+    Role.SKIP: "style template noscript svg canvas iframe object embed video audio select textarea datalist"
+    " head title meta link map rp dialog clipboard-copy noframes",
+    Role.BLOCK: "p div section article main header footer nav aside address figure figcaption details dl dd li"
+    " form fieldset center hgroup body html tr td th tbody thead tfoot caption search",
+    Role.HEADING: "h1 h2 h3 h4 h5 h6",
+    Role.LINK: "a",
+    Role.IMAGE: "img",
+    Role.BREAK: "br",
+    Role.RULE: "hr",
+    Role.BOLD: "strong b",
+    Role.ITALIC: "em i var dfn cite",
+    Role.STRUCK: "del s strike",
+    Role.QUOTED: "q",
+    Role.SHIFTED: "sup sub",
+    Role.CODE: "code kbd samp tt",
+    Role.LISTING: "pre xmp listing",
+    Role.LIST: "ul ol menu dir",
+    Role.QUOTE: "blockquote",
+    Role.TABLE: "table",
+    Role.TERM: "dt summary legend",
+    Role.FORMULA: "math mjx-container",
+    Role.SCRIPT: "script",
+    Role.INPUT: "input",
+    Role.BUTTON: "button",
+}
+_ROLE_OF_TAG = {tag: role for role, tags in _TAGS.items() for tag in tags.split()}
+
+_UNSEEN = re.compile(
+    r"(?:^| )(?:sr-only|visually-?hidden|screen-?reader-(?:text|only)|mathjax(?:_preview|_display|_chtml|_svg)?"
+    r"|material-(?:icons|symbols)\S*|mw-editsection|linenos|linenodiv|lnt|line-numbers-wrapper|rouge-gutter"
+    r"|copy-?(?:button|btn)|ttc)(?: |$)"
+)
+_FORMULA_CLASSES = frozenset({"math", "katex", "arithmatex", "mwe-math-element", "formulainl", "formuladsp"})
+_TITLE_CLASSES = frozenset({"rubric", "admonition-title", "sidebar-title", "topic-title", "sd-tab-label"})
+_ALERT_WORDS = {
+    "NOTE": "note info information notice seealso see-also remark todo abstract example question",
+    "TIP": "tip hint success",
+    "IMPORTANT": "important attention",
+    "WARNING": "warning warn deprecated",
+    "CAUTION": "caution danger error bug failure",
+}
+_ALERT_OF_WORD = {word: alert for alert, words in _ALERT_WORDS.items() for word in words.split()}
+_ALERT_BY_ITSELF = frozenset({"note", "tip", "important", "warning", "caution", "danger", "attention"})
+_ALERT_BOX = re.compile(
+    r"(?:^| )(?:\w+-)?(?:admonition(?:block)?|callout|alert|notecard|custom-block|hint|notices?|aside"
+    r"|information-macro)(?:[-_]+(\w+))?(?= |$)"
+)
+_ALERT_TAGS = ("div", "aside", "section", "p", "dl", "blockquote", "details", "table")
+
+
+def role_of(tag: str, class_attribute: str | None) -> Role:
+    role = _ROLE_OF_TAG.get(tag, Role.INLINE)
+    if not class_attribute or role in (Role.SKIP, Role.HEADING):
+        return role
+    lowered = class_attribute.lower()
+    classes = frozenset(lowered.split())
+    if _UNSEEN.search(lowered) and role is not Role.LISTING:
+        return Role.SKIP
+    if tag in ("span", "div", "img", "p") and not classes.isdisjoint(_FORMULA_CLASSES):
+        return Role.FORMULA
+    if tag == "div" and "fragment" in classes:
+        return Role.LISTING
+    if tag == "dt" and "sig" in classes:
+        return Role.SIGNATURE
+    if not classes.isdisjoint(_TITLE_CLASSES):
+        return Role.TERM
+    if tag in _ALERT_TAGS and alert_of(lowered):
+        return Role.ALERT
+    return role
+
+
+def alert_of(class_attribute: str) -> str | None:
+    """The GFM alert that these classes stand for."""
+    lowered = class_attribute.lower()
+    classes = lowered.split()
+    variants = _ALERT_BOX.findall(lowered)
+    words = [*variants, *classes] if variants else [name for name in classes if name in _ALERT_BY_ITSELF]
+    named = next((_ALERT_OF_WORD[word] for word in words if word in _ALERT_OF_WORD), None)
+    return named or ("NOTE" if "admonition" in classes or "callout" in classes else None)

@@ -1,0 +1,110 @@
+"""Tables as rectangular grids, and the difference between a table of data and a page layout."""
+
+import re
+from dataclasses import dataclass
+
+from turbohtml import Element
+
+_MOST_CELLS = 500_000
+_MOST_COLUMNS = 200
+_LAYOUT_CELL_CHARACTERS = 1_500
+_NUMBER = re.compile(r"\s*(\d{1,6})")
+
+
+@dataclass(frozen=True)
+class Grid:
+    rows: list[list[Element | None]]  # A cell that spans stands in every place that it covers.
+    header_rows: int
+
+    @property
+    def width(self) -> int:
+        return len(self.rows[0])
+
+
+def grid_of(table: Element) -> Grid | None:
+    """None if the table lays out a page, or is too large to fill in."""
+    if table.attr("role") in ("presentation", "none"):
+        return None
+    rows = [(row, cells) for row in _rows(table) if (cells := _children(row, ("td", "th")))]
+    placed = _place([cells for _, cells in rows])
+    if not placed or len(placed[0]) < 2:
+        return None
+    header_rows = 0
+    for row, cells in rows[: max(len(rows) - 1, 1)]:
+        if not _is_header(row, cells):
+            break
+        header_rows += 1
+    if not header_rows and _lays_out_a_page(table, [cells for _, cells in rows]):
+        return None
+    return Grid(placed, header_rows)
+
+
+def holds_blocks(table: Element) -> bool:
+    """Whether a cell holds what a GFM cell cannot: a table, or code of several lines."""
+    inner = table.select("table, pre, div.fragment")
+    return any(each.tag == "table" or "\n" in each.text.strip() or each.select_one("br") for each in inner)
+
+
+def column_names(header: list[list[str]], width: int) -> list[str]:
+    """Several header rows become one, with the words of each column from top to bottom."""
+    return [" ".join(dict.fromkeys(row[column] for row in header if row[column])) for column in range(width)]
+
+
+def as_markdown(rows: list[list[str]], header_rows: int) -> str:
+    width = len(rows[0])
+    body = [row for row in rows[header_rows:] if any(row)]
+    lines = [column_names(rows[:header_rows], width), *body]
+    used = [column for column in range(width) if any(line[column] for line in lines)]
+    lines.insert(1, ["---"] * width)
+    written = ("| " + " | ".join([line[column].replace("|", "\\|") for column in used]) + " |" for line in lines)
+    return "\n".join(written) if used else ""
+
+
+def _children(parent: Element, tags: tuple[str, ...]) -> list[Element]:
+    return [child for child in parent.children if isinstance(child, Element) and child.tag in tags]
+
+
+def _rows(table: Element) -> list[Element]:
+    groups = _children(table, ("thead", "tbody", "tfoot", "tr"))
+    groups.sort(key=lambda group: group.tag == "tfoot")
+    return [row for group in groups for row in ([group] if group.tag == "tr" else _children(group, ("tr",)))]
+
+
+def _span(cell: Element, name: str) -> int:
+    value = cell.attr(name)
+    number = _NUMBER.match(value) if value else None
+    return int(number[1]) if number else 1
+
+
+def _place(rows: list[list[Element]]) -> list[list[Element | None]]:
+    places: list[dict[int, Element]] = [{} for _ in rows]
+    width = filled = 0
+    for index, cells in enumerate(rows):
+        column = 0
+        for cell in cells:
+            while column in places[index]:
+                column += 1
+            width = max(width, column + 1)
+            across = range(column, column + min(_span(cell, "colspan") or 1, _MOST_COLUMNS))
+            for covered in places[index : index + (_span(cell, "rowspan") or len(rows))]:
+                for each in across:
+                    covered.setdefault(each, cell)
+                filled += len(across)
+            if max(filled, width * len(rows)) > _MOST_CELLS:
+                return []
+            column = across.stop
+    return [[place.get(column) for column in range(width)] for place in places]
+
+
+def _is_header(row: Element, cells: list[Element]) -> bool:
+    if isinstance(row.parent, Element) and row.parent.tag == "thead":
+        return True
+    return any(cell.tag == "th" for cell in cells) and all(c.tag == "th" or not c.text.strip() for c in cells)
+
+
+def _lays_out_a_page(table: Element, rows: list[list[Element]]) -> bool:
+    if len(rows) == 1 or table.select_one("table, pre, h1, h2, h3, div.fragment") is not None:
+        return True
+    if table.select_one("th") is not None:
+        return False
+    return any(len(cell.text) > _LAYOUT_CELL_CHARACTERS for cells in rows for cell in cells)

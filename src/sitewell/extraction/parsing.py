@@ -1,0 +1,57 @@
+"""Bytes to text, and to a tree."""
+
+import re
+
+import turbohtml
+import turbohtml.detect  # Registers the whatwg-* codecs.
+from turbohtml import Document, SelectorSyntaxError
+
+from sitewell.errors import OptionError
+from sitewell.extraction.settings import Settings, Source
+from sitewell.media import Kind
+
+_XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w-]+)""")
+_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|a|div|span|p|i|b|em|code|pre)(\s[^<>]*)?/>")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def parse(source: Source) -> Document:
+    if isinstance(source.body, str):
+        return _parse_text(decode(source), source.kind)
+    declared = _XML_ENCODING.match(source.body)
+    document = _parse_bytes(source.body, source.charset or (declared[1].decode() if declared else None))
+    if source.kind is Kind.XHTML:
+        return _parse_text(decode(source._replace(charset=document.encoding)), source.kind)
+    return document
+
+
+def decode(source: Source) -> str:
+    if isinstance(source.body, str):
+        return _SURROGATE.sub("\ufffd", source.body)
+    encoding = _parse_bytes(source.body, source.charset).encoding  # The parser sniffs as a browser does.
+    return source.body.decode(f"whatwg-{encoding}", "replace").removeprefix("\ufeff")
+
+
+def check_selectors(settings: Settings) -> None:
+    empty = turbohtml.parse("")
+    for field in ("include_selectors", "exclude_selectors"):
+        for selector in getattr(settings, field):
+            try:
+                empty.select(selector)
+            except SelectorSyntaxError:
+                raise OptionError(field, f"{selector!r} is not a valid CSS selector") from None
+
+
+def _parse_text(html: str, kind: Kind) -> Document:
+    if kind is Kind.XHTML:  # To an HTML parser, `<script/>` opens a script that swallows the page.
+        html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
+    return turbohtml.parse(html, positions=False, allow_declarative_shadow_roots=False)
+
+
+def _parse_bytes(body: bytes, label: str | None) -> Document:
+    try:
+        return turbohtml.parse(
+            body, encoding=label, detect_encoding=True, positions=False, allow_declarative_shadow_roots=False
+        )
+    except LookupError:  # Browsers ignore a label that they do not know.
+        return _parse_bytes(body, None)

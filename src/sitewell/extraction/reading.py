@@ -1,0 +1,27 @@
+"""The one way in: any source to its content."""
+
+from dataclasses import replace
+from urllib.parse import unquote
+
+from sitewell import urls
+from sitewell.extraction.settings import Reading, Settings, Source
+from sitewell.extraction.webpages import read_webpage
+from sitewell.media import Kind
+
+
+def read(source: Source, settings: Settings) -> Reading:
+    reading = _read(source, settings)
+    if reading.content.title or not source.url:
+        return reading
+    parts = urls.split(source.url)
+    name = " ".join(unquote(parts.path.rstrip("/").rpartition("/")[2]).split()) or parts.host
+    return reading._replace(content=replace(reading.content, title=name))
+
+
+def _read(source: Source, settings: Settings) -> Reading:
+    if source.kind in (Kind.HTML, Kind.XHTML):
+        return read_webpage(source, settings)
+    # Imported here because most crawls never need it, and every worker would pay for it at its start.
+    from sitewell.extraction.textpages import read_markdown, read_text
+
+    return Reading((read_markdown if source.kind is Kind.MARKDOWN else read_text)(source, settings))

@@ -1,0 +1,44 @@
+"""What extraction is given and what it gives back. Plain values, so that workers start quickly."""
+
+from dataclasses import astuple, dataclass, fields
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from sitewell.media import Kind
+from sitewell.page import Content, digest
+
+if TYPE_CHECKING:
+    from sitewell.options import CrawlOptions
+
+# Raise this when the same page would give different content: stored validators then no longer count.
+EXTRACTOR_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    include_code: bool = True
+    include_links: bool = True
+    image_links: bool = False
+    include_selectors: tuple[str, ...] = ()
+    exclude_selectors: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, options: "CrawlOptions") -> Self:
+        return cls(**{field.name: getattr(options, field.name) for field in fields(cls)})
+
+    @property
+    def recipe(self) -> str:
+        """The same for any two runs that make the same content from the same bytes."""
+        return digest(str(EXTRACTOR_VERSION), repr(astuple(self)))[:16]
+
+
+class Source(NamedTuple):
+    body: bytes | str
+    kind: Kind = Kind.HTML
+    url: str | None = None
+    charset: str | None = None
+
+
+class Reading(NamedTuple):
+    content: Content
+    redirect: str | None = None  # Where a meta refresh leads.
+    problem: str | None = None  # Why the content is of no use. Its links still are.

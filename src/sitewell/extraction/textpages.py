@@ -1,0 +1,77 @@
+"""Reads pages that are already Markdown, or plain text."""
+
+import re
+from dataclasses import replace
+from html import escape
+from typing import Any
+
+from markdown_it import MarkdownIt
+
+from sitewell.extraction.links import Resolver, page_links
+from sitewell.extraction.parsing import decode, parse
+from sitewell.extraction.settings import Settings, Source
+from sitewell.extraction.webpages import written
+from sitewell.markdown_links import rewrite_targets
+from sitewell.page import Content
+
+_RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+_FRONT_MATTER = re.compile(r"\A---[ \t]*\n((?:[\w-]+:.*\n)(?:.*\n)*?)---[ \t]*(?:\n|\Z)")
+_TITLE = re.compile(r"""^title:[ \t]*["']?(.+?)["']?[ \t]*$""", re.M)
+_REFERENCE = re.compile(r"(\]:\s*)(\S+)")
+_ALIGNED = re.compile(r"^[ \t]|\S(?: {3,}|\t)\S", re.M)
+_LONGEST_TITLE = 120
+
+
+def read_markdown(source: Source, settings: Settings) -> Content:
+    """The author's Markdown stays as written, with its links made absolute."""
+    markdown, title = _text_of(source), None
+    if front_matter := _FRONT_MATTER.match(markdown):
+        markdown, title = markdown[front_matter.end() :], _TITLE.search(front_matter[1])
+    found: dict[str, Any] = {}
+    content = read_fragment(_RENDERER.render(markdown, found), source.url, settings)
+    if title:
+        content = replace(content, title=title[1])
+    if not (settings.include_code and settings.include_links):
+        return content
+
+    resolver = Resolver(source.url)
+
+    def absolute(target: str) -> str:
+        return resolver.target(target.removeprefix("<").removesuffix(">")) or ""
+
+    lines = markdown.split("\n")
+    for reference in found.get("references", {}).values():
+        at = reference["map"][0]
+        lines[at] = _REFERENCE.sub(lambda match: match[1] + absolute(match[2]), lines[at], count=1)
+    return replace(content, markdown=rewrite_targets("\n".join(lines), absolute).strip("\n"))
+
+
+def read_text(source: Source, settings: Settings) -> Content:
+    text = _text_of(source).strip("\n")
+    html = "".join(
+        f"<pre>{escape(block)}</pre>" if _ALIGNED.search(block) else "<p>" + escape(block).replace("\n", "<br>")
+        for block in re.split(r"\n(?:[ \t]*\n)+", text)
+    )
+    html = html.replace("</pre><pre>", "\n\n")
+    content = read_fragment(html, source.url, replace(settings, include_code=True))
+    first_line = " ".join(text.lstrip().partition("\n")[0].split())
+    return replace(content, title=first_line if len(first_line) <= _LONGEST_TITLE else "")
+
+
+def read_fragment(html: str, url: str | None, settings: Settings) -> Content:
+    """HTML that is all content."""
+    document, resolver = parse(Source(html)), Resolver(url)
+    links = page_links(document, resolver)
+    writer = written(document.select("body"), resolver, settings)
+    return Content(
+        title=writer.outline[0].text if writer.outline else "",
+        markdown=writer.markdown(),
+        text=writer.text(),
+        links=links,
+        images=tuple(writer.images),
+        outline=tuple(writer.outline),
+    )
+
+
+def _text_of(source: Source) -> str:
+    return decode(source).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")

@@ -1,0 +1,60 @@
+"""Reads an HTML page."""
+
+from turbohtml import Document, Element
+
+from sitewell import urls
+from sitewell.extraction.links import Resolver, page_links
+from sitewell.extraction.markdown.writer import Writer
+from sitewell.extraction.metadata import read_metadata, with_page_title
+from sitewell.extraction.parsing import parse
+from sitewell.extraction.selection import main_content
+from sitewell.extraction.settings import Reading, Settings, Source
+from sitewell.page import Content
+
+_LONGEST_REDIRECT_DELAY = 10  # A longer wait is a session timeout or a news ticker.
+
+
+def read_webpage(source: Source, settings: Settings) -> Reading:
+    document = parse(source)
+    resolver = Resolver.of(document, source.url)
+    # Choosing the content prunes the tree, so whatever needs the whole page comes first.
+    links = page_links(document, resolver)
+    metadata = read_metadata(document, resolver)
+    redirect = _meta_refresh(document, resolver, source.url)
+    is_missed = _exclude(document, settings)
+    roots = [] if is_missed else main_content(document, settings)
+
+    writer = written(roots, resolver, settings)
+    content = Content(
+        markdown=writer.markdown(),
+        text=writer.text(),
+        links=links,
+        images=tuple(writer.images),
+        outline=tuple(writer.outline),
+        **with_page_title(metadata, writer.outline),
+    )
+    problem = f"no include selector matches: {', '.join(settings.include_selectors)}" if is_missed else None
+    return Reading(content, redirect, problem)
+
+
+def written(roots: list[Element], resolver: Resolver, settings: Settings) -> Writer:
+    writer = Writer(resolver, settings)
+    for root in roots:
+        writer.write(root)
+        writer.end_paragraph()
+    return writer
+
+
+def _exclude(document: Document, settings: Settings) -> bool:
+    """Removes what the user excluded, and says whether that leaves nothing that they included."""
+    if settings.exclude_selectors:
+        document.remove(", ".join(settings.exclude_selectors))
+    return bool(settings.include_selectors) and document.select_one(", ".join(settings.include_selectors)) is None
+
+
+def _meta_refresh(document: Document, resolver: Resolver, url: str | None) -> str | None:
+    delay, href = document.meta_refresh("") or (0, "")
+    target = resolver.absolute(href) if href and delay <= _LONGEST_REDIRECT_DELAY else None
+    if target is None or not urls.is_web(target):
+        return None
+    return None if url and urls.page_address(target) == url else urls.page_address(target)

@@ -1,0 +1,65 @@
+"""A process that reads pages. Jobs come on standard input and results leave on standard output."""
+
+import gc
+import os
+import pickle
+import signal
+import struct
+import sys
+from contextlib import suppress
+
+from sitewell import limits
+from sitewell.errors import PageError
+
+LENGTH = struct.Struct("!Q")
+
+
+def framed(value: object) -> bytes:
+    data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    return LENGTH.pack(len(data)) + data
+
+
+def serve() -> None:
+    from sitewell.extraction.reading import read
+
+    jobs, results = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # A library that prints must not corrupt the results.
+    _cap_memory()
+    gc.freeze()
+    results.write(framed("ready"))
+    results.flush()
+    while header := jobs.read(LENGTH.size):
+        source, settings = pickle.loads(jobs.read(LENGTH.unpack(header)[0]))
+        _die_after(2 * limits.EXTRACTION_SECONDS)
+        result: object
+        try:
+            result = read(source, settings)
+        except PageError as error:
+            result = str(error)
+        except MemoryError:
+            result = f"reading it took more than {limits.WORKER_MEMORY_BYTES // limits.MB} MB of memory"
+        except Exception as error:  # noqa: BLE001 - whatever one page does, it fails alone, with the reason.
+            result = f"could not be read: {type(error).__name__}: {error}"
+        _die_after(0)
+        results.write(framed(result))
+        results.flush()
+
+
+def _cap_memory() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        with suppress(ValueError, OSError):  # A lower cap is already in force.
+            resource.setrlimit(resource.RLIMIT_DATA, (limits.WORKER_MEMORY_BYTES, limits.WORKER_MEMORY_BYTES))
+
+
+def _die_after(seconds: int) -> None:
+    """The parent ends a hung worker, unless the parent was killed first."""
+    if sys.platform != "win32":
+        signal.alarm(seconds)
+
+
+if __name__ == "__main__":
+    with suppress(BrokenPipeError, EOFError, pickle.UnpicklingError):  # The parent was killed.
+        serve()
+    os._exit(0)

@@ -1,0 +1,1 @@
+"""Bytes from the network, one request at a time."""

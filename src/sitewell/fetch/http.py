@@ -1,0 +1,132 @@
+"""One HTTP request, within the limits on time and size. Redirects and retries are the caller's."""
+
+import time
+import urllib.request
+from collections.abc import Mapping
+from email.utils import mktime_tz, parsedate_tz
+from urllib.parse import quote
+
+import aiohttp
+from yarl import URL
+
+from sitewell import limits, urls
+from sitewell.errors import PageError
+from sitewell.fetch.credentials import Credentials
+from sitewell.fetch.failures import NETWORK_ERRORS, explained
+from sitewell.fetch.reply import Reply, Validators
+from sitewell.media import SNIFF_BYTES, Kind, kind_of
+from sitewell.options import CrawlOptions
+
+_REDIRECTS = frozenset({301, 302, 303, 307, 308})
+_ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
+_LONGEST_HEADER = 64 * 1024
+_PRINTABLE = "".join(map(chr, range(32, 127)))
+
+
+class HttpClient:
+    def __init__(self, options: CrawlOptions, credentials: Credentials) -> None:
+        self._options = options
+        self._credentials = credentials
+        self._proxies: dict[str, str | None] = {}
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ttl_dns_cache=300),
+            # `unsafe` only means that hosts named by address, as on intranets, may set cookies.
+            cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False),
+            headers={"User-Agent": options.user_agent, "Accept": _ACCEPT},
+            timeout=aiohttp.ClientTimeout(total=options.timeout),
+            max_line_size=_LONGEST_HEADER,
+            max_field_size=_LONGEST_HEADER,
+        )
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def get(
+        self,
+        url: str,
+        sizes: Mapping[Kind, int],
+        validators: Validators | None = None,
+        *,
+        truncate: bool = False,
+    ) -> Reply:
+        """The body is read only if its kind is in `sizes`, and no further than its size there."""
+        headers = dict(self._credentials.headers_for(url))
+        if validators and validators.etag:
+            headers["If-None-Match"] = validators.etag
+        if validators and validators.last_modified:
+            headers["If-Modified-Since"] = validators.last_modified
+        parts, started = urls.split(url), time.monotonic()
+        try:
+            address = URL(url.partition("#")[0], encoded=True)
+            request = self._session.get(address, headers=headers, allow_redirects=False, proxy=self._proxy(parts))
+            async with request as response:
+                seconds = time.monotonic() - started
+                kind, body = Kind.OTHER, None
+                media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+                if 200 <= response.status < 300:
+                    kind, body = await _read(response, media_type, parts.path, sizes, truncate)
+                return Reply(
+                    url=url,
+                    status=response.status,
+                    seconds=seconds,
+                    location=_location(response, url),
+                    retry_after=_retry_after(response.headers.get("Retry-After")),
+                    validators=Validators(_ascii(response, "ETag"), _ascii(response, "Last-Modified")),
+                    media_type=media_type if media_type.isascii() else "",
+                    charset=response.charset,
+                    kind=kind,
+                    body=body,
+                )
+        except NETWORK_ERRORS as error:
+            raise explained(error, parts.host, self._options.timeout) from None
+
+    def _proxy(self, parts: urls.Parts) -> str | None:
+        # aiohttp's `trust_env` would look this up in a thread for every request, and read .netrc too.
+        if parts.origin not in self._proxies:
+            system = urllib.request.getproxies().get(parts.scheme)
+            proxy = self._options.proxy or (None if urllib.request.proxy_bypass(parts.host) else system)
+            self._proxies[parts.origin] = proxy and (proxy if "://" in proxy else f"http://{proxy}")
+        return self._proxies[parts.origin]
+
+
+async def _read(
+    response: aiohttp.ClientResponse, media_type: str, path: str, sizes: Mapping[Kind, int], truncate: bool
+) -> tuple[Kind, bytes | None]:
+    head = b""
+    while len(head) < SNIFF_BYTES and (chunk := await response.content.readany()):
+        head += chunk
+    kind = kind_of(media_type, path, head[:SNIFF_BYTES])
+    if kind not in sizes:
+        return kind, None
+    chunks, size, most = [head], len(head), sizes[kind]
+    is_too_long = not truncate and (response.content_length or 0) > most
+    while not is_too_long and size <= most and (chunk := await response.content.readany()):
+        chunks.append(chunk)
+        size += len(chunk)
+    if (is_too_long or size > most) and not truncate:
+        raise PageError(f"the body is larger than the limit of {most / limits.MB:.3g} MB", response.status)
+    return kind, b"".join(chunks)[:most]
+
+
+def _location(response: aiohttp.ClientResponse, url: str) -> str | None:
+    if response.status not in _REDIRECTS or "Location" not in response.headers:
+        return None
+    href = quote(response.headers["Location"], safe=_PRINTABLE, errors="surrogateescape")
+    target = urls.resolve(url, href)
+    if target is None or not urls.is_web(target):
+        raise PageError(f"redirects to {href[:80]!r}, which is not an http or https URL", response.status)
+    return urls.page_address(target)
+
+
+def _retry_after(value: str | None) -> float | None:
+    if not value:
+        return None
+    if value.strip().isdecimal():
+        return float(value)
+    date = parsedate_tz(value)
+    return max(mktime_tz(date) - time.time(), 0) if date else None
+
+
+def _ascii(response: aiohttp.ClientResponse, name: str) -> str | None:
+    value = response.headers.get(name)
+    return value if value and value.isascii() else None

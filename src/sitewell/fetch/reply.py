@@ -1,0 +1,45 @@
+"""What one request gives back."""
+
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import NamedTuple
+
+from sitewell.errors import PageError
+from sitewell.media import Kind
+
+_PASSING_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
+
+
+class Validators(NamedTuple):
+    etag: str | None = None
+    last_modified: str | None = None
+
+
+class PassingError(PageError):
+    """A failure that may be over by the next try."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    url: str
+    status: int
+    seconds: float = 0  # Until the headers came.
+    location: str | None = None
+    retry_after: float | None = None
+    validators: Validators = Validators()  # noqa: RUF009 - a tuple cannot be changed.
+    media_type: str = ""
+    charset: str | None = None
+    kind: Kind = Kind.OTHER
+    body: bytes | None = None  # None unless it was a success of a kind that was asked for.
+
+    @property
+    def is_success(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def is_passing_failure(self) -> bool:
+        return self.status in _PASSING_STATUSES
+
+    def error(self) -> PageError:
+        phrase = next((known.phrase for known in HTTPStatus if known == self.status), "")
+        return PageError(f"HTTP {self.status} {phrase}".rstrip(), self.status)

@@ -1,0 +1,50 @@
+"""What extraction and crawling give back."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import sha256
+from typing import NamedTuple
+
+
+class Heading(NamedTuple):
+    level: int
+    text: str
+    anchor: str | None  # The fragment that leads to it on the live page.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Content:
+    """The main content of one page or document, and what the page says about itself."""
+
+    title: str
+    markdown: str
+    text: str
+    links: tuple[str, ...] = ()  # Of the whole page, menus included.
+    images: tuple[str, ...] = ()  # Those that `markdown` shows.
+    outline: tuple[Heading, ...] = ()
+    description: str | None = None
+    language: str | None = None
+    canonical: str | None = None
+    author: str | None = None
+    published: str | None = None
+    modified: str | None = None
+    site_name: str | None = None
+    breadcrumbs: tuple[str, ...] = ()
+
+    @property
+    def content_hash(self) -> str:
+        """Changes when, and only when, the title or the Markdown does."""
+        return digest(self.title, self.markdown)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page(Content):
+    """Content with the place and time that it came from."""
+
+    url: str
+    depth: int
+    fetched_at: datetime
+
+
+def digest(*texts: str) -> str:
+    return sha256("\0".join(texts).encode()).hexdigest()

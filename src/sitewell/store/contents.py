@@ -1,0 +1,79 @@
+"""Extracted content, stored once under an id made from all that it holds."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+
+from sitewell.page import Content, Heading, digest
+from sitewell.store import tables
+from sitewell.store.records import Stored
+from sitewell.store.shelf import ITEMS, Shelf
+
+_OWN_COLUMNS = ("title", "markdown", "text", "links")
+_DETAILS = tuple(field.name for field in fields(Content) if field.name not in _OWN_COLUMNS)
+
+
+class Packed(NamedTuple):
+    """Content as a row."""
+
+    id: str
+    content_hash: str
+    fingerprint: str  # The same for copies of a page at other addresses, whose links differ.
+    title: str
+    links: str
+    details: str
+    markdown: str
+    text: str
+    original: bytes | None
+
+    @classmethod
+    def of(cls, content: Content, original: bytes | None = None) -> "Packed":
+        content_hash, links = content.content_hash, "\n".join(content.links)
+        fingerprint = digest(content.title, content.text or content.markdown)[:32]
+        details = json.dumps({name: getattr(content, name) for name in _DETAILS})
+        row_id = digest(content_hash, fingerprint, links, details, digest((original or b"").hex()))[:32]
+        return cls(
+            row_id,
+            content_hash,
+            fingerprint,
+            content.title,
+            links,
+            details,
+            content.markdown,
+            content.text,
+            original,
+        )
+
+
+class Contents(Shelf[Stored]):
+    table = tables.contents
+    record = Stored
+
+    def add(self, rows: Iterable[Packed]) -> None:
+        self._database.put(self.table, [row._asdict() | self._owner for row in rows], replace=False)
+
+    def load(self, ids: Iterable[str]) -> dict[str, Content]:
+        return {row.id: _unpacked(row) for row in self._columns(ids, "details", *_OWN_COLUMNS)}
+
+    def links(self, ids: Iterable[str]) -> dict[str, list[str]]:
+        return {row.id: row.links.split("\n") if row.links else [] for row in self._columns(ids, "links")}
+
+    def originals(self, ids: Iterable[str]) -> dict[str, bytes]:
+        return {row.id: row.original for row in self._columns(ids, "original") if row.original is not None}
+
+    def _columns(self, ids: Iterable[str], *names: str) -> list[Any]:
+        columns = self.table.c
+        query = select(columns.id, *(columns[name] for name in names)).where(self._mine, columns.id.in_(ITEMS))
+        return self._database.run_for(query, ids)
+
+
+def _unpacked(row: Any) -> Content:
+    details = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in json.loads(row.details).items()
+    }
+    details["outline"] = tuple(map(Heading._make, details["outline"]))
+    links = tuple(row.links.split("\n")) if row.links else ()
+    return Content(title=row.title, markdown=row.markdown, text=row.text, links=links, **details)

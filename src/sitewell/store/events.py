@@ -1,0 +1,64 @@
+"""The event log. Everything that leaves the system reads it from a cursor."""
+
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+
+from sqlalchemy import Column, Table, select, update
+
+from sitewell.store import tables
+from sitewell.store.database import Database
+from sitewell.store.records import Event
+from sitewell.store.shelf import Shelf
+
+_event = tables.events.c
+
+
+class Events(Shelf[Event]):
+    table = tables.events
+    record = Event
+
+    def __init__(self, database: Database, knowledge_base_id: int) -> None:
+        super().__init__(database, knowledge_base_id)
+        self._owner = {"knowledge_base_id": knowledge_base_id}
+        self._mine = _event.knowledge_base_id == knowledge_base_id
+
+    def append(self, crawl_id: int, events: Sequence[Event]) -> None:
+        """Numbers them from counter rows, which stay locked until the commit, so readers see no gaps."""
+        changes = sum(event.change is not None for event in events)
+        seqs = self._take(tables.crawls, tables.crawls.c.last_seq, crawl_id, len(events))
+        change_seqs = self._take(
+            tables.knowledge_bases, tables.knowledge_bases.c.last_change_seq, self._owner_id, changes
+        )
+        rows = [
+            self._row(event)
+            | {
+                "crawl_id": crawl_id,
+                "seq": next(seqs),
+                "change_seq": next(change_seqs) if event.change else None,
+            }
+            for event in events
+        ]
+        self._database.put(self.table, rows, replace=False)
+
+    def of_crawl(self, crawl_id: int, after: int, limit: int) -> list[Event]:
+        query = self._select().where(_event.crawl_id == crawl_id, _event.seq > after).order_by(_event.seq)
+        return list(map(Event._make, self._database.run(query.limit(limit))))
+
+    def changes(self, after: int, limit: int) -> list[Event]:
+        query = self._select().where(_event.change_seq > after).order_by(_event.change_seq)
+        return list(map(Event._make, self._database.run(query.limit(limit))))
+
+    def cursor(self, reader: str) -> Any:
+        cursor = tables.cursors.c
+        query = select(cursor.position).where(cursor.knowledge_base_id == self._owner_id, cursor.reader == reader)
+        return next((row.position for row in self._database.run(query)), None)
+
+    def move_cursor(self, reader: str, position: Any) -> None:
+        self._database.put(tables.cursors, [self._owner | {"reader": reader, "position": position}])
+
+    def _take(self, table: Table, counter: Column[int], row_id: int, amount: int) -> "count[int]":
+        if not amount:
+            return count()
+        raised = update(table).where(table.c.id == row_id).values({counter: counter + amount}).returning(counter)
+        return count(self._database.run(raised)[0][0] - amount + 1)

@@ -1,0 +1,26 @@
+"""The files of an output folder that are Sitewell's own."""
+
+import unicodedata
+from collections.abc import Iterator
+from typing import Any
+
+from sitewell.store import tables
+from sitewell.store.records import File
+from sitewell.store.shelf import Shelf
+
+
+class Files(Shelf[File]):
+    table = tables.files
+    record = File
+
+    def under(self, folder: str) -> Iterator[File]:
+        path = self.table.c.path
+        return self._stream("path", path > f"{folder}/", path < f"{folder}0")  # "0" follows "/".
+
+    def _row(self, record: File) -> dict[str, Any]:
+        return super()._row(record) | {"folded_path": folded(record.path)}
+
+
+def folded(path: str) -> str:
+    """The same for two paths that some disk takes for one."""
+    return unicodedata.normalize("NFKD", path.upper().casefold())

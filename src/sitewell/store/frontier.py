@@ -1,0 +1,49 @@
+"""Every URL that one crawl has seen, and what became of it."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from sqlalchemy import func, select, update
+
+from sitewell.store import tables
+from sitewell.store.records import Change, Entry, Reason, State
+from sitewell.store.shelf import Shelf
+
+_entry = tables.frontier.c
+
+
+class Frontier(Shelf[Entry]):
+    table = tables.frontier
+    record = Entry
+
+    def next_level(self) -> int | None:
+        query = select(func.min(_entry.level)).where(self._mine, _entry.state == State.OPEN)
+        return self._database.run(query)[0][0]  # type: ignore[no-any-return]
+
+    def open_at(self, level: int) -> Iterator[Entry]:
+        return self._stream("url", _entry.state == State.OPEN, _entry.level == level)
+
+    def in_state(self, state: State) -> Iterator[Entry]:
+        # `concat` keeps the planner on the primary key, which already has the order.
+        return self._stream("key", _entry.state.concat("") == state)
+
+    def with_change(self, change: Change) -> Iterator[Entry]:
+        return self._stream("key", _entry.change == change)
+
+    def skip_the_rest(self, reason: Reason) -> None:
+        still_open = update(self.table).where(self._mine, _entry.state == State.OPEN)
+        self._database.run(still_open.values(state=State.SKIPPED, reason=reason, outcome=None))
+
+    def first_broken_link(self) -> Entry | None:
+        return next(self._stream("key", _entry.state == State.FAILED, _entry.status.in_((404, 410))), None)
+
+    def count_in(self, state: State) -> int:
+        return self.count(_entry.state == state)
+
+    def tally(self) -> Counter[str]:
+        """How many entries have each state, each reason and each change."""
+        columns = (_entry.state, _entry.reason, _entry.change)
+        tally: Counter[str] = Counter()
+        for *names, count in self._database.run(select(*columns, func.count()).where(self._mine).group_by(*columns)):
+            tally.update(dict.fromkeys(filter(None, names), count))
+        return tally

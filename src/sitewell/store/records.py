@@ -1,0 +1,150 @@
+"""The rows that the rest of Sitewell handles, as plain values. Times are seconds since the epoch."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+
+class Status(StrEnum):
+    RUNNING = "running"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class State(StrEnum):
+    OPEN = "open"
+    KEPT = "kept"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+
+
+class Change(StrEnum):
+    ADDED = "added"
+    CHANGED = "changed"
+    GONE = "gone"
+    DELETED = "deleted"
+
+
+class Reason(StrEnum):
+    """Why a URL was skipped. docs/folder.md explains each."""
+
+    OTHER_SITE = "other_site"
+    OUTSIDE_PATH = "outside_path"
+    EXCLUDED = "excluded"
+    ROBOTS = "robots"
+    URL_TOO_LONG = "url_too_long"
+    ENDLESS = "endless"
+    FILE_TYPE = "file_type"
+    DOCUMENT = "document"
+    REDIRECT = "redirect"
+    DUPLICATE = "duplicate"
+    EMPTY = "empty"
+    FILTER = "filter"
+    SUBJECT = "subject"
+    DEPTH_LIMIT = "depth_limit"
+    PAGE_LIMIT = "page_limit"
+    REQUEST_LIMIT = "request_limit"
+
+
+class EventKind(StrEnum):
+    PAGE = "page"
+    FAILURE = "failure"
+    REMOVAL = "removal"
+    END = "end"
+
+
+@dataclass
+class Crawl:
+    id: int
+    knowledge_base_id: int
+    start_urls: list[str]
+    options: dict[str, Any]
+    started_at: float
+    status: str = Status.RUNNING
+    roots: list[str] = field(default_factory=list)  # Where the start URLs led.
+    site_names: list[str] = field(default_factory=list)
+    steps_done: list[str] = field(default_factory=list)
+    trusted_since: float | None = None  # Pages without validators read after this are not asked for again.
+    kept: int = 0
+    requested: int = 0
+    stopped_by: str | None = None
+    error: str | None = None
+    finished_at: float | None = None
+
+
+class Entry(NamedTuple):
+    """One URL that a crawl has seen."""
+
+    key: str
+    url: str
+    depth: int
+    level: int  # Its turn. The same as `depth`, except for known pages that are rechecked at the end.
+    found_on: str | None = None
+    barren: int = 0  # How many duplicates in a row led here.
+    state: str = State.OPEN
+    outcome: str | None = None  # JSON, while a fetched page waits for those before it.
+    reason: str | None = None
+    detail: str | None = None
+    status: int | None = None
+    change: str | None = None
+    fingerprint: str | None = None
+
+
+class Stored(NamedTuple):
+    """What is needed to compare content without loading it."""
+
+    id: str
+    content_hash: str
+    fingerprint: str
+    title: str
+
+
+class Snapshot(NamedTuple):
+    """What a URL gave last time, whether or not it was kept."""
+
+    key: str
+    url: str
+    content_id: str
+    recipe: str
+    etag: str | None
+    last_modified: str | None
+    fetched_at: float
+
+
+class Document(NamedTuple):
+    id: str
+    key: str
+    url: str
+    title: str
+    depth: int
+    content_id: str
+    content_hash: str
+    version: int
+    fetched_at: float  # When this version was read.
+    gone_at: float | None = None
+
+
+class Event(NamedTuple):
+    kind: str
+    at: float
+    url: str | None = None
+    depth: int | None = None
+    change: str | None = None
+    document_id: str | None = None
+    content_id: str | None = None
+    previous_content_id: str | None = None
+    status: int | None = None
+    error: str | None = None
+    seq: int = 0  # Within the crawl; given by the commit.
+    change_seq: int | None = None  # Within the knowledge base, for changes only.
+
+
+class File(NamedTuple):
+    """A file of an output folder that Sitewell may overwrite or remove."""
+
+    owner: str
+    path: str
+    digest: str | None = None  # None until it is written.
+    etag: str | None = None
+    last_modified: str | None = None

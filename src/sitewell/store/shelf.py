@@ -1,0 +1,61 @@
+"""The base of the classes that keep one kind of record for one knowledge base or crawl."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from sqlalchemy import ColumnElement, Select, Table, bindparam, delete, func, select
+
+from sitewell.store.database import Database
+
+Record = TypeVar("Record", bound=NamedTuple)
+
+ITEMS: Any = bindparam("items", expanding=True)
+_PAGE_ROWS = 500
+
+
+class Shelf(Generic[Record]):
+    """The table's first column names the owner; the record's fields name the others."""
+
+    table: ClassVar[Table]
+    record: type[Record]
+
+    def __init__(self, database: Database, owner_id: int) -> None:
+        self._database = database
+        self._owner = {self.table.c[0].name: owner_id}
+        self._owner_id = owner_id
+        self._mine = self.table.c[0] == owner_id
+
+    def put(self, records: Iterable[Record], *, replace: bool = True) -> None:
+        self._database.put(self.table, [self._row(record) for record in records], replace=replace)
+
+    def by(self, column: str, values: Iterable[str]) -> list[Record]:
+        query = _lookup(self.table, self.record._fields, column)
+        return list(map(self.record._make, self._database.run_for(query, values, owner_id=self._owner_id)))
+
+    def remove(self, column: str, values: Iterable[str]) -> None:
+        self._database.run_for(delete(self.table).where(self._mine, self.table.c[column].in_(ITEMS)), values)
+
+    def count(self, *conditions: ColumnElement[bool]) -> int:
+        return int(self._database.run(select(func.count()).where(self._mine, *conditions))[0][0])
+
+    def _row(self, record: Record) -> dict[str, Any]:
+        return record._asdict() | self._owner
+
+    def _select(self) -> Select[Any]:
+        return select(*(self.table.c[name] for name in self.record._fields)).where(self._mine)
+
+    def _stream(self, order: str, *conditions: ColumnElement[bool]) -> Iterator[Record]:
+        """Every match in order of a unique column, holding few at a time and no cursor between them."""
+        column = self.table.c[order]
+        query = self._select().where(*conditions).order_by(column).limit(_PAGE_ROWS)
+        rows = self._database.run(query)
+        while rows:
+            yield from map(self.record._make, rows)
+            rows = self._database.run(query.where(column > getattr(rows[-1], order))) if len(rows) == _PAGE_ROWS else ()
+
+
+@cache
+def _lookup(table: Table, fields: tuple[str, ...], column: str) -> Select[Any]:
+    columns = (table.c[name] for name in fields)
+    return select(*columns).where(table.c[0] == bindparam("owner_id"), table.c[column].in_(ITEMS))

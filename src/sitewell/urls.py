@@ -1,0 +1,123 @@
+"""URLs: the address to request, and the key that says whether two addresses are one page."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+import ada_url
+
+from sitewell import limits
+from sitewell.errors import UsageError
+
+_PARTS = re.compile(r"(https?)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.S)
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
+_LOCAL_HOST = re.compile(r"(localhost|[\d.]+|\[[\da-f:]+\]|[^.]+)(:\d+)?|.+:(?!443$|8443$)\d+", re.I)
+_NOISE_PARAMETER = re.compile(
+    r"(utm_\w+|gclid|dclid|gbraid|wbraid|fbclid|msclkid|yclid|igshid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi"
+    r"|mkt_tok|phpsessid|jsessionid|aspsessionid\w*)(=|$)",
+    re.I,
+)
+_PATH_SESSION = re.compile(r";jsessionid=[^/]*", re.I)
+_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+_UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
+
+
+class Parts(NamedTuple):
+    scheme: str
+    userinfo: str
+    host: str  # With the port, unless it is the scheme's default.
+    path: str
+    query: str
+    fragment: str
+
+    @property
+    def origin(self) -> str:
+        return f"{self.scheme}://{self.host}"
+
+    @property
+    def site(self) -> str:
+        """The same for `www.` and the bare name, over http and https."""
+        return self.host.removeprefix("www.")
+
+    @property
+    def folder(self) -> str:
+        """The path with a closing slash; a file stands for the folder that holds it."""
+        parent, _, name = self.path.rpartition("/")
+        return f"{parent}/" if not name or re.search(r"\.[a-zA-Z]\w+$", name) else f"{self.path}/"
+
+
+@lru_cache(maxsize=4096)
+def split(url: str) -> Parts:
+    """The parts of a URL that `resolve` or `parse_start_url` gave."""
+    match = _PARTS.fullmatch(url)
+    if match is None:
+        raise ValueError(f"not an http or https URL: {url!r}")
+    return Parts(*match.groups(""))
+
+
+def resolve(base: str, href: str) -> str | None:
+    """`href` as a browser on `base` would read it, or None if it is no URL."""
+    try:
+        return str(ada_url.join_url(base, href))
+    except ValueError:
+        return None
+
+
+def is_web(url: str) -> bool:
+    return url.startswith(("http://", "https://"))
+
+
+def is_route(fragment: str) -> bool:
+    """Whether a fragment names a page of a single-page app rather than a place in a page."""
+    return fragment.startswith(("/", "!/"))
+
+
+def page_address(url: str) -> str:
+    """The URL without credentials, and without a fragment that only names a place in the page."""
+    if "#" not in url and "@" not in url:
+        return url
+    parts = split(url)
+    address = parts.origin + parts.path + (f"?{parts.query}" if parts.query else "")
+    return f"{address}#{parts.fragment}" if is_route(parts.fragment) else address
+
+
+def parse_start_url(typed: str) -> str:
+    """A URL as a person types it. A bare name means https, or http for a local host or an odd port."""
+    text = typed.strip().removeprefix("//")
+    if len(text) > limits.URL_LENGTH:
+        raise UsageError(f"the URL {text[:40]!r}... is longer than {limits.URL_LENGTH} characters")
+    if not _SCHEME.match(text) and not text.startswith(("/", ".")):
+        host = re.split(r"[/?#]", text)[0]
+        text = f"{'http' if _LOCAL_HOST.fullmatch(host) else 'https'}://{text}"
+    url = resolve("about:blank", text)
+    if url is None or not is_web(url):
+        shown = re.sub(r"//[^/]*@", "//", typed)
+        raise UsageError(f"{shown!r} is not a valid http or https URL")
+    return url
+
+
+def page_key(url: str) -> str:
+    """The identity of a page. Letter case and closing slashes count; spelling and tracking do not."""
+    parts = split(url)
+    key = parts.site + _normal_escapes(_PATH_SESSION.sub("", parts.path))
+    if parts.query:
+        pairs = [p for p in _normal_escapes(parts.query).split("&") if p and not _NOISE_PARAMETER.match(p)]
+        if pairs:
+            key += "?" + "&".join(sorted(pairs, key=lambda pair: pair.partition("=")[0]))
+    if is_route(parts.fragment) and (route := _route(parts.fragment)) != "/":
+        key += f"#{route}"
+    return key
+
+
+def _route(fragment: str) -> str:
+    # `?id=` is how hash routers name a heading within a route.
+    return re.sub(r"\?id=[^&]*$", "", fragment.removeprefix("!"))
+
+
+def _normal_escapes(text: str) -> str:
+    def normal(escape: re.Match[str]) -> str:
+        character = unquote(escape[0])
+        return character if _UNRESERVED.fullmatch(character) else escape[0].upper()
+
+    return _ESCAPE.sub(normal, quote(text, safe="%/:@!$&'()*+,;=?"))
