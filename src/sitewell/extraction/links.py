@@ -1,5 +1,6 @@
 """The links of a page, made absolute."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
 
@@ -55,5 +56,9 @@ def page_links(document: Document, resolver: Resolver) -> tuple[str, ...]:
             address, _, fragment = href.partition("#")
             addresses[href if urls.is_route(fragment) else address] = None
     addresses.pop("", None)
+    return web_links(addresses, resolver)
+
+
+def web_links(addresses: Iterable[str], resolver: Resolver) -> tuple[str, ...]:
     resolved = (resolver.absolute(address) for address in addresses)
     return tuple(dict.fromkeys(islice((url for url in resolved if url and urls.is_web(url)), limits.LINKS_PER_PAGE)))

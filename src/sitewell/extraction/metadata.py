@@ -34,7 +34,7 @@ def read_metadata(document: Document, resolver: Resolver) -> Metadata:
     meta: dict[str, str] = {}
     for element in document.iter_elements(("meta",)):
         name = element.attr("name") or element.attr("property") or element.attr("itemprop")
-        if (name := name or element.attr("http-equiv")) and (value := _tidy(element.attr("content"))):
+        if (name := name or element.attr("http-equiv")) and (value := tidy(element.attr("content"))):
             meta.setdefault(name.lower(), value)
     things = list(_things(document.json_ld(), 0))
 
@@ -43,22 +43,18 @@ def read_metadata(document: Document, resolver: Resolver) -> Metadata:
         found += [_named(thing.get(name)) for name in names for thing in things]
         return next(filter(None, found), None)
 
-    def date(*names: str) -> str | None:
-        return match[0] if (match := _DATE.match(first(*names) or "")) else None
-
     title, root = document.select_one("title:not(svg *)"), document.select_one("html")
     canonical = document.select_one("link[rel~=canonical i][href]")
     home = document.select_one("a[accesskey=h][title]")
     return Metadata(
-        title=(title is not None and _tidy(title.text)) or first("og:title", "headline") or "",
+        title=(title is not None and tidy(title.text)) or first("og:title", "headline") or "",
         description=first("description", "og:description"),
-        language=(root is not None and _tidy(root.attr("lang") or root.attr("xml:lang"))) or first("content-language"),
+        language=(root is not None and tidy(root.attr("lang") or root.attr("xml:lang"))) or first("content-language"),
         canonical=resolver.absolute(canonical.attr("href") or "") if canonical is not None else None,
         author=first("author", "article:author", "dc.creator"),
-        published=date("article:published_time", "datePublished", "date", "dc.date"),
-        modified=date("article:modified_time", "dateModified", "og:updated_time", "last-modified"),
-        site_name=first("og:site_name", "application-name")
-        or (_tidy(home.attr("title")) if home is not None else None),
+        published=as_date(first("article:published_time", "datePublished", "date", "dc.date")),
+        modified=as_date(first("article:modified_time", "dateModified", "og:updated_time", "last-modified")),
+        site_name=first("og:site_name", "application-name") or (tidy(home.attr("title")) if home is not None else None),
         breadcrumbs=_breadcrumbs(document),
     )
 
@@ -68,7 +64,7 @@ def with_page_title(metadata: Metadata, outline: list[Heading]) -> Metadata:
     full = metadata["title"]
     headings = [heading.text for heading in outline[:3]] + [h.text for h in outline if h.level == 1][:1]
     if not full:
-        return metadata | {"title": _tidy(headings[0]) or "" if headings else ""}
+        return metadata | {"title": tidy(headings[0]) or "" if headings else ""}
     if full in headings:
         return metadata
     for gap in _TITLE_SEPARATOR.finditer(full):
@@ -87,7 +83,7 @@ def _breadcrumbs(document: Document) -> tuple[str, ...]:
         crumbs = [link.text for link in bar.select("li.nav-item:not(.nav-item-this) a")]
     else:
         crumbs = [link.attr("title") or "" for link in document.select("a[accesskey=u][title]")]
-    return tuple(dict.fromkeys(filter(None, map(_tidy, crumbs[:12]))))
+    return tuple(dict.fromkeys(filter(None, map(tidy, crumbs[:12]))))
 
 
 def _things(data: Any, depth: int) -> Iterator[dict[str, Any]]:
@@ -107,8 +103,12 @@ def _named(value: Any) -> str | None:
     if isinstance(value, dict):
         value = value.get("name")
     # JSON can spell half a character, which no file could hold.
-    return _tidy(value.encode(errors="replace").decode()) if isinstance(value, str) else None
+    return tidy(value.encode(errors="replace").decode()) if isinstance(value, str) else None
 
 
-def _tidy(text: str | None) -> str | None:
+def tidy(text: str | None) -> str | None:
     return " ".join((text or "").split())[:_LONGEST] or None
+
+
+def as_date(text: str | None) -> str | None:
+    return match[0] if (match := _DATE.match(text or "")) else None

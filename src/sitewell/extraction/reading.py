@@ -21,7 +21,11 @@ def read(source: Source, settings: Settings) -> Reading:
 def _read(source: Source, settings: Settings) -> Reading:
     if source.kind in (Kind.HTML, Kind.XHTML):
         return read_webpage(source, settings)
-    # Imported here because most crawls never need it, and every worker would pay for it at its start.
+    # Imported here because most crawls never need them, and every worker would pay for them at its start.
+    if source.kind is Kind.DOCUMENT:
+        from sitewell.extraction.documents import read_document
+
+        return Reading(read_document(source, settings))
     from sitewell.extraction.textpages import read_markdown, read_text
 
     return Reading((read_markdown if source.kind is Kind.MARKDOWN else read_text)(source, settings))

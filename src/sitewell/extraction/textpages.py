@@ -7,10 +7,10 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
-from sitewell.extraction.links import Resolver, page_links
-from sitewell.extraction.parsing import decode, parse
+from sitewell.extraction.links import Resolver
+from sitewell.extraction.parsing import decode
 from sitewell.extraction.settings import Settings, Source
-from sitewell.extraction.webpages import written
+from sitewell.extraction.webpages import read_fragment
 from sitewell.markdown_links import rewrite_targets
 from sitewell.page import Content
 
@@ -56,21 +56,6 @@ def read_text(source: Source, settings: Settings) -> Content:
     content = read_fragment(html, source.url, replace(settings, include_code=True))
     first_line = " ".join(text.lstrip().partition("\n")[0].split())
     return replace(content, title=first_line if len(first_line) <= _LONGEST_TITLE else "")
-
-
-def read_fragment(html: str, url: str | None, settings: Settings) -> Content:
-    """HTML that is all content."""
-    document, resolver = parse(Source(html)), Resolver(url)
-    links = page_links(document, resolver)
-    writer = written(document.select("body"), resolver, settings)
-    return Content(
-        title=writer.outline[0].text if writer.outline else "",
-        markdown=writer.markdown(),
-        text=writer.text(),
-        links=links,
-        images=tuple(writer.images),
-        outline=tuple(writer.outline),
-    )
 
 
 def _text_of(source: Source) -> str:

@@ -24,7 +24,7 @@ def read_webpage(source: Source, settings: Settings) -> Reading:
     is_missed = _exclude(document, settings)
     roots = [] if is_missed else main_content(document, settings)
 
-    writer = written(roots, resolver, settings)
+    writer = _written(roots, resolver, settings)
     content = Content(
         markdown=writer.markdown(),
         text=writer.text(),
@@ -37,7 +37,22 @@ def read_webpage(source: Source, settings: Settings) -> Reading:
     return Reading(content, redirect, problem)
 
 
-def written(roots: list[Element], resolver: Resolver, settings: Settings) -> Writer:
+def read_fragment(html: str, url: str | None, settings: Settings) -> Content:
+    """HTML that is all content."""
+    document, resolver = parse(Source(html)), Resolver(url)
+    links = page_links(document, resolver)
+    writer = _written(document.select("body"), resolver, settings)
+    return Content(
+        title=writer.outline[0].text if writer.outline else "",
+        markdown=writer.markdown(),
+        text=writer.text(),
+        links=links,
+        images=tuple(writer.images),
+        outline=tuple(writer.outline),
+    )
+
+
+def _written(roots: list[Element], resolver: Resolver, settings: Settings) -> Writer:
     writer = Writer(resolver, settings)
     for root in roots:
         writer.write(root)

@@ -1,0 +1,149 @@
+"""Word, PowerPoint and Excel files, through office-oxide."""
+
+import io
+import re
+import zipfile
+from typing import Any, Literal
+
+import office_oxide
+import turbohtml
+from turbohtml import Document, Element, Text
+
+from sitewell import limits
+from sitewell.errors import PageError
+from sitewell.extraction.documents.converted import Converted
+from sitewell.extraction.documents.fonts import is_fixed_width
+from sitewell.media import OLE_START
+
+Format = Literal["docx", "xlsx", "pptx", "doc", "xls", "ppt"]
+
+_MOST_UNPACKED_BYTES = 250 * limits.MB
+_MOST_PARTS = 20_000
+_TITLE_POINTS = 18
+_FONT_SIZE = re.compile(r"font-size:(\d{1,3})")
+_FORMAT_OF_FOLDER: dict[str, Format] = {"word": "docx", "xl": "xlsx", "ppt": "pptx"}
+_FORMAT_OF_STREAM: dict[str, Format] = {"PowerPoint Document": "ppt", "WordDocument": "doc", "Workbook": "xls"}
+
+
+def convert_office(body: bytes) -> Converted:
+    kind = _format_of_ole(body) if body.startswith(OLE_START) else _format_of_archive(body)
+    try:
+        with office_oxide.Document.from_bytes(body, kind) as file:
+            html, model = file.to_html(), file.to_ir()
+    except office_oxide.OfficeOxideError as error:
+        state = "encrypted" if "encrypt" in str(error).lower() else "broken"
+        raise PageError(f"the {kind.upper()} file is {state}: {error}") from None
+
+    tree = turbohtml.parse(html, positions=False)
+    tree.remove("header, footer")
+    if kind.startswith("xls"):
+        _tidy_sheets(tree, model["sections"])
+    else:
+        _mark_title(tree)
+        _mark_code(tree)
+        _mark_header_rows(tree)
+    for notes in tree.select("aside.speaker-notes"):
+        notes.attrs["class"] = "note"
+    tree.remove("body > hr")
+
+    about, sections = model["metadata"], model["sections"]
+    is_sheet_name = kind.startswith("xls") and any(about.get("title") == sheet.get("title") for sheet in sections)
+    return Converted(
+        html=tree.html,
+        title=None if is_sheet_name else about.get("title"),
+        description=about.get("subject") or about.get("description"),
+        language=about.get("language"),
+        author=about.get("author"),
+        published=about.get("created"),
+        modified=about.get("modified"),
+    )
+
+
+def _format_of_archive(body: bytes) -> Format:
+    try:
+        with zipfile.ZipFile(io.BytesIO(body)) as archive:
+            parts = archive.infolist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        raise PageError("the Office file is broken: its archive is damaged or cut short") from None
+    if any(part.flag_bits & 1 for part in parts):
+        raise PageError("the Office file is encrypted: it needs a password")
+    # The declared sizes can be trusted, as office-oxide stops at a part that outgrows its own.
+    if len(parts) > _MOST_PARTS or sum(part.file_size for part in parts) > _MOST_UNPACKED_BYTES:
+        most = f"{_MOST_UNPACKED_BYTES // limits.MB} MB or {_MOST_PARTS:,} parts"
+        raise PageError(f"the Office file is too large: it unpacks to more than {most}")
+    for part in parts:
+        if kind := _FORMAT_OF_FOLDER.get(part.filename.partition("/")[0]):
+            return kind
+    raise PageError("the archive is not a Word, PowerPoint or Excel file")
+
+
+def _format_of_ole(body: bytes) -> Format:
+    """Office wraps a file in this older container when it is given a password."""
+
+    def place_of(stream: str) -> int:
+        return body.find(f"{stream}\0".encode("utf-16-le"))
+
+    if place_of("EncryptedPackage") >= 0:
+        raise PageError("the Office file is encrypted: it needs a password")
+    # An embedded chart or document has such a stream too, but is listed after the file's own.
+    found = [(place, kind) for stream, kind in _FORMAT_OF_STREAM.items() if (place := place_of(stream)) >= 0]
+    if not found:
+        raise PageError("the file is broken, or is not a Word, PowerPoint or Excel file")
+    return min(found)[1]
+
+
+def _tidy_sheets(tree: Document, sheets: list[dict[str, Any]]) -> None:
+    hidden = {sheet.get("title") for sheet in sheets if sheet.get("hidden")}
+    for heading in tree.select("body > h2"):
+        parts: list[Element] = []
+        for sibling in heading.next_siblings:
+            if isinstance(sibling, Element):
+                if sibling.tag == "hr":
+                    break
+                parts.append(sibling)
+        if heading.text in hidden or not parts:
+            for part in (heading, *parts):
+                part.extract()
+    tree.strip_tags("span, td > p:only-child, th > p:only-child")
+    for table in tree.select("table"):
+        _lift_titles(table)
+    _mark_header_rows(tree)
+
+
+def _lift_titles(table: Element) -> None:
+    """People put a title and a date above their header row, each alone in its row."""
+    rows = table.select("tr")[:6]
+    filled = [sum(bool(cell.text.strip()) for cell in row.select("td, th")) for row in rows]
+    header = next((index for index, count in enumerate(filled) if count > 1), 0)
+    for row in rows[:header]:
+        table.insert_before(Element("p", {}, [Text(row.extract().text)]))
+
+
+def _mark_header_rows(tree: Document) -> None:
+    """Few authors mark the header row, but nearly all have one."""
+    for cell in tree.select("tr:first-child:not(:last-child) > td"):
+        cell.tag = "th"
+
+
+def _mark_title(tree: Document) -> None:
+    """Word's Title style is no heading, only an opening paragraph in large type."""
+    opening = tree.select_one("body > p:first-child")
+    size = _FONT_SIZE.search(opening.inner_html) if opening is not None else None
+    if opening is not None and size and int(size[1]) >= _TITLE_POINTS:
+        opening.tag = "h1"
+
+
+def _mark_code(tree: Document) -> None:
+    for span in tree.select("span[style]"):
+        if is_fixed_width(span.attr("style") or ""):
+            span.tag = "code"
+    listing: Element | None = None
+    for paragraph in tree.select(":not(td, th) > p:has(> code)"):
+        if "".join(code.text for code in paragraph.select("code")).split() != paragraph.text.split():
+            continue
+        paragraph.strip_tags("code")
+        before = next((node for node in paragraph.previous_siblings if isinstance(node, Element)), None)
+        if listing is None or before != listing:
+            listing = Element("pre")
+            paragraph.insert_before(listing)
+        listing.append(paragraph.extract())
