@@ -1,0 +1,221 @@
+"""Describes each block for the first pass: its own text, the boxes around it, its neighbours and the page.
+
+Every value lies between 0 and `TOP`. Sizes are logarithms, and `(n * n).bit_length()` is the quickest one at hand.
+The model is trained on exactly these values, so any change here needs a new one.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import NamedTuple
+
+from sitewell.extraction.scoring.clues import Clues
+from sitewell.extraction.scoring.forest import TOP
+from sitewell.extraction.scoring.layout import HEADINGS, Block, Layout
+from sitewell.extraction.scoring.vocabulary import KINDS, Vocabulary
+
+_TAG_ORDER = "h1 h2 h3 h4 h5 h6 p pre blockquote table dl ol ul details figure li td div".split()  # noqa: SIM905
+_TAG_NUMBERS = {tag: number for number, tag in enumerate([*_TAG_ORDER, "", "nav", "footer"], 1)}
+_ENDINGS = {ord(mark): number for number, mark in enumerate(":?!.", 1)}
+_WIDE_STOPS = ("。".encode(), "।".encode(), "！".encode(), "？".encode())
+_DIGITS = b"0123456789"
+_CAPITALS = bytes(range(ord("A"), ord("Z") + 1))
+_PROSE = 80  # Bytes outside links.
+_MIDDLE = 64
+_NEIGHBOUR_COLUMNS = 8
+
+
+class Description(NamedTuple):
+    columns: list[bytes]
+    twins: list[int]  # Blocks that the same template made share a number.
+    sections: list[int]  # For each box, the largest one around it that is less than half of the page.
+
+
+class _Totals(NamedTuple):
+    """Running sums over the blocks, so that any box's total is one subtraction."""
+
+    size: list[int]
+    linked: list[int]
+    prose: list[int]
+    headings: list[int]
+    images: list[int]
+
+
+class _Lineage(NamedTuple):
+    """What a box hands down."""
+
+    weight: int
+    worst: int
+    kinds: int  # A byte for each kind of name: the size of the nearest box that has it.
+    title_share: int  # The size of the nearest box that holds the title.
+    section: int
+
+
+def describe(layout: Layout, clues: Clues, vocabulary: Vocabulary) -> Description:
+    blocks, boxes = layout.blocks, layout.boxes
+    totals = _totals(blocks)
+    openings = [_centred(vocabulary.judge_text(block.text)) for block in blocks]
+    title = title_place(blocks, clues)
+    box_rows, lineages = _describe_boxes(layout, totals, openings, title, vocabulary)
+    surroundings = [
+        b"".join([box_rows[box.number], box_rows[box.parent.number], box_rows[box.parent.parent.number]])
+        + box_rows[lineage.section]
+        for box, lineage in zip(boxes, lineages, strict=True)
+    ]
+    page_size, title_offset = totals.size[-1], totals.size[title]
+    copies = Counter([block.text for block in blocks])
+    seen: set[bytes] = set()
+    templates: dict[tuple[int, int, str], int] = {}
+    twins, rows = [], []
+    heading = heading_opening = 0
+    for place, block in enumerate(blocks):
+        text, size, tag, parent = block.text, block.size, block.tag, block.parent
+        weight, own_kinds = vocabulary.judge_names(block.names)
+        inherited, worst, kinds, title_share, _ = lineages[parent.number]
+        if own_kinds:
+            kinds = kinds & ~(own_kinds * 255) | own_kinds * (1 + 126 * size // page_size)
+        if tag in HEADINGS:
+            heading, heading_opening = place, openings[place]
+        offset = totals.size[place]
+        sample = text[:100]
+        from_title = ((offset - title_offset) ** 2).bit_length()
+        row = (
+            (size * size).bit_length(),
+            TOP * block.linked // size,
+            _TAG_NUMBERS.get(tag, 18),
+            openings[place],
+            _centred(weight),
+            _centred((weight + inherited) >> 1),
+            _ENDINGS.get(text[-1]) or 4 * text.endswith(_WIDE_STOPS),
+            block.images > 0,
+            _centred(worst if worst < weight else weight),
+            (block.links**2).bit_length(),
+            TOP * block.words // size,
+            TOP * len(sample.translate(None, _DIGITS)) // len(sample),
+            TOP * len(sample.translate(None, _CAPITALS)) // len(sample),
+            text.count(b". ").bit_length(),
+            text.count(b",").bit_length(),
+            size > 8 and size < 200 and text.lower() in clues.title,
+            size > 30 and clues.description in text,
+            copies[text].bit_length(),
+            text in seen,
+            TOP * offset // page_size,
+            TOP * size // page_size,
+            _MIDDLE + from_title if place > title else _MIDDLE - from_title,
+            title_share,
+            heading_opening,
+            (place - heading).bit_length(),
+            (place - parent.start).bit_length(),
+            (parent.end - 1 - place).bit_length(),
+            TOP * totals.prose[place] // (totals.prose[-1] + 1),
+        )
+        seen.add(text)
+        twins.append(templates.setdefault((weight + inherited, parent.depth, tag), len(templates)))
+        rows.append(bytes(row) + kinds.to_bytes(KINDS) + surroundings[parent.number])
+    columns = columns_of(rows)
+    columns += [shifted(column, step) for column in columns[:_NEIGHBOUR_COLUMNS] for step in (-1, 1)]
+    columns += _twin_columns(blocks, twins, page_size)
+    page = box_rows[0] + clues.kinds + bytes([bool(clues.description), *_page_kinds(lineages)])
+    columns += [bytes([value]) * len(blocks) for value in page]
+    return Description(columns, twins, [lineage.section for lineage in lineages])
+
+
+def columns_of(rows: list[bytes]) -> list[bytes]:
+    table, width = b"".join(rows), len(rows[0])
+    return [table[column::width] for column in range(width)]
+
+
+def shifted(column: bytes, step: int) -> bytes:
+    """For each block, the value of the one `step` places on."""
+    padding = bytes(abs(step))
+    return (column + padding)[step:] if step > 0 else (padding + column)[:step]
+
+
+def running(values: Iterable[int]) -> list[int]:
+    return list(accumulate(values, initial=0))
+
+
+def _centred(weight: int) -> int:
+    return 0 if weight < -_MIDDLE else TOP if weight >= _MIDDLE else weight + _MIDDLE
+
+
+def _totals(blocks: list[Block]) -> _Totals:
+    return _Totals(
+        running([block.size for block in blocks]),
+        running([block.linked for block in blocks]),
+        running([block.size if block.size - block.linked > _PROSE else 0 for block in blocks]),
+        running([block.tag in HEADINGS for block in blocks]),
+        running([block.images for block in blocks]),
+    )
+
+
+def title_place(blocks: list[Block], clues: Clues) -> int:
+    """The heading that best stands for the page's title."""
+    best = best_rank = 0
+    for place, block in enumerate(blocks):
+        if block.tag in HEADINGS:
+            found = clues.title.find(block.text.lower()) if block.size > 8 else -1
+            is_linked = block.linked == block.size
+            rank = 5 * (block.tag == "h1") + 3 * (found >= 0) + (found == 0) - 3 * is_linked
+            if rank > best_rank:
+                best, best_rank = place, rank
+    return best
+
+
+def _describe_boxes(
+    layout: Layout, totals: _Totals, openings: list[int], title: int, vocabulary: Vocabulary
+) -> tuple[list[bytes], list[_Lineage]]:
+    sizes, linked, prose, headings, images = totals
+    page_size, page_prose = sizes[-1], prose[-1] + 1
+    rows: list[bytes] = []
+    lineages: list[_Lineage] = []
+    for box in layout.boxes:
+        start, end = box.start, box.end
+        size, count = sizes[end] - sizes[start], end - start
+        share = 1 + 126 * size // page_size
+        weight, own_kinds = vocabulary.judge_names(box.names)
+        inherited, worst, kinds, title_share, section = lineages[box.parent.number] if lineages else (0, 0, 0, TOP, 0)
+        if own_kinds:
+            kinds = kinds & ~(own_kinds * 255) | own_kinds * share
+        if start <= title < end:
+            title_share = share
+        if not section and share < _MIDDLE:
+            section = box.number
+        lineages.append(_Lineage(inherited + weight, min(worst, weight), kinds, title_share, section))
+        own_prose = prose[end] - prose[start]
+        row = (
+            share,
+            (size * size).bit_length(),
+            TOP * (linked[end] - linked[start]) // size,
+            TOP * own_prose // size,
+            TOP * own_prose // page_prose,
+            ((size // count) ** 2).bit_length(),
+            (box.children**2).bit_length(),
+            TOP * (headings[end] - headings[start]) // count,
+            (images[end] - images[start]).bit_length(),
+            _centred(weight),
+            openings[start],
+            box.depth,
+        )
+        rows.append(bytes(row))
+    return rows, lineages
+
+
+def _twin_columns(blocks: list[Block], twins: list[int], page_size: int) -> list[bytes]:
+    counts = Counter(twins)
+    sizes = [0] * len(counts)
+    for twin, block in zip(twins, blocks, strict=True):
+        sizes[twin] += block.size
+    rows = [
+        bytes(((count * count).bit_length(), TOP * size // page_size, ((size // count) ** 2).bit_length()))
+        for count, size in zip(counts.values(), sizes, strict=True)
+    ]
+    return columns_of([rows[twin] for twin in twins])
+
+
+def _page_kinds(lineages: list[_Lineage]) -> list[bool]:
+    """Whether each kind of name is anywhere on the page."""
+    kinds = 0
+    for lineage in lineages:
+        kinds |= lineage.kinds
+    return [value > 0 for value in kinds.to_bytes(KINDS)]
