@@ -40,6 +40,7 @@ class CrawlOptions(BaseModel):
     subject: str | None = None
     sitemap: bool = False
     ignore_robots: bool = False
+    documents: bool = False
     skip_404: bool = True
     prune: bool = False
 

@@ -1,7 +1,7 @@
 """What extraction and crawling give back."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -48,3 +48,8 @@ class Page(Content):
 
 def digest(*texts: str) -> str:
     return sha256("\0".join(texts).encode()).hexdigest()
+
+
+def timestamp(seconds: float) -> str:
+    """A time as files and replies show it."""
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

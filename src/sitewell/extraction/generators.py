@@ -1,8 +1,11 @@
 """Where documentation generators put a page's content, and what they put around and inside it."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from turbohtml import Document, Element
+
+from sitewell.extraction.mending import asciidoctor, docbook, doxygen, javadoc, rustdoc
 
 
 class Generator(NamedTuple):
@@ -10,6 +13,7 @@ class Generator(NamedTuple):
     content: str
     furniture: str = ""
     sign: str = ""  # Needed where `content` alone could match a page made some other way.
+    mend: Callable[[Element], None] | None = None
 
 
 GENERATORS = (
@@ -23,14 +27,34 @@ GENERATORS = (
         "body",
         "div.navheader, div.navfooter",
         "body > div.navheader, body > div.navfooter",
+        docbook.mend,
     ),
     Generator("MkDocs Material", "article.md-content__inner", "a.md-content__button, .md-source-file, .md-feedback"),
-    Generator("MkDocs", "div.col-md-9[role=main]"),
+    Generator("MkDocs", "div.col-md-9[role=main], div.row-fluid > div#main-content.span12"),
     Generator("Docusaurus", "div.theme-doc-markdown"),
     Generator("VitePress", "main div.vp-doc", "span.lang"),
     Generator("VuePress", "div.theme-default-content"),
     Generator("Starlight", "main", "footer", "div.sl-markdown-content"),
-    Generator("Antora", "article.doc", "nav.pagination"),
+    Generator("Antora", "article.doc", "nav.pagination, aside.toc", mend=asciidoctor.mend),
+    Generator(
+        "Asciidoctor",
+        "div#header > h1, div#content, div#footnotes",
+        "div#toc",
+        "meta[name=generator][content^=Asciidoctor]",
+        asciidoctor.mend,
+    ),
+    Generator(
+        "Mintlify",
+        "div#content-area",
+        "#pagination, #page-context-menu, .feedback-toolbar, footer",
+        "div#content-area div.mdx-content",
+    ),
+    Generator("GitHub", "article.markdown-body.entry-content"),
+    Generator(
+        "Zendesk",
+        "h1.article-title, div.article-body",
+        sign="section.article-info div.article-body",
+    ),
     Generator("Docsy", "div.td-content", ".td-page-meta, .feedback--title, .feedback--question, .feedback--response"),
     Generator("docsify", "article.markdown-section", ".docsify-pagination-container"),
     Generator("mdBook", "div#page-wrapper main, div#mdbook-page-wrapper main", "div.buttons"),
@@ -38,15 +62,18 @@ GENERATORS = (
         "rustdoc",
         "body.rustdoc section#main-content",
         "a.srclink, a.src, .out-of-band, summary.hideme, .notable-traits, rustdoc-toolbar, a.test-arrow, div.tooltip",
+        mend=rustdoc.mend,
     ),
     Generator(
         "Doxygen",
         "div.header div.headertitle, div.contents",
-        "div.toc, span.permalink, div.dynheader, td.mdescLeft, div.levels, span.arrow, div.qindex",
+        "div.toc, span.permalink, div.dynheader, td.mdescLeft, div.levels, span.arrow, span.icona, div.qindex,"
+        " div.ingroups, img[src$='closed.png'], div#nav-path, address.footer",
         "div.header div.headertitle",
+        doxygen.mend,
     ),
-    Generator("Javadoc", "main[role=main]", "div.table-tabs", "div.flex-content > main, div.topNav"),
-    Generator("Node.js", "div#apicontent", "a.srclink, a.mark, input.js-flavor-selector"),
+    Generator("Javadoc", "main[role=main]", "div.table-tabs", "div.flex-content > main, div.topNav", javadoc.mend),
+    Generator("Node.js", "div#apicontent", "a.srclink, input.js-flavor-selector"),
     Generator(
         "MediaWiki",
         "h1#firstHeading, div#mw-content-text",
@@ -60,13 +87,22 @@ GENERATORS = (
 def generated_content(document: Document) -> list[Element]:
     """The content of a page that a known generator made, without its furniture; otherwise nothing."""
     for generator in GENERATORS:
-        if generator.sign and document.select_one(generator.sign) is None:
+        if generator.sign and not _is_present(document, generator.sign):
             continue
-        if roots := outermost(document.select(generator.content)):
-            for root in roots if generator.furniture else ():
-                root.remove(generator.furniture)
+        if _is_present(document, generator.content):
+            roots = outermost(document.select(generator.content))
+            for root in roots:
+                if generator.furniture:
+                    root.remove(generator.furniture)
+                if generator.mend:
+                    generator.mend(root)
             return roots
     return []
+
+
+def _is_present(document: Document, selectors: str) -> bool:
+    # A lone selector is looked up in an index of tags; a list of them walks the whole tree.
+    return any(document.select_one(selector) is not None for selector in selectors.split(", "))
 
 
 def outermost(elements: list[Element]) -> list[Element]:

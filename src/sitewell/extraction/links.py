@@ -1,15 +1,19 @@
 """The links of a page, made absolute."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
+from typing import cast
 
 from turbohtml import Document
 
 from sitewell import limits, urls
 from sitewell.markdown_links import as_target
 
-_LINKING_TAGS = ("a", "area", "frame", "iframe")
+_OTHER_LINKS = (("area", "href"), ("frame", "src"), ("iframe", "src"))
+_PLAIN_FRAGMENT = re.compile(r"[\w.:-]*")
+_LONGEST_TARGET = 4 * limits.URL_LENGTH
 _UNSAFE_SCHEMES = ("javascript:", "data:", "vbscript:", "blob:", "about:", "file:")
 
 
@@ -19,6 +23,7 @@ class Resolver:
     def __init__(self, base: str | None) -> None:
         self._base = base and base.partition("#")[0]
         self._folder = self._base and urls.resolve(self._base, ".")
+        self._targets: dict[str, str | None] = {}
 
     @classmethod
     def of(cls, document: Document, url: str | None) -> "Resolver":
@@ -33,8 +38,16 @@ class Resolver:
         return None if url is None else url + hash_sign + fragment
 
     def target(self, href: str) -> str | None:
-        url = self.absolute(href)
-        return as_target(url) if url else None
+        """The URL as it is written in Markdown."""
+        address, hash_sign, fragment = href.strip().partition("#")
+        if address not in self._targets:
+            url = self.absolute(address)
+            self._targets[address] = url and as_target(url)
+        page = self._targets[address]
+        if page is None:
+            return None
+        target = page + hash_sign + (fragment if _PLAIN_FRAGMENT.fullmatch(fragment) else as_target(fragment))
+        return target if 0 < len(target) <= _LONGEST_TARGET else None
 
 
 @lru_cache(maxsize=16_384)
@@ -48,13 +61,11 @@ def _resolve(base: str | None, address: str) -> str | None:
 
 
 def page_links(document: Document, resolver: Resolver) -> tuple[str, ...]:
-    """Each web page that the document links to or frames, once, in order."""
-    addresses: dict[str, None] = {}
-    for element in document.iter_elements(_LINKING_TAGS):
-        href = element.attr("href") or (element.attr("src") if "frame" in element.tag else None)
-        if href:
-            address, _, fragment = href.partition("#")
-            addresses[href if urls.is_route(fragment) else address] = None
+    """Each web page that the document links to or frames, once: links in order, then frames."""
+    hrefs = cast("list[str]", document.xpath("//a/@href"))
+    hrefs += [element.attr(name) or "" for tag, name in _OTHER_LINKS for element in document.select(tag)]
+    parted = [href.partition("#") for href in dict.fromkeys(hrefs)]
+    addresses = dict.fromkeys([f"{path}#{end}" if end and urls.is_route(end) else path for path, _, end in parted])
     addresses.pop("", None)
     return web_links(addresses, resolver)
 

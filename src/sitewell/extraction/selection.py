@@ -26,10 +26,6 @@ def _labelled(roots: list[Element]) -> list[Element]:
 
 def _scored_content(document: Document) -> list[Element]:
     # Imported here because a crawl of a known generator's pages never needs it.
-    from sitewell.extraction.scoring.content import keep_content
+    from sitewell.extraction.scoring.content import scored_content
 
-    body = document.select_one("body")
-    if body is None:
-        return []
-    keep_content(document, body)
-    return [body]
+    return [scored_content(document)]

@@ -11,12 +11,13 @@ _TAB_SETS = (
 )
 _ANY_BAR = ", ".join(bar for bar, _, _ in _TAB_SETS)
 _LEVELS_APART = 4
+_MOST_BARS = 500  # Each may search the whole page for its panels.
 
 
 def label_panels(root: Element) -> None:
     taken: set[Element] = set()
     # Inner sets go first, so that an outer one is left with its own panels.
-    for bar in reversed(root.select(_ANY_BAR)):
+    for bar in reversed(root.select(_ANY_BAR)[:_MOST_BARS]):
         for kind, label_selector, panel_selector in _TAB_SETS:
             if bar.matches(kind) and (labels := bar.select(label_selector)):
                 pairs = _pairs(labels, _panels_near(bar, panel_selector, taken))

@@ -3,7 +3,10 @@
 from turbohtml import Document, Element
 
 from sitewell import urls
+from sitewell.errors import PageError
 from sitewell.extraction.links import Resolver, page_links
+from sitewell.extraction.markdown import maths
+from sitewell.extraction.markdown.disguises import unmask
 from sitewell.extraction.markdown.writer import Writer
 from sitewell.extraction.metadata import read_metadata, with_page_title
 from sitewell.extraction.parsing import parse
@@ -11,18 +14,25 @@ from sitewell.extraction.selection import main_content
 from sitewell.extraction.settings import Reading, Settings, Source
 from sitewell.page import Content
 
+_MOST_TAGS = 1_000_000
 _LONGEST_REDIRECT_DELAY = 10  # A longer wait is a session timeout or a news ticker.
 
 
 def read_webpage(source: Source, settings: Settings) -> Reading:
+    _refuse_if_too_intricate(source.body)
     document = parse(source)
     resolver = Resolver.of(document, source.url)
     # Choosing the content prunes the tree, so whatever needs the whole page comes first.
     links = page_links(document, resolver)
     metadata = read_metadata(document, resolver)
     redirect = _meta_refresh(document, resolver, source.url)
+    raw_tex = maths.raw_tex_pattern(document)
     is_missed = _exclude(document, settings)
     roots = [] if is_missed else main_content(document, settings)
+    for root in roots:
+        unmask(root)
+        if raw_tex:
+            maths.mark_raw_tex(root, raw_tex)
 
     writer = _written(roots, resolver, settings)
     content = Content(
@@ -58,6 +68,11 @@ def _written(roots: list[Element], resolver: Resolver, settings: Settings) -> Wr
         writer.write(root)
         writer.end_paragraph()
     return writer
+
+
+def _refuse_if_too_intricate(body: bytes | str) -> None:
+    if len(body) > _MOST_TAGS and (body.count("<") if isinstance(body, str) else body.count(b"<")) > _MOST_TAGS:
+        raise PageError(f"the page has more than {_MOST_TAGS:,} tags")
 
 
 def _exclude(document: Document, settings: Settings) -> bool:

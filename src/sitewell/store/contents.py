@@ -1,8 +1,9 @@
 """Extracted content, stored once under an id made from all that it holds."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 from sqlalchemy import select
@@ -29,12 +30,16 @@ class Packed(NamedTuple):
     text: str
     original: bytes | None
 
+    @property
+    def stored(self) -> Stored:
+        return Stored(self.id, self.content_hash, self.fingerprint, self.title)
+
     @classmethod
     def of(cls, content: Content, original: bytes | None = None) -> "Packed":
         content_hash, links = content.content_hash, "\n".join(content.links)
         fingerprint = digest(content.title, content.text or content.markdown)[:32]
         details = json.dumps({name: getattr(content, name) for name in _DETAILS})
-        row_id = digest(content_hash, fingerprint, links, details, digest((original or b"").hex()))[:32]
+        row_id = digest(content_hash, fingerprint, links, details, sha256(original or b"").hexdigest())[:32]
         return cls(
             row_id,
             content_hash,
@@ -61,8 +66,12 @@ class Contents(Shelf[Stored]):
     def links(self, ids: Iterable[str]) -> dict[str, list[str]]:
         return {row.id: row.links.split("\n") if row.links else [] for row in self._columns(ids, "links")}
 
-    def originals(self, ids: Iterable[str]) -> dict[str, bytes]:
-        return {row.id: row.original for row in self._columns(ids, "original") if row.original is not None}
+    def originals(self, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        """The files that contents were read from, one at a time, as they can be large."""
+        columns = self.table.c
+        query = select(columns.id).where(self._mine, columns.id.in_(ITEMS), columns.original.is_not(None))
+        for row in self._database.run_for(query, ids):
+            yield row.id, self._columns([row.id], "original")[0].original
 
     def _columns(self, ids: Iterable[str], *names: str) -> list[Any]:
         columns = self.table.c
@@ -71,7 +80,7 @@ class Contents(Shelf[Stored]):
 
 
 def _unpacked(row: Any) -> Content:
-    details = {
+    details: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value for name, value in json.loads(row.details).items()
     }
     details["outline"] = tuple(map(Heading._make, details["outline"]))

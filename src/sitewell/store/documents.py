@@ -3,11 +3,28 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import bindparam, exists, func, select
 
 from sitewell.store import tables
-from sitewell.store.records import Document, Reason, Snapshot, State
-from sitewell.store.shelf import Shelf
+from sitewell.store.records import Document, Reason, Snapshot, State, Stored
+from sitewell.store.shelf import ITEMS, Shelf
+
+_document, _entry, _snapshot, _content = tables.documents.c, tables.frontier.c, tables.snapshots.c, tables.contents.c
+
+_UNCHECKED = select(_document.title, _document.key).where(
+    _document.knowledge_base_id == bindparam("owner_id"),
+    _document.title.in_(ITEMS),
+    _document.gone_at.is_(None),
+    ~exists().where(_entry.crawl_id == bindparam("crawl_id"), _entry.key == _document.key, _entry.state != State.OPEN),
+)
+_WITH_CONTENT = select(
+    *(_snapshot[name] for name in Snapshot._fields), *(_content[name] for name in Stored._fields)
+).where(
+    _snapshot.knowledge_base_id == bindparam("owner_id"),
+    _snapshot.key.in_(ITEMS),
+    _content.knowledge_base_id == _snapshot.knowledge_base_id,
+    _content.id == _snapshot.content_id,
+)
 
 
 class Alias(NamedTuple):
@@ -27,20 +44,19 @@ class Documents(Shelf[Document]):
 
     def unreached(self, crawl_id: int) -> Iterator[Document]:
         """The live documents that no link within the crawl's depth led to."""
-        entry = tables.frontier.c
         reached = exists().where(
-            entry.crawl_id == crawl_id,
-            entry.key == self.table.c.key,
-            entry.reason.is_distinct_from(Reason.DEPTH_LIMIT),
+            _entry.crawl_id == crawl_id,
+            _entry.key == self.table.c.key,
+            _entry.reason.is_distinct_from(Reason.DEPTH_LIMIT),
         )
         return self._stream("key", self.table.c.gone_at.is_(None), ~reached)
 
-    def unchecked_titles(self, crawl_id: int, titles: Iterable[str]) -> set[str]:
-        """Those of the titles that belong to a live document which the crawl has yet to settle."""
-        entry, document = tables.frontier.c, self.table.c
-        settled = exists().where(entry.crawl_id == crawl_id, entry.key == document.key, entry.state != State.OPEN)
-        query = select(document.title).where(self._mine, document.gone_at.is_(None), ~settled)
-        return {title for title in titles if self._database.run(query.where(document.title == title).limit(1))}
+    def unchecked_by_title(self, crawl_id: int, titles: Iterable[str]) -> dict[str, list[str]]:
+        """The keys of the live documents with these titles that the crawl has yet to settle."""
+        keys: dict[str, list[str]] = {}
+        for title, key in self._database.run_for(_UNCHECKED, titles, owner_id=self._owner_id, crawl_id=crawl_id):
+            keys.setdefault(title, []).append(key)
+        return keys
 
     def last_change_at(self) -> float | None:
         latest = func.max(func.coalesce(self.table.c.gone_at, self.table.c.fetched_at))
@@ -58,3 +74,7 @@ class Aliases(Shelf[Alias]):
 class Snapshots(Shelf[Snapshot]):
     table = tables.snapshots
     record = Snapshot
+
+    def with_content(self, keys: Iterable[str]) -> dict[str, tuple[Snapshot, Stored]]:
+        rows, width = self._database.run_for(_WITH_CONTENT, keys, owner_id=self._owner_id), len(Snapshot._fields)
+        return {row.key: (Snapshot._make(row[:width]), Stored._make(row[width:])) for row in rows}

@@ -1,15 +1,18 @@
 """Every URL that one crawl has seen, and what became of it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from sqlalchemy import func, select, update
+from sqlalchemy import bindparam, func, select, update
 
 from sitewell.store import tables
 from sitewell.store.records import Change, Entry, Reason, State
 from sitewell.store.shelf import Shelf
 
 _entry = tables.frontier.c
+_STAGE = update(tables.frontier).where(
+    _entry.crawl_id == bindparam("owner_id"), _entry.key == bindparam("staged_key"), _entry.state == State.OPEN
+)
 
 
 class Frontier(Shelf[Entry]):
@@ -30,6 +33,12 @@ class Frontier(Shelf[Entry]):
     def with_change(self, change: Change) -> Iterator[Entry]:
         return self._stream("key", _entry.change == change)
 
+    def stage(self, outcomes: Mapping[str, str]) -> None:
+        """Keeps the outcomes of entries, by key, whose turn to be settled has not come."""
+        if outcomes:
+            rows = [{"owner_id": self._owner_id, "staged_key": key, "outcome": each} for key, each in outcomes.items()]
+            self._database.run(_STAGE, rows)
+
     def skip_the_rest(self, reason: Reason) -> None:
         still_open = update(self.table).where(self._mine, _entry.state == State.OPEN)
         self._database.run(still_open.values(state=State.SKIPPED, reason=reason, outcome=None))
@@ -44,6 +53,7 @@ class Frontier(Shelf[Entry]):
         """How many entries have each state, each reason and each change."""
         columns = (_entry.state, _entry.reason, _entry.change)
         tally: Counter[str] = Counter()
-        for *names, count in self._database.run(select(*columns, func.count()).where(self._mine).group_by(*columns)):
-            tally.update(dict.fromkeys(filter(None, names), count))
+        for row in self._database.run(select(func.count(), *columns).where(self._mine).group_by(*columns)):
+            for name in filter(None, row[1:]):
+                tally[name] += row[0]
         return tally

@@ -1,6 +1,7 @@
 """One knowledge base in a database, with its crawls."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import asdict, fields
 from typing import Any, Self
 
@@ -13,7 +14,7 @@ from sitewell.store.documents import Aliases, Documents, Snapshots
 from sitewell.store.events import Events
 from sitewell.store.files import Files
 from sitewell.store.frontier import Frontier
-from sitewell.store.records import Crawl
+from sitewell.store.records import Change, Crawl, Document, Event
 
 _CHANGES_KEPT_SECONDS = 90 * 86_400
 _CRAWL_COLUMNS = [tables.crawls.c[field.name] for field in fields(Crawl)]
@@ -40,11 +41,20 @@ class KnowledgeBase:
         return cls(database, 1)
 
     def sites(self) -> list[str]:
-        """The sites that its start URLs named or led to, the main one first."""
+        """The sites that its start URLs led to, the main one first."""
         return list(self._database.run(select(tables.knowledge_bases.c.sites).where(self._row))[0].sites)
 
-    def set_sites(self, sites: list[str]) -> None:
-        self._database.run(update(tables.knowledge_bases).where(self._row).values(sites=list(dict.fromkeys(sites))))
+    def add_site(self, site: str) -> None:
+        if site not in (sites := self.sites()):
+            self._database.run(update(tables.knowledge_bases).where(self._row).values(sites=[*sites, site]))
+
+    def forget_sites(self) -> None:
+        self._database.run(update(tables.knowledge_bases).where(self._row).values(sites=[]))
+
+    def delete_documents(self, crawl: Crawl, documents: Sequence[Document]) -> None:
+        self.documents.remove("id", [document.id for document in documents])
+        self.snapshots.remove("key", [document.key for document in documents])
+        self.events.append(crawl.id, [Event.of_removal(document, Change.DELETED) for document in documents])
 
     def frontier(self, crawl: Crawl) -> Frontier:
         return Frontier(self._database, crawl.id)
@@ -62,7 +72,7 @@ class KnowledgeBase:
     def last_crawl(self) -> Crawl | None:
         mine = tables.crawls.c.knowledge_base_id == self.id
         rows = self._database.run(select(*_CRAWL_COLUMNS).where(mine).order_by(tables.crawls.c.id.desc()).limit(1))
-        return Crawl(*rows[0]) if rows else None
+        return Crawl(**rows[0]._asdict()) if rows else None
 
     def forget_before(self, crawl: Crawl) -> None:
         """Drops what earlier crawls left, but for recent changes and the content that they point at."""

@@ -1,5 +1,6 @@
 """The rows that the rest of Sitewell handles, as plain values. Times are seconds since the epoch."""
 
+import time
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -45,6 +46,7 @@ class Reason(StrEnum):
     DEPTH_LIMIT = "depth_limit"
     PAGE_LIMIT = "page_limit"
     REQUEST_LIMIT = "request_limit"
+    STOPPED = "stopped"
 
 
 class EventKind(StrEnum):
@@ -138,6 +140,12 @@ class Event(NamedTuple):
     error: str | None = None
     seq: int = 0  # Within the crawl; given by the commit.
     change_seq: int | None = None  # Within the knowledge base, for changes only.
+
+    @classmethod
+    def of_removal(cls, document: Document, change: Change) -> "Event":
+        return cls(
+            EventKind.REMOVAL, time.time(), document.url, document.depth, change, document.id, None, document.content_id
+        )
 
 
 class File(NamedTuple):

@@ -1,10 +1,12 @@
 """The fragment that leads to a heading on the live page."""
 
+from itertools import islice
 from urllib.parse import unquote
 
 from turbohtml import Element, Text
 
 _SECTION_LEVELS = 5
+_MOST_MARKERS = 20
 
 
 def anchor_of(heading: Element) -> str | None:
@@ -30,13 +32,11 @@ def _of_section(heading: Element) -> str | None:
     """The id of the section that the heading opens, or of an empty marker just before it."""
     element, marker = heading, None
     for _ in range(_SECTION_LEVELS):
-        sibling = element.previous_sibling
-        while sibling is not None:
+        for sibling in islice(element.previous_siblings, _MOST_MARKERS):
             if isinstance(sibling, Text | Element) and sibling.text.strip():
                 return marker
             if isinstance(sibling, Element) and element is heading:
                 marker = marker or _name(sibling)
-            sibling = sibling.previous_sibling
         if not isinstance(element.parent, Element) or element.parent.tag in ("body", "main"):
             break
         element = element.parent

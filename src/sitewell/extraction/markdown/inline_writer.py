@@ -6,15 +6,19 @@ from typing import Any
 
 from turbohtml import Element, Text
 
+from sitewell import limits
+from sitewell.errors import PageError
 from sitewell.extraction.links import Resolver
 from sitewell.extraction.markdown import images, marks
-from sitewell.extraction.markdown.line import Line, Place
+from sitewell.extraction.markdown.line import CELL, HEADING, PARAGRAPH, Line
 from sitewell.extraction.markdown.roles import role_of
 from sitewell.extraction.settings import Settings
 from sitewell.markdown_links import as_label
 
 _DEEPEST = 150  # Below this, elements give only their text; Python's stack is finite.
-_PERMALINK_MARKS = frozenset({"¶", "#", "§", "🔗", "⚓", "∞", "◆", "↩", "↩︎", "\uf0c1", "permalink"})
+_LONGEST_MARKDOWN = 5 * limits.PAGE_BYTES
+_PERMALINK_MARKS = frozenset({"¶", "#", "§", "🔗", "⚓", "∞", "◆", "↩", "\uf0c1", "permalink"})
+_PADDING = " \n\t\xa0\u200b\ufe0e\ufe0f"
 _FOLDING_BUTTON = "[aria-expanded], [aria-controls], [class*=accordion i], [class*=faq i], :is(h2, h3, h4, dt) > *"
 
 
@@ -31,31 +35,39 @@ class InlineWriter:
         self._resolver = resolver
         self._settings = settings
         self._line = Line()
-        self._place = Place.PARAGRAPH
-        self._depth = 0
+        self._place = PARAGRAPH
+        self._is_bold_already = False
+        self._depth = self._length = 0
 
     def write(self, element: Element) -> None:
         _method(type(self), element.tag, element.attr("class"))(self, element)  # type: ignore[arg-type]
 
     def end_paragraph(self) -> None:
-        if self._place is Place.HEADING:
+        if not self._line.parts:
+            return
+        if self._place is HEADING:
             self._line.parts.append(" ")
-        elif self._line.parts:
+        else:
             markdown, text = self._line.finish(self._place)
             if markdown:
                 self.blocks.append(markdown)
                 self.texts.append(text)
+                self._length += len(markdown)
+                if self._length > _LONGEST_MARKDOWN:  # One link left open is written again in every paragraph.
+                    raise PageError(f"its Markdown would be longer than {_LONGEST_MARKDOWN // limits.MB} MB")
 
     def _inline(self, element: Element) -> None:
-        add, writer = self._line.parts.append, type(self)
+        parts, writer = self._line.parts, type(self)
         if self._depth > _DEEPEST:
             element.remove("script, style")
-            add(element.text)
+            parts.append(element.text)
             return
         self._depth += 1
-        for child in element.children:
+        for child in element:
             if type(child) is Text:
-                add(child.data)
+                text = child.data
+                if parts or not text.isspace():
+                    parts.append(text)
             elif type(child) is Element:
                 _method(writer, child.tag, child.attr("class"))(self, child)  # type: ignore[arg-type]
         self._depth -= 1
@@ -79,7 +91,7 @@ class InlineWriter:
             self._line.close()
 
     def _bold(self, element: Element) -> None:
-        if self._place is Place.HEADING:
+        if self._is_bold_already:
             self._inline(element)
         else:
             self._emphasis(element, marks.BOLD)
@@ -113,8 +125,8 @@ class InlineWriter:
             self._inline(element)
         elif inner.tag == "br":
             self._code_lines(element)
-        elif inner.text == source and (target := self._target(inner)):
-            self._line.open(marks.LINK_OPEN, target)
+        elif inner.text == source and (target := self._target(inner.attr("href"))):
+            self._line.open(marks.LINK, target)
             self._line.add_code(source)
             self._line.close()
         else:
@@ -128,25 +140,26 @@ class InlineWriter:
             self._line.parts.append(marks.BREAK)
         self._line.parts.pop()
 
-    def _target(self, link: Element) -> str | None:
-        href = link.attr("href")
+    def _target(self, href: str | None) -> str | None:
         if href is None or self._line.in_link or not self._settings.include_links:
             return None
-        if self._place is Place.HEADING and href.startswith("#"):
+        if self._place is HEADING and href.startswith("#"):
             return None
         return self._resolver.target(href)
 
     def _link(self, element: Element) -> None:
-        text = element.text.strip()
-        if text.lower() in _PERMALINK_MARKS and "#" in (element.attr("href") or ""):
+        href = element.attr("href")
+        if href and "#" in href and element.text.strip(_PADDING).lower() in _PERMALINK_MARKS:
             return
-        target = self._target(element)
+        target = self._target(href)
         if target is None:
             self._inline(element)
-            return
-        self._line.open(marks.LINK_OPEN, target)
-        self._inline(element)
-        self._line.close()
+        elif len(element) == 1 and type(only := element[0]) is Text:
+            self._line.add_link(only.data, target)
+        else:
+            self._line.open(marks.LINK, target)
+            self._inline(element)
+            self._line.close()
 
     def _image(self, element: Element) -> None:
         alt = " ".join((element.attr("alt") or "").split())
@@ -154,7 +167,7 @@ class InlineWriter:
         if source and (target := self._resolver.target(source)):
             self.images[target] = None
             self._line.add_atom(f"![{as_label(alt)}]({target})", "")
-        elif self._place is Place.CELL or (alt and len(alt) <= 2 and not alt.isalnum()):
+        elif self._place is CELL or (alt and len(alt) <= 2 and not alt.isalnum()):
             self._line.parts.append(alt)  # A tick in a table, or an emoji, is part of the text.
 
     def _input(self, element: Element) -> None:
@@ -165,9 +178,13 @@ class InlineWriter:
 
     def _button(self, element: Element) -> None:
         """Only a button that unfolds an answer says something: it holds the question."""
-        if element.matches(_FOLDING_BUTTON) and (self._place is Place.HEADING or len(element.text.split()) > 1):
-            is_whole_heading = element.parent is not None and element.parent.text.strip() == element.text.strip()
-            if self._place is not Place.HEADING or is_whole_heading:
-                self.end_paragraph()
-                self._bold(element)
-                self.end_paragraph()
+        if not element.matches(_FOLDING_BUTTON):
+            return
+        if self._place is HEADING:
+            holder = element.parent if element.matches(":first-of-type") else None
+            if holder is not None and holder.text.split() == element.text.split():
+                self._inline(element)
+        elif len(element.text.split()) > 1:
+            self.end_paragraph()
+            self._bold(element)
+            self.end_paragraph()

@@ -1,45 +1,31 @@
 """Gathers the text and inline markup of one paragraph, then writes it as Markdown and as plain text."""
 
 import re
-from enum import Enum, auto
-from unicodedata import category
+from collections.abc import Callable
+from typing import NamedTuple
 
-from sitewell.extraction.markdown.escaping import escape, escape_line_starts
-from sitewell.extraction.markdown.marks import (
-    ATOM,
-    BOLD,
-    BREAK,
-    CODE,
-    EMPHASIS_CLOSE,
-    EMPHASIS_OPEN,
-    ITALIC,
-    LINK_CLOSE,
-    LINK_OPEN,
-    MARKS,
-    STRUCK,
-)
+from sitewell.extraction.markdown import emphasis
+from sitewell.extraction.markdown.escaping import escape, escape_label, escape_paragraph
+from sitewell.extraction.markdown.marks import ATOM, BREAK, CODE, EMPHASIS_CLOSE, LINK
 
-_OPENS = LINK_OPEN + EMPHASIS_OPEN
-_CLOSES = LINK_CLOSE + EMPHASIS_CLOSE
-_DELIMITERS = {ITALIC: "*", BOLD: "**", STRUCK: "~~"}
-_ANY_MARK = re.compile(f"[{MARKS}]")
-_VISIBLE = re.compile(rf"[^\s{BREAK}{_OPENS}{_CLOSES}\xad\u200b\ufeff]")
-_INVISIBLE = re.compile("[\xad\u200b\ufeff]")
-_INNER_SPACE = re.compile(f"[{_OPENS}][{_OPENS} {BREAK}]*[ {BREAK}]|[ {BREAK}][{_CLOSES} {BREAK}]*[{_CLOSES}]")
+_GAP = " " + BREAK
 _BREAKS = re.compile(f" ?{BREAK}[ {BREAK}]*")
-_EMPHASIS = re.compile(f"([{EMPHASIS_OPEN}])([^{EMPHASIS_CLOSE}]*){EMPHASIS_CLOSE}((?:\\1[^{EMPHASIS_CLOSE}]*.)*)")
-_STRUCTURE = re.compile(f"[{_OPENS}{_CLOSES}]")
-_PAYLOAD = re.compile(f"{CODE}+|[{ATOM}{LINK_CLOSE}]")
+_PIECES = re.compile(f"{CODE}+|[{ATOM}{LINK}]")
 _BACKTICKS = re.compile("`+")
 
 
-class Place(Enum):
-    PARAGRAPH = auto()
-    HEADING = auto()
-    CELL = auto()
+class Place(NamedTuple):
+    """Where a line stands, which decides what it may hold."""
+
+    escape: Callable[[str], str]
+    line_break: str
+    text_break: str
 
 
-_BREAK_AS = {Place.PARAGRAPH: "  \n", Place.HEADING: " ", Place.CELL: "<br>"}
+PARAGRAPH = Place(escape_paragraph, "  \n", "\n")
+HEADING = Place(escape, " ", " ")
+CELL = Place(escape, "<br>", " ")
+_LABEL = Place(escape_label, " ", " ")
 
 
 class Line:
@@ -47,135 +33,139 @@ class Line:
 
     def __init__(self) -> None:
         self.parts: list[str] = []
-        self._payloads: list[tuple[str, str]] = []  # Markdown and text for each ATOM, CODE and LINK_CLOSE.
-        self._open: list[tuple[str, str, int]] = []  # Mark, link target, place in `parts`.
         self.in_link = False
         self.in_emphasis = False
+        # What each ATOM, CODE and LINK in `parts` stands for.
+        self._markdowns: list[str] = []
+        self._texts: list[str] = []
+        self._open: list[tuple[str, str, int, int]] = []  # Mark, link target, places in `parts` and in `_texts`.
 
-    def add_atom(self, markdown: str, text: str) -> None:
-        self.parts.append(ATOM)
-        self._payloads.append((markdown, text))
+    def add_atom(self, markdown: str, text: str, mark: str = ATOM) -> None:
+        self.parts.append(mark)
+        self._markdowns.append(markdown)
+        self._texts.append(text)
 
     def add_code(self, source: str) -> None:
         code = " ".join(source.replace("\u200b", "").split())
         if source[:1].isspace():
             self.parts.append(" ")
         if code:
-            self.parts.append(CODE)
-            self._payloads.append((code, code))
+            self.add_atom(_code_span(code), code, CODE)
             if source[-1].isspace():
                 self.parts.append(" ")
+
+    def add_link(self, text: str, target: str) -> None:
+        """A shortcut for the many links that hold nothing but words."""
+        if text.isascii() and text and text == " ".join(text.split()):
+            self.add_atom(f"[{escape_label(text)}]({target})", text, LINK)
+        else:
+            self.open(LINK, target)
+            self.parts.append(text)
+            self.close()
 
     def ends_in_break(self) -> bool:
         return next((part for part in reversed(self.parts) if not part.isspace()), "") == BREAK
 
     def open(self, mark: str, target: str = "") -> None:
-        self._open.append((mark, target, len(self.parts)))
-        self.parts.append(mark)
-        if mark == LINK_OPEN:
+        self._open.append((mark, target, len(self.parts), len(self._texts)))
+        if mark == LINK:
             self.in_link = True
         else:
             self.in_emphasis = True
 
     def close(self) -> None:
-        mark, target, start = self._open.pop()
-        if mark == LINK_OPEN:
+        mark, target, start, first = self._open.pop()
+        parts = self.parts
+        inner = "".join(parts[start:])
+        if mark == LINK:
             self.in_link = False
+            if inner == CODE:  # Most links in a manual.
+                parts[start:] = LINK
+                self._markdowns[-1] = f"[{self._markdowns[-1]}]({target})"
+                return
         else:
             self.in_emphasis = False
-        if not _VISIBLE.search("".join(self.parts[start:])):
-            self.parts[start] = ""
-        elif mark == LINK_OPEN:
-            self.parts.append(LINK_CLOSE)
-            self._payloads.append((f"]({target})", ""))
+        # Spaces and breaks go outside the markup, where Markdown wants them.
+        spaced = _spaced(f".{inner}.")[1:-1]
+        core = spaced.strip(_GAP)
+        if not core:
+            return
+        before, _, after = ("", "", "") if len(core) == len(spaced) else spaced.partition(core)
+        if mark == LINK:
+            label, text = _write(core, self._markdowns[first:], self._texts[first:], _LABEL)
+            self._markdowns[first:], self._texts[first:] = [f"[{label}]({target})"], [text]
+            parts[start:] = (before, LINK, after) if before or after else LINK
         else:
-            self.parts.append(EMPHASIS_CLOSE)
+            parts[start:] = [f"{before}{mark}{core}{EMPHASIS_CLOSE}{after}"]
 
     def finish(self, place: Place) -> tuple[str, str]:
         """The Markdown and the plain text gathered since the last call."""
+        if len(self.parts) == len(self._texts) == 1 and not self._open and len(self.parts[0]) == 1:
+            self.parts.clear()  # A lone link or piece of code, as in most cells and lists of contents.
+            return self._markdowns.pop(), self._texts.pop()
         still_open = self._open.copy()
         for _ in still_open:
             self.close()
-        raw, payloads = "".join(self.parts), self._payloads
+        line = _spaced("".join(self.parts))
+        written = _write(line, self._markdowns, self._texts, place) if line else ("", "")
         self.parts.clear()
-        self._payloads = []
-        for mark, target, _ in still_open:
+        self._markdowns.clear()
+        self._texts.clear()
+        for mark, target, _, _ in still_open:
             self.open(mark, target)
-        return _write(raw, payloads, place) if raw and not raw.isspace() else ("", "")
+        return written
 
 
-def code_span(code: str) -> str:
+def _spaced(raw: str) -> str:
+    """With the whitespace that a browser would show."""
+    if "\xad" in raw or "\u200b" in raw or "\ufeff" in raw:
+        raw = raw.replace("\xad", "").replace("\u200b", "").replace("\ufeff", "")
+    return " ".join(raw.split())
+
+
+def _code_span(code: str) -> str:
     if "`" not in code:
         return f"`{code}`"
     ticks = "`" * (max(map(len, _BACKTICKS.findall(code))) + 1)
     return f"{ticks} {code} {ticks}"
 
 
-def _write(raw: str, payloads: list[tuple[str, str]], place: Place) -> tuple[str, str]:
-    plain = raw.isascii()
-    line = " ".join((raw if plain else _INVISIBLE.sub("", raw)).split())
-    if plain or not _ANY_MARK.search(line):
-        markdown = escape(line)
-        return escape_line_starts(markdown) if place is Place.PARAGRAPH else markdown, line
-
-    line, moved = _INNER_SPACE.subn(_space_outside, line)
-    if moved:
-        line = " ".join(line.split())
-    if BREAK in line:
+def _write(line: str, markdowns: list[str], texts: list[str], place: Place) -> tuple[str, str]:
+    if line.isascii():  # So it holds no marks.
+        return place.escape(line), line
+    has_breaks = BREAK in line
+    if has_breaks:
         line = _BREAKS.sub(BREAK, line).strip(BREAK)
-    text = _plain_text(line, payloads).replace(BREAK, "\n" if place is Place.PARAGRAPH else " ")
-
-    if EMPHASIS_CLOSE in line:
-        line = _without_unreadable_emphasis(line)
-    line = escape(line)
-    if place is Place.PARAGRAPH:
-        line = escape_line_starts(line)
-    if EMPHASIS_CLOSE in line:
-        line = _EMPHASIS.sub(lambda span: f"{_DELIMITERS[span[1]]}{span[2]}{_DELIMITERS[span[1]]}", line)
-    line = line.replace(LINK_OPEN, "[").replace(BREAK, _BREAK_AS[place])
-    if payloads:
-        pending = iter(payloads)
-
-        def filled(marks: re.Match[str]) -> str:
-            if marks[0][0] == CODE:  # Two code spans that touch would not read as two.
-                return code_span("".join([next(pending)[0] for _ in marks[0]]))
-            return next(pending)[0]
-
-        line = _PAYLOAD.sub(filled, line)
-    return line, text
+    has_emphasis = EMPHASIS_CLOSE in line
+    if has_emphasis:
+        line = emphasis.settled(line)
+    if CODE + CODE in line:
+        line, markdowns, texts = _with_touching_code_joined(line, markdowns, texts)
+    markdown, text = place.escape(line), line
+    if has_emphasis:
+        markdown, text = emphasis.delimited(markdown), emphasis.unmarked(text)
+    if has_breaks:
+        markdown, text = markdown.replace(BREAK, place.line_break), text.replace(BREAK, place.text_break)
+    if not texts:
+        return markdown, text
+    slots = _with_slots(markdown)
+    return slots % tuple(markdowns), ((slots if text is markdown else _with_slots(text)) % tuple(texts)).strip()
 
 
-def _plain_text(line: str, payloads: list[tuple[str, str]]) -> str:
-    if payloads:
-        pieces = line.replace(CODE, ATOM).replace(LINK_CLOSE, ATOM).split(ATOM)
-        line = pieces[0] + "".join([text + after for (_, text), after in zip(payloads, pieces[1:], strict=True)])
-    return _STRUCTURE.sub("", line).strip()
+def _with_slots(line: str) -> str:
+    return line.replace("%", "%%").replace(CODE, "%s").replace(LINK, "%s").replace(ATOM, "%s")
 
 
-def _space_outside(run: re.Match[str]) -> str:
-    marks = run[0].replace(" ", "").replace(BREAK, "")
-    space = BREAK if BREAK in run[0] else " "
-    return space + marks if marks[0] in _OPENS else marks + space
+def _with_touching_code_joined(line: str, markdowns: list[str], texts: list[str]) -> tuple[str, list[str], list[str]]:
+    """Two code spans that touch would not read as two."""
+    pending = zip(markdowns, texts, strict=True)
+    joined: list[tuple[str, str]] = []
 
+    def one(marks: re.Match[str]) -> str:
+        pieces = [next(pending) for _ in marks[0]]
+        code = "".join([text for _, text in pieces])
+        joined.append(pieces[0] if len(pieces) == 1 else (_code_span(code), code))
+        return marks[0][0]
 
-def _without_unreadable_emphasis(line: str) -> str:
-    """Joins like spans that touch, and unmarks those that CommonMark's flanking rules would not read."""
-    kept_until = -1
-
-    def settled(span: re.Match[str]) -> str:
-        nonlocal kept_until
-        inner = span[2] + span[3].replace(span[1], "").replace(EMPHASIS_CLOSE, "")
-        before, after = line[max(span.start() - 1, 0) : span.start()], line[span.end() : span.end() + 1]
-        if span.start() == kept_until or not (_flanks(inner[0], before) and _flanks(inner[-1], after)):
-            return inner
-        kept_until = span.end()
-        return span[1] + inner + EMPHASIS_CLOSE
-
-    return _EMPHASIS.sub(settled, line)
-
-
-def _flanks(inside: str, outside: str) -> bool:
-    if inside.isalnum() or outside in ("", " "):
-        return True
-    # A neighbouring span may yet lose its marks, so they do not count as punctuation.
-    return outside not in EMPHASIS_OPEN + EMPHASIS_CLOSE and (outside in MARKS or category(outside)[0] == "P")
+    line = _PIECES.sub(one, line)
+    return line, [markdown for markdown, _ in joined], [text for _, text in joined]

@@ -5,13 +5,12 @@ They are lone surrogates, which decoded text never holds, so no page can forge o
 
 ATOM = "\ud800"  # Finished Markdown, such as an image or a formula.
 CODE = "\ud801"
-BREAK = "\ud802"
-LINK_OPEN = "\ud803"
-LINK_CLOSE = "\ud804"
-ITALIC = "\ud805"
-BOLD = "\ud806"
-STRUCK = "\ud807"
-EMPHASIS_CLOSE = "\ud808"
+LINK = "\ud802"
+BREAK = "\ud803"
+ITALIC = "\ud804"
+BOLD = "\ud805"
+STRUCK = "\ud806"
+EMPHASIS_CLOSE = "\ud807"
 
 EMPHASIS_OPEN = ITALIC + BOLD + STRUCK
-MARKS = ATOM + CODE + BREAK + LINK_OPEN + LINK_CLOSE + EMPHASIS_OPEN + EMPHASIS_CLOSE
+MARKS = ATOM + CODE + LINK + BREAK + EMPHASIS_OPEN + EMPHASIS_CLOSE

@@ -2,7 +2,7 @@
 
 import re
 
-from turbohtml import Element
+from turbohtml import Document, Element, Text
 
 _DELIMITED = re.compile(r"\\\((?P<inline>.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|\$(?P<dollars>.*)\$", re.S)
 _DISPLAY_STYLE = re.compile(r"\{\\(?:display|text)style (.*)\}", re.S)
@@ -20,8 +20,42 @@ _LAYOUTS = {
 }
 _DEEPEST = 40
 
-# What MathJax and KaTeX look for in a page's text.
-TEX_IN_TEXT = re.compile(r"(\\\(.+?\\\)|\\\[.+?\\\]|\$\$.+?\$\$|\\begin\{(\w+\*?)\}.+?\\end\{\2\})", re.S)
+# What MathJax and KaTeX look for in a page's text. The bounds keep a page of unclosed delimiters quick.
+_TEX_IN_TEXT = (
+    r"\\\((?:(?!\\\().){1,2000}?\\\)|\\\[(?:(?![^\\]\\\[).){1,5000}?\\\]|\$\$.{1,5000}?\$\$"
+    r"|\\begin\{(\w+\*?)\}(?:(?!\\begin\{\1\}).){1,5000}?\\end\{\1\}"
+)
+_TEX_BETWEEN_DOLLARS = r"|(?<![\\\w])\$[^\s$](?:[^$]{0,500}[^\s$\\])?\$(?!\d)"
+_DOLLARS_ENABLED = re.compile(r"""["']\$["']\s*,\s*(?:right:\s*)?["']\$["']""")
+_TYPESETTERS = ("script[src*=mathjax i]", "script[src*=katex i]", "script[type*=mathjax]", "script#MathJax-script")
+_NEVER_TYPESET = "pre, code, script, style, textarea, math, .math, .arithmatex, .katex, .formulaDsp, div.fragment"
+_MOST_DELIMITERS = 5_000
+
+
+def raw_tex_pattern(document: Document) -> re.Pattern[str] | None:
+    """What the page's own script would typeset; None if it loads no such script."""
+    if all(document.select_one(selector) is None for selector in _TYPESETTERS):
+        return None
+    has_dollars = any(_DOLLARS_ENABLED.search(script.text) for script in document.select("script"))
+    return re.compile(_TEX_IN_TEXT + _TEX_BETWEEN_DOLLARS * has_dollars, re.S)
+
+
+def mark_raw_tex(root: Element, pattern: re.Pattern[str]) -> None:
+    """Wraps the TeX in the page's text as formulas, so that it is not escaped as prose."""
+    whole = root.text
+    if "\\" not in whole and "$" not in whole:
+        return
+    for node in [node for node in root.descendants if type(node) is Text]:
+        text, parent = node.data, node.parent
+        if not 0 < text.count("\\") + text.count("$") < _MOST_DELIMITERS:
+            continue
+        if isinstance(parent, Element) and parent.closest(_NEVER_TYPESET) is None:
+            pieces: list[Element | Text] = []
+            reached = 0
+            for match in pattern.finditer(text):
+                pieces += Text(text[reached : match.start()]), Element("span", {"class": "math"}, [Text(match[0])])
+                reached = match.end()
+            node.replace_with(*pieces, Text(text[reached:]))
 
 
 def formula(element: Element) -> tuple[str, bool] | None:
@@ -37,11 +71,15 @@ def formula(element: Element) -> tuple[str, bool] | None:
     image = element if element.tag == "img" else element.select_one("img[alt]")
     if image is not None:
         source = (image.attr("alt") or "").strip()
-        return undelimited(source) or (source, element.tag == "div")
-    return undelimited(element.text.strip())
+        return _undelimited(source) or (source, element.tag == "div")
+    number = element.select_one("span.eqno")
+    if number is None:
+        return _undelimited(element.text.strip())
+    found, tag = _undelimited(element.text.replace(number.text, "", 1).strip()), number.text.strip("()¶#\uf0c1 ")
+    return found and (rf"{found[0]} \tag{{{tag}}}", found[1])
 
 
-def undelimited(source: str) -> tuple[str, bool] | None:
+def _undelimited(source: str) -> tuple[str, bool] | None:
     if source.startswith("\\begin{"):
         return source, True
     match = _DELIMITED.fullmatch(source)

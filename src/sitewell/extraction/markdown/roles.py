@@ -3,6 +3,8 @@
 import re
 from enum import StrEnum, auto
 
+from sitewell.extraction.markdown.alerts import alert_in
+
 
 class Role(StrEnum):
     """Each value names the writer's method for it."""
@@ -22,6 +24,8 @@ class Role(StrEnum):
     SHIFTED = auto()
     CODE = auto()
     LISTING = auto()
+    LINED_LISTING = auto()
+    CODE_OR_LISTING = auto()
     LIST = auto()
     QUOTE = auto()
     ALERT = auto()
@@ -65,29 +69,21 @@ _ROLE_OF_TAG = {tag: role for role, tags in _TAGS.items() for tag in tags.split(
 _UNSEEN = re.compile(
     r"(?:^| )(?:sr-only|visually-?hidden|screen-?reader-(?:text|only)|mathjax(?:_preview|_display|_chtml|_svg)?"
     r"|material-(?:icons|symbols)\S*|mw-editsection|linenos|linenodiv|lnt|line-numbers-wrapper|rouge-gutter"
-    r"|copy-?(?:button|btn)|ttc)(?: |$)"
+    r"|copy-?(?:button|btn)|ttc|cm-gutters|crayon-nums)(?: |$)"
 )
 _FORMULA_CLASSES = frozenset({"math", "katex", "arithmatex", "mwe-math-element", "formulainl", "formuladsp"})
-_TITLE_CLASSES = frozenset({"rubric", "admonition-title", "sidebar-title", "topic-title", "sd-tab-label"})
-_ALERT_WORDS = {
-    "NOTE": "note info information notice seealso see-also remark todo abstract example question",
-    "TIP": "tip hint success",
-    "IMPORTANT": "important attention",
-    "WARNING": "warning warn deprecated",
-    "CAUTION": "caution danger error bug failure",
-}
-_ALERT_OF_WORD = {word: alert for alert, words in _ALERT_WORDS.items() for word in words.split()}
-_ALERT_BY_ITSELF = frozenset({"note", "tip", "important", "warning", "caution", "danger", "attention"})
-_ALERT_BOX = re.compile(
-    r"(?:^| )(?:\w+-)?(?:admonition(?:block)?|callout|alert|notecard|custom-block|hint|notices?|aside"
-    r"|information-macro)(?:[-_]+(\w+))?(?= |$)"
+_LISTING_CLASSES = frozenset(
+    {"fragment", "syntaxhighlighter", "crayon-pre", "cm-content", "codemirror-code", "blob-wrapper"}
+)
+_TITLE_CLASSES = frozenset(
+    {"rubric", "sidebar-title", "topic-title", "sd-tab-label", "code-block-caption", "custom-block-title"}
 )
 _ALERT_TAGS = ("div", "aside", "section", "p", "dl", "blockquote", "details", "table")
 
 
 def role_of(tag: str, class_attribute: str | None) -> Role:
     role = _ROLE_OF_TAG.get(tag, Role.INLINE)
-    if not class_attribute or role in (Role.SKIP, Role.HEADING):
+    if not class_attribute or role in (Role.SKIP, Role.HEADING, Role.FORMULA):
         return role
     lowered = class_attribute.lower()
     classes = frozenset(lowered.split())
@@ -95,22 +91,14 @@ def role_of(tag: str, class_attribute: str | None) -> Role:
         return Role.SKIP
     if tag in ("span", "div", "img", "p") and not classes.isdisjoint(_FORMULA_CLASSES):
         return Role.FORMULA
-    if tag == "div" and "fragment" in classes:
-        return Role.LISTING
+    if tag == "div" and not classes.isdisjoint(_LISTING_CLASSES):
+        return Role.LINED_LISTING
+    if tag == "code" and "language-" in lowered:
+        return Role.CODE_OR_LISTING
     if tag == "dt" and "sig" in classes:
         return Role.SIGNATURE
-    if not classes.isdisjoint(_TITLE_CLASSES):
+    if not classes.isdisjoint(_TITLE_CLASSES) or "codeblocktitle" in lowered:
         return Role.TERM
-    if tag in _ALERT_TAGS and alert_of(lowered):
+    if tag in _ALERT_TAGS and alert_in(lowered) and not (tag == "details" and "alert" in classes):
         return Role.ALERT
     return role
-
-
-def alert_of(class_attribute: str) -> str | None:
-    """The GFM alert that these classes stand for."""
-    lowered = class_attribute.lower()
-    classes = lowered.split()
-    variants = _ALERT_BOX.findall(lowered)
-    words = [*variants, *classes] if variants else [name for name in classes if name in _ALERT_BY_ITSELF]
-    named = next((_ALERT_OF_WORD[word] for word in words if word in _ALERT_OF_WORD), None)
-    return named or ("NOTE" if "admonition" in classes or "callout" in classes else None)

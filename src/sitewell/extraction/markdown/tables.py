@@ -1,18 +1,20 @@
 """Tables as rectangular grids, and the difference between a table of data and a page layout."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from turbohtml import Element
 
 _MOST_CELLS = 500_000
 _MOST_COLUMNS = 200
+_MOST_REPEATED_CHARACTERS = 2_000_000
 _LAYOUT_CELL_CHARACTERS = 1_500
+_LONGEST_NAME = 500
+_PARAGRAPH_START = re.compile(r"[^\W\d]|[\[*(]|`(?!``)|\d+(?![\d.])")
 _NUMBER = re.compile(r"\s*(\d{1,6})")
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(NamedTuple):
     rows: list[list[Element | None]]  # A cell that spans stands in every place that it covers.
     header_rows: int
 
@@ -34,20 +36,31 @@ def grid_of(table: Element) -> Grid | None:
         if not _is_header(row, cells):
             break
         header_rows += 1
-    if not header_rows and _lays_out_a_page(table, [cells for _, cells in rows]):
+    if header_rows:
+        return Grid(placed, header_rows)
+    if _lays_out_a_page(table, [cells for _, cells in rows]):
         return None
-    return Grid(placed, header_rows)
+    return Grid(placed, int(_is_bold(rows[0][1]) and not _is_bold(rows[1][1])))
 
 
 def holds_blocks(table: Element) -> bool:
-    """Whether a cell holds what a GFM cell cannot: a table, or code of several lines."""
+    """Whether a cell holds what a GFM cell cannot: a table or a listing. A `pre` of one line fits as a code span."""
     inner = table.select("table, pre, div.fragment")
-    return any(each.tag == "table" or "\n" in each.text.strip() or each.select_one("br") for each in inner)
+    return any(each.tag != "pre" or "\n" in each.text.strip() or each.select_one("br") for each in inner)
 
 
 def column_names(header: list[list[str]], width: int) -> list[str]:
     """Several header rows become one, with the words of each column from top to bottom."""
     return [" ".join(dict.fromkeys(row[column] for row in header if row[column])) for column in range(width)]
+
+
+def under_name(name: str, blocks: list[str]) -> list[str]:
+    """One cell of a table that is written out row by row."""
+    if not blocks or not 0 < len(name) <= _LONGEST_NAME:
+        return blocks
+    name = name.replace("<br>", " ").removesuffix(":") + ":"
+    label = name if "*" in name else f"**{name}**"
+    return [f"{label} {blocks[0]}", *blocks[1:]] if _PARAGRAPH_START.match(blocks[0]) else [label, *blocks]
 
 
 def as_markdown(rows: list[list[str]], header_rows: int) -> str:
@@ -61,7 +74,7 @@ def as_markdown(rows: list[list[str]], header_rows: int) -> str:
 
 
 def _children(parent: Element, tags: tuple[str, ...]) -> list[Element]:
-    return [child for child in parent.children if isinstance(child, Element) and child.tag in tags]
+    return [child for child in parent if isinstance(child, Element) and child.tag in tags]
 
 
 def _rows(table: Element) -> list[Element]:
@@ -78,21 +91,30 @@ def _span(cell: Element, name: str) -> int:
 
 def _place(rows: list[list[Element]]) -> list[list[Element | None]]:
     places: list[dict[int, Element]] = [{} for _ in rows]
-    width = filled = 0
+    width = filled = repeated = 0
     for index, cells in enumerate(rows):
-        column = 0
+        column, place = 0, places[index]
         for cell in cells:
-            while column in places[index]:
+            while column in place:
                 column += 1
-            width = max(width, column + 1)
+            if column >= width:
+                width = column + 1
+            if cell.attr("colspan") is None and cell.attr("rowspan") is None:
+                place[column] = cell
+                column += 1
+                continue
             across = range(column, column + min(_span(cell, "colspan") or 1, _MOST_COLUMNS))
-            for covered in places[index : index + (_span(cell, "rowspan") or len(rows))]:
+            down = places[index : index + (_span(cell, "rowspan") or len(rows))]
+            filled += len(across) * len(down)
+            repeated += len(cell.html) * (len(across) * len(down) - 1)
+            if filled > _MOST_CELLS or repeated > _MOST_REPEATED_CHARACTERS:
+                return []
+            for covered in down:
                 for each in across:
                     covered.setdefault(each, cell)
-                filled += len(across)
-            if max(filled, width * len(rows)) > _MOST_CELLS:
-                return []
             column = across.stop
+    if width * len(rows) > _MOST_CELLS:
+        return []
     return [[place.get(column) for column in range(width)] for place in places]
 
 
@@ -100,6 +122,12 @@ def _is_header(row: Element, cells: list[Element]) -> bool:
     if isinstance(row.parent, Element) and row.parent.tag == "thead":
         return True
     return any(cell.tag == "th" for cell in cells) and all(c.tag == "th" or not c.text.strip() for c in cells)
+
+
+def _is_bold(cells: list[Element]) -> bool:
+    """Editors with no button for header cells leave authors to embolden the first row."""
+    bold = ["".join([each.text for each in cell.select("b, strong")]).split() for cell in cells]
+    return any(bold) and bold == [cell.text.split() for cell in cells]
 
 
 def _lays_out_a_page(table: Element, rows: list[list[Element]]) -> bool:

@@ -6,24 +6,18 @@ from collections.abc import Callable
 from turbohtml import Element, Text
 
 from sitewell.extraction.links import Resolver
-from sitewell.extraction.markdown import code, maths, tables
+from sitewell.extraction.markdown import alerts, code, lists, maths, tables
 from sitewell.extraction.markdown.anchors import anchor_of
 from sitewell.extraction.markdown.inline_writer import InlineWriter
-from sitewell.extraction.markdown.line import Place
-from sitewell.extraction.markdown.roles import alert_of
+from sitewell.extraction.markdown.line import CELL, HEADING, PARAGRAPH
 from sitewell.extraction.settings import Settings
 from sitewell.page import Heading
 
 _RULE = "---"
 _CLOSING_HASHES = re.compile(r"(?:^| )(?=#+$)")
-_LINE_START = re.compile(r"\n(?=[^\n])")
-_ALERT_TITLE = "h1, h2, h3, h4, h5, h6, dt, summary, [class*=title i], [class*=heading i]"
-_LIST_START = re.compile(r"\s*(\d{1,8})\s*")
 _DEEPEST_INDENT = 24
-
-
-class _TightList(str):
-    """A list that may follow a paragraph with no blank line between."""
+_HEADINGS = "h1, h2, h3, h4, h5, h6"
+_CODE_LINE = "div.line, .crayon-line, .cm-line, .CodeMirror-line, td.blob-code"
 
 
 class Writer(InlineWriter):
@@ -54,37 +48,47 @@ class Writer(InlineWriter):
         return inner
 
     def _must_stay_flat(self) -> bool:
-        return self._place is not Place.PARAGRAPH or self._indent > _DEEPEST_INDENT
+        return self._place is not PARAGRAPH or self._indent > _DEEPEST_INDENT
 
     def _block(self, element: Element) -> None:
-        self.end_paragraph()
+        parts = self._line.parts  # Looking first saves most of the calls on the busiest path.
+        if parts:
+            self.end_paragraph()
         self._inline(element)
-        self.end_paragraph()
+        if parts:
+            self.end_paragraph()
 
     def _term(self, element: Element) -> None:
         self.end_paragraph()
-        self._bold(element)
+        if element.tag == "summary" and element.select_one(_HEADINGS) is not None:
+            self._inline(element)
+        else:
+            self._bold(element)
         self.end_paragraph()
 
     def _signature(self, element: Element) -> None:
         element.remove("a.headerlink, .viewcode-link")
+        for line_break in element.select("br, dl, dd"):
+            line_break.insert_before(Text(" "))
         self.end_paragraph()
         self._line.add_code(element.text)
         self.end_paragraph()
 
     def _heading(self, element: Element) -> None:
-        if self._place is not Place.PARAGRAPH:
+        if self._place is not PARAGRAPH:
             self._term(element)
             return
         self.end_paragraph()
         anchor = anchor_of(element)
-        self._place = Place.HEADING
+        self._place, self._is_bold_already = HEADING, True
         self._inline(element)
-        self._place = Place.PARAGRAPH
-        markdown, text = self._line.finish(Place.HEADING)
+        self._place, self._is_bold_already = PARAGRAPH, False
+        markdown, text = self._line.finish(HEADING)
         if markdown:
             level = int(element.tag[1])
-            self.blocks.append("#" * level + " " + _CLOSING_HASHES.sub(r"\g<0>\\", markdown))
+            if markdown.endswith("#"):
+                markdown = _CLOSING_HASHES.sub(r"\g<0>\\", markdown)
+            self.blocks.append(f"{'#' * level} {markdown}")
             self.texts.append(text)
             self.outline.append(Heading(level, text, anchor))
 
@@ -93,13 +97,18 @@ class Writer(InlineWriter):
         if self.blocks and self.blocks[-1] != _RULE and not self._indent:
             self.blocks.append(_RULE)
 
+    def _lined_listing(self, element: Element) -> None:
+        (self._block if element.select_one(_CODE_LINE) is None else self._listing)(element)
+
+    def _code_or_listing(self, element: Element) -> None:
+        """Some highlighters style a `code` element as a block, with no `pre` around it."""
+        is_block = "\n" in element.text.strip() and not self._line.parts and element.closest("p") is None
+        (self._listing if is_block else self._code)(element)
+
     def _listing(self, element: Element) -> None:
-        if element.tag == "div" and element.select_one("div.line") is None:
-            self._block(element)
-            return
         self.end_paragraph()
         for language, source in code.listings(element) if self._settings.include_code else ():
-            if self._place is not Place.PARAGRAPH:
+            if self._place is not PARAGRAPH:
                 self._line.add_code(source)
                 self.end_paragraph()
             elif source:
@@ -107,41 +116,33 @@ class Writer(InlineWriter):
                 self.texts.append(source)
 
     def _list(self, element: Element) -> None:
-        if self._place is Place.HEADING or self._indent > _DEEPEST_INDENT:
+        if self._place is HEADING or self._indent > _DEEPEST_INDENT:
             self._block(element)
             return
         items = self._items(element)
         if not items:
             return
-        start = _LIST_START.fullmatch(element.attr("start") or "")
-        first = int(start[1]) if start else 1
-        markers = [f"{first + n}. " if element.tag == "ol" else "- " for n in range(len(items))]
-        if self._place is Place.CELL:
-            self.blocks += [marker + "<br>".join(item) for marker, item in zip(markers, items, strict=True)]
+        if element.tag == "ul" and all(item[0].startswith(("# ", "## ", "### ")) for item in items):
+            self.blocks += [block for item in items for block in item]  # Sections or cards, laid out as a list.
             return
-        tight = all(isinstance(block, _TightList) for item in items for block in item[1:])
-        gap = "\n" if tight else "\n\n"
-        written = gap.join(
-            [
-                marker + _LINE_START.sub("\n" + " " * len(marker), gap.join(item))
-                for marker, item in zip(markers, items, strict=True)
-            ]
-        )
-        self.blocks.append(_TightList(written) if tight and first == 1 else written)
+        first = lists.first_number(element)
+        if self._place is CELL:
+            self.blocks += lists.in_cell(items, first)
+        else:
+            self.blocks.append(lists.as_markdown(items, first))
 
     def _items(self, element: Element) -> list[list[str]]:
         self.end_paragraph()
         items: list[list[str]] = []
-        for child in element.children:
-            if isinstance(child, Element):
-                blocks = self._gather(self.write, child)
+        for child in element:
+            if type(child) is Text and not child.data.isspace():
+                child = Element("li", {}, [Text(child.data)])
+            if type(child) is Element and (blocks := self._gather(self.write, child)):
                 if items and child.tag in ("ul", "ol"):  # A sublist written beside its item, not in it.
                     items[-1] += blocks
-                elif blocks:
+                else:
                     items.append(blocks)
-            elif isinstance(child, Text) and not child.data.isspace():
-                items.append(self._gather(lambda _, text=child: self._line.parts.append(text.data), element))  # type: ignore[misc]
-        return [item for item in items if item]
+        return items
 
     def _quote(self, element: Element) -> None:
         if self._must_stay_flat():
@@ -153,10 +154,8 @@ class Writer(InlineWriter):
         if self._must_stay_flat() or self._in_alert:
             self._block(element)
             return
-        alert = alert_of(element.attr("class") or "") or "NOTE"
-        title = element.select_one(_ALERT_TITLE)
-        if title is not None and title.text.strip().rstrip(":").upper() == alert:
-            title.decompose()
+        alert = alerts.alert_of(element)
+        alerts.settle_title(element, alert)
         self._in_alert = True
         blocks = self._gather(self._inline, element)
         self._in_alert = False
@@ -174,24 +173,25 @@ class Writer(InlineWriter):
                 self._term(caption)
         if tables.holds_blocks(element):
             self._records(grid)
-        elif table := tables.as_markdown(self._cells(grid.rows), grid.header_rows):
+        elif table := tables.as_markdown(self._cells(grid.rows, grid.header_rows), grid.header_rows):
             self.blocks.append(table)
 
-    def _cells(self, rows: list[list[Element | None]]) -> list[list[str]]:
+    def _cells(self, rows: list[list[Element | None]], header_rows: int) -> list[list[str]]:
         written: dict[Element | None, str] = {None: ""}
-        self._place = Place.CELL
-        for row in rows:
+        self._place = CELL
+        for index, row in enumerate(rows):
+            self._is_bold_already = index < header_rows
             texts_before = len(self.texts)
             for cell in row:
                 if cell is not None and cell not in written:
                     written[cell] = "<br>".join(self._gather(self.write, cell))
             self.texts[texts_before:] = ["\t".join(self.texts[texts_before:])]
-        self._place = Place.PARAGRAPH
+        self._place, self._is_bold_already = PARAGRAPH, False
         return [[written[cell] for cell in row] for row in rows]
 
     def _records(self, grid: tables.Grid) -> None:
         """A table whose cells hold listings: each row in turn, each cell under its column's name."""
-        names = tables.column_names(self._cells(grid.rows[: grid.header_rows]), grid.width)
+        names = tables.column_names(self._cells(grid.rows[: grid.header_rows], grid.header_rows), grid.width)
         written: dict[Element, list[str]] = {}
         for row in grid.rows[grid.header_rows :]:
             for column, cell in enumerate(row):
@@ -199,9 +199,7 @@ class Writer(InlineWriter):
                     continue
                 if cell not in written:
                     written[cell] = self._gather(self.write, cell)
-                if written[cell] and names[column]:
-                    self.blocks.append(names[column] if "*" in names[column] else f"**{names[column]}**")
-                self.blocks += written[cell]
+                self.blocks += tables.under_name(names[column], written[cell])
 
     def _script(self, element: Element) -> None:
         if (element.attr("type") or "").startswith("math/tex"):
@@ -215,7 +213,7 @@ class Writer(InlineWriter):
         tex, own_line = found
         if not tex:
             return
-        if own_line and self._place is Place.PARAGRAPH:
+        if own_line and self._place is PARAGRAPH:
             self.end_paragraph()
             self.blocks.append("\n".join(["$$", *filter(None, map(str.strip, tex.splitlines())), "$$"]))
             self.texts.append(tex)

@@ -1,0 +1,172 @@
+"""The commands and their flags. A flag that is not given is left out, so `CrawlOptions` holds the defaults."""
+
+import argparse
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from sitewell.errors import UsageError
+from sitewell.version import VERSION
+
+_FLAGS = {
+    "include_selectors": "--include-selector",
+    "exclude_selectors": "--exclude-selector",
+    "cookies": "--cookie",
+    "headers": "--header",
+}
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see {self.prog} --help)")
+
+
+def flag_for(field: str) -> str:
+    return _FLAGS.get(field, f"--{field.replace('_', '-')}")
+
+
+def parse(argv: Sequence[str] | None) -> Namespace:
+    parser = _Parser(prog="sitewell", description="Turns websites into knowledge bases that stay true.")
+    parser.add_argument("--version", action="version", version=f"sitewell {VERSION}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary, add_flags in (
+        ("crawl", "save a site as a folder of Markdown; run it again to resume or refresh", _crawl),
+        ("extract", "print one page or file as Markdown", _extract),
+        ("filter", "copy the pages about a subject into a folder of their own", _filter),
+        ("map", "list the URLs of a whole site without saving its pages", _map),
+    ):
+        add_flags(
+            commands.add_parser(name, help=summary, description=summary, argument_default=SUPPRESS, allow_abbrev=False)
+        )
+    arguments, rest = parser.parse_known_args(argv)
+    # argparse takes only the first run of positional arguments, and people put URLs anywhere.
+    if rest and ("sources" not in arguments or any(word.startswith("-") for word in rest)):
+        raise UsageError(f"unknown arguments: {' '.join(rest)} (see sitewell {arguments.command} --help)")
+    if "sources" in arguments:
+        arguments.sources = [*arguments.sources, *rest]
+    return arguments
+
+
+def _crawl(parser: ArgumentParser) -> None:
+    _sources(parser, "URL", "where to start; example.com/docs is enough")
+    add = parser.add_argument_group("output").add_argument
+    add("--output", type=_path, default=Path(".tmp/crawled"), metavar="DIR", help="the folder (default .tmp/crawled)")
+    add("--format", type=_word, choices=("md", "json", "both"), default="both", help="pages/, content.json or both")
+    add("--prune", action="store_true", help="delete the pages that are gone, rather than marking them")
+    add("--include-images", action="store_true", default=False, help="download images and link the copies")
+    _reach(parser, "default 2", "default 100")
+    _content(parser)
+    _requests(parser, "0.5")
+
+
+def _extract(parser: ArgumentParser) -> None:
+    _sources(parser, "URL|FILE|-", "the page; with a FILE or -, --url says where it came from")
+    add = parser.add_argument_group("output").add_argument
+    add("--output", type=_path, default=None, metavar="FILE", help="default: standard output")
+    add("--format", type=_word, choices=("md", "json"), default="md", help="default md")
+    _content(parser)
+    _requests(parser, "0")
+
+
+def _filter(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--input", type=_path, required=True, metavar="DIR", help="a folder that sitewell crawl wrote")
+    add("--subject", required=True, metavar="TOPIC", help="what the pages should be about")
+    add("--output", type=_path, required=True, metavar="DIR", help="the new folder")
+    add("--threshold", type=_share, metavar="0..1", help="the least relevance to keep (default 0.3)")
+
+
+def _map(parser: ArgumentParser) -> None:
+    _sources(parser, "URL", "where to start")
+    _reach(parser, "default none", "default none")
+    _requests(parser, "auto")
+
+
+def _sources(parser: ArgumentParser, name: str, meaning: str) -> None:
+    parser.add_argument("sources", nargs="*", default=[], metavar=name, help=meaning)
+    parser.add_argument("--url", action="append", default=[], help="the same as giving a URL first")
+
+
+def _reach(parser: ArgumentParser, depth: str, pages: str) -> None:
+    add = parser.add_argument_group("which pages").add_argument
+    add("--depth", type=_count, metavar="N|none", help=f"link hops from a start URL ({depth})")
+    add("--max-pages", type=_count, metavar="N|none", help=f"pages to keep ({pages})")
+    add("--max-requests", type=_count, metavar="N|none", help="pages to ask for (default 20 times --max-pages)")
+    add("--all", action="store_true", help="short for --depth none --max-pages none --delay auto")
+    add("--subject", metavar="TOPIC", help="keep only the pages about this")
+    add("--filter", action="append", metavar="PATTERN", help="keep only paths that hold this text or fit this glob")
+    add("--exclude", action="append", metavar="PATTERN", help="never request such paths")
+    add("--same-domain", action=BooleanOptionalAction, help="stay on the start URL's site (default)")
+    add("--same-path", action="store_true", help="stay under the start URL's folder")
+    add("--allow-subdomains", action="store_true", help="follow links to subdomains too")
+    add("--sitemap", action="store_true", help="also start from the site's sitemaps")
+    add("--documents", action="store_true", help="read PDF, Word, PowerPoint and Excel files too")
+    add("--skip-404", action=BooleanOptionalAction, help="a broken link does not fail the crawl (default)")
+
+
+def _content(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("what of a page").add_argument
+    add("--include-code", action=BooleanOptionalAction, help="keep code blocks (default)")
+    add("--include-links", action=BooleanOptionalAction, help="keep links (default)")
+    add("--image-links", action="store_true", help="keep images, as links to the site")
+    add("--include-selector", dest="include_selectors", action="append", metavar="CSS", help="keep only these parts")
+    add("--exclude-selector", dest="exclude_selectors", action="append", metavar="CSS", help="drop these parts")
+
+
+def _requests(parser: ArgumentParser, delay: str) -> None:
+    add = parser.add_argument_group("requests").add_argument
+    add("--delay", type=_delay, metavar="SECONDS|auto", help=f"between requests to one host (default {delay})")
+    add("--timeout", type=_number, metavar="SECONDS", help="for one whole reply (default 30)")
+    add("--retries", type=_whole, metavar="N", help="after a passing failure (default 3)")
+    add("--concurrency", type=_whole, metavar="N", help="requests at once (default 16)")
+    add("--ignore-robots", action="store_true", help="disregard robots.txt")
+    add("--cookie", dest="cookies", action="append", metavar='"a=1; b=2"', help="sent to the start URL's site only")
+    add("--header", dest="headers", action="append", type=_header, metavar='"K: V"', help="likewise")
+    add("--user-agent", metavar="TEXT", help="what Sitewell calls itself")
+    add("--proxy", metavar="URL", help="default: the http_proxy and https_proxy variables")
+
+
+def _word(text: str) -> str:
+    return text.strip().lower()
+
+
+def _path(text: str) -> Path:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("the path is empty")
+    return Path(text).expanduser()
+
+
+def _whole(text: str, otherwise: str = "") -> int:
+    try:
+        return int(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number{otherwise}") from None
+
+
+def _count(text: str) -> int | None:
+    return None if _word(text) == "none" else _whole(text, " or none")
+
+
+def _number(text: str, otherwise: str = "") -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number such as 0.5{otherwise}") from None
+
+
+def _delay(text: str) -> float | str:
+    return "auto" if _word(text) == "auto" else _number(text, " or auto")
+
+
+def _share(text: str) -> float:
+    if not 0 <= (share := _number(text)) <= 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not between 0 and 1")
+    return share
+
+
+def _header(text: str) -> tuple[str, str]:
+    name, colon, value = text.partition(":")
+    if not colon:
+        raise argparse.ArgumentTypeError('a header looks like "Name: value"')
+    return name, value

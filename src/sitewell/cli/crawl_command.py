@@ -1,0 +1,33 @@
+"""sitewell crawl"""
+
+import asyncio
+from argparse import Namespace
+
+from sitewell.cli import progress
+from sitewell.cli.summary import summary, with_advice
+from sitewell.cli.terminal import say
+from sitewell.cli.translation import options_of, start_urls_of
+from sitewell.errors import SitewellError
+from sitewell.folder.folder import opened
+from sitewell.folder.harvest import Harvest
+
+
+def run(arguments: Namespace) -> int:
+    start_urls, options = start_urls_of(arguments), options_of(arguments)
+    with opened(arguments.output) as folder:
+        harvest = Harvest(folder, start_urls, options, arguments.format)
+        crawl, frontier = harvest.crawl, folder.base.frontier(harvest.crawl)
+        if harvest.is_resumed:
+            say(f"Resuming, with {crawl.kept:,} kept so far.")
+        try:
+            with progress.shown(crawl, frontier) as on_progress:
+                asyncio.run(harvest.run(on_progress, with_images=arguments.include_images))
+        except KeyboardInterrupt:
+            say(f"Interrupted, with {crawl.kept:,} kept so far. Run the same command to go on.")
+            raise
+        if crawl.roots or crawl.kept:
+            for line in summary(crawl, frontier, arguments.output):
+                say(line)
+    if crawl.error or not crawl.kept:
+        raise SitewellError(with_advice(crawl.error or f"no page was kept; {arguments.output}/metadata.json says why"))
+    return 0

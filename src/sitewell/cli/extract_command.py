@@ -1,0 +1,86 @@
+"""sitewell extract"""
+
+import asyncio
+import json
+import mimetypes
+import os
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from sitewell import limits, urls
+from sitewell.cli.summary import with_advice
+from sitewell.cli.terminal import give
+from sitewell.cli.translation import options_of
+from sitewell.errors import PageError, SitewellError, UsageError
+from sitewell.extraction.pool import Pool
+from sitewell.extraction.settings import Settings, Source
+from sitewell.folder.disk import explained
+from sitewell.folder.listings import content_entry
+from sitewell.library import ascrape
+from sitewell.media import SNIFF_BYTES, Kind, kind_of
+from sitewell.page import Content
+
+# No host name ends in one of these, so such a word is a file that is not there.
+_FILE_SUFFIXES = (".html", ".htm", ".xhtml", ".txt", ".pdf", ".docx", ".pptx", ".xlsx")
+
+
+def run(arguments: Namespace) -> int:
+    if len(arguments.sources) > 1 or len(arguments.url) > 1 or not (arguments.sources or arguments.url):
+        raise UsageError("extract takes one URL, one file, or - for standard input")
+    name, options = (arguments.sources or arguments.url)[0], options_of(arguments, delay=0, documents=True)
+    try:
+        if arguments.sources and _is_local(name):
+            url = urls.page_address(urls.parse_start_url(arguments.url[0])) if arguments.url else None
+            content = asyncio.run(_read_file(name, url, Settings.of(options)))
+        elif arguments.sources and arguments.url:
+            raise UsageError("extract takes one URL")
+        else:
+            content = page = asyncio.run(ascrape(name, options))
+            url = page.url
+    except PageError as error:
+        raise SitewellError(with_advice(str(error))) from None
+
+    text = content.markdown
+    if arguments.format == "json":
+        fields = {"url": url, "title": content.title, "content_hash": content.content_hash} | content_entry(content)
+        text = json.dumps(fields | {"text": content.text, "links": content.links}, ensure_ascii=False, indent=2)
+    if arguments.output is None or str(arguments.output) == "-":
+        give(text)
+    else:
+        with explained(arguments.output, "write"):
+            arguments.output.parent.mkdir(parents=True, exist_ok=True)
+            arguments.output.write_text(text + "\n", "utf-8", newline="\n")
+    return 0
+
+
+def _is_local(name: str) -> bool:
+    if name == "-" or os.path.lexists(name):
+        return True
+    first = name.partition("/")[0]
+    return name.startswith(("/", ".", "~")) or (
+        name.lower().endswith(_FILE_SUFFIXES) and (first == name or first.isalpha())
+    )
+
+
+async def _read_file(name: str, url: str | None, settings: Settings) -> Content:
+    shown = "standard input" if name == "-" else name
+    with explained(Path(shown), "read"), sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
+        body = file.read(limits.DOCUMENT_BYTES + 1)
+    kind = kind_of(mimetypes.guess_type(name)[0] or "text/html", name, body[:SNIFF_BYTES])
+    most = limits.DOCUMENT_BYTES if kind is Kind.DOCUMENT else limits.PAGE_BYTES
+    pool = Pool()
+    try:
+        if len(body) > most:
+            raise PageError(f"it is larger than the limit of {most // limits.MB} MB")
+        if kind is Kind.OTHER:
+            raise PageError("it is not HTML, Markdown, plain text, PDF or an Office document")
+        content, _, problem = await pool.read(Source(body, kind, url), settings)
+        if problem or not content.markdown:
+            raise PageError(problem or "the page has no content")
+    except PageError as error:
+        raise PageError(f"{shown}: {error}") from None
+    finally:
+        await pool.close()
+    return content if content.title or name == "-" else replace(content, title=Path(name).name)

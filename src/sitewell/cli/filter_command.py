@@ -1,0 +1,24 @@
+"""sitewell filter"""
+
+from argparse import Namespace
+
+from sitewell.cli.terminal import say
+from sitewell.cli.translation import options_of
+from sitewell.crawling.relevance import THRESHOLD
+from sitewell.errors import SitewellError, UsageError
+from sitewell.folder.folder import is_crawled, opened
+from sitewell.folder.subset import write_subset
+
+
+def run(arguments: Namespace) -> int:
+    subject, threshold = options_of(arguments).subject or "", getattr(arguments, "threshold", THRESHOLD)
+    if not is_crawled(arguments.input):
+        raise UsageError(f"--input {arguments.input} is not a folder that sitewell crawl wrote: it has no .sitewell")
+    if arguments.input.resolve() == arguments.output.resolve():
+        raise UsageError("--output must differ from --input")
+    with opened(arguments.input) as source, opened(arguments.output) as target:
+        kept, total = write_subset(source, target, subject, threshold).kept, source.base.documents.count()
+    if not kept:
+        raise SitewellError(f"none of {total:,} pages is about {subject!r}; try a lower --threshold than {threshold:g}")
+    say(f"Kept {kept:,} of {total:,} pages in {arguments.output}.")
+    return 0

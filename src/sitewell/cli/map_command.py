@@ -1,0 +1,33 @@
+"""sitewell map"""
+
+import asyncio
+from argparse import Namespace
+from contextlib import aclosing
+
+from sitewell.cli.summary import ways_on, with_advice
+from sitewell.cli.terminal import give, say
+from sitewell.cli.translation import WHOLE_SITE, options_of, start_urls_of
+from sitewell.crawling.temporary import temporary_crawl
+from sitewell.errors import SitewellError
+from sitewell.options import CrawlOptions
+from sitewell.store.records import EventKind
+
+
+def run(arguments: Namespace) -> int:
+    asyncio.run(_list(start_urls_of(arguments), options_of(arguments, **WHOLE_SITE)))
+    return 0
+
+
+async def _list(start_urls: list[str], options: CrawlOptions) -> None:
+    with temporary_crawl(start_urls, options) as run:
+        async with aclosing(run.events()) as batches:
+            async for events in batches:
+                for event in events:
+                    if event.kind == EventKind.PAGE:
+                        give(event.url or "")
+                    elif event.kind == EventKind.FAILURE and run.crawl.roots:
+                        say(f"{event.url}: {event.error}")
+        if run.crawl.error or not run.crawl.kept:
+            raise SitewellError(with_advice(run.crawl.error or "no page was found"))
+        for line in ways_on(run.base.frontier(run.crawl).tally()):
+            say(line)

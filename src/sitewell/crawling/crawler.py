@@ -1,0 +1,178 @@
+"""The loop. Pages are fetched in any order and settled in one: by level, then by URL."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing
+from dataclasses import dataclass
+
+from sitewell import urls
+from sitewell.crawling import runs
+from sitewell.crawling.discovery import DEFERRED_LEVEL, Discovery
+from sitewell.crawling.fetcher import Fetcher
+from sitewell.crawling.outcomes import Outcome, from_json, to_json
+from sitewell.crawling.robots import Robots
+from sitewell.crawling.scope import Scope
+from sitewell.crawling.settle import Settlement
+from sitewell.crawling.sitemaps import read_sitemaps
+from sitewell.crawling.visit import Visit, Visitor
+from sitewell.extraction.pool import Pool
+from sitewell.store.database import parts
+from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.store.records import Crawl, Entry, Reason, Snapshot, State, Stored
+
+_MOST_AHEAD = 1_000  # How far fetching may run ahead of a slow page.
+_LINGER_SECONDS = 0.02  # How long a finished page waits for others to share its commit.
+_LOOKUP_BATCH = 200
+_FAILURES_IN_AN_OUTAGE = 8
+
+
+@dataclass
+class _Turn:
+    entry: Entry
+    outcome: Outcome | None
+
+
+class Crawler:
+    """All that it knows is in the store after each commit, so a new one can take over from there."""
+
+    def __init__(self, base: KnowledgeBase, crawl: Crawl, fetcher: Fetcher, robots: Robots) -> None:
+        self._base, self._crawl, self._frontier = base, crawl, base.frontier(crawl)
+        self._fetcher, self._robots, self._options = fetcher, robots, fetcher.options
+        self._scope = Scope(self._options, crawl.start_urls + crawl.roots)
+        self._discovery = Discovery(self._frontier, self._scope, self._options.depth)
+        self._pool = Pool()
+        self._visitor = Visitor(base, crawl, self._scope, fetcher, robots, self._pool)
+        self._turns: deque[_Turn] = deque()
+        self._visits: dict[asyncio.Task[Visit], _Turn] = {}
+
+    async def commits(self) -> AsyncGenerator[None, None]:
+        """Runs the crawl to its end, pausing after each commit for whoever reads the event log."""
+        try:
+            if self._is_due("starts"):
+                with self._base.transaction():
+                    self._discovery.add_starts(self._crawl.start_urls)
+                    self._mark_done("starts")
+            while (level := await self._next_level()) is not None:
+                async with aclosing(self._run_level(level)) as commits:
+                    async for _ in commits:
+                        yield
+            runs.finish(self._base, self._crawl, self._options, self._limit_reached(0))
+            yield
+        finally:
+            for visit in self._visits:
+                visit.cancel()
+            await asyncio.gather(*self._visits, return_exceptions=True)
+            await self._pool.close()
+
+    async def _next_level(self) -> int | None:
+        level = self._frontier.next_level()
+        if level != 0 and self._options.sitemap and self._is_due("sitemaps"):
+            await self._add_sitemaps()
+            level = self._frontier.next_level()
+        if level in (None, DEFERRED_LEVEL) and self._crawl.roots and self._is_due("recheck"):
+            with self._base.transaction():
+                self._discovery.add_unreached(self._base.documents.unreached(self._crawl.id))
+                self._mark_done("recheck")
+            level = self._frontier.next_level()
+        return None if self._limit_reached(0) else level
+
+    async def _run_level(self, level: int) -> AsyncGenerator[None, None]:
+        entries = self._entries_at(level)
+        while self._launch(entries):
+            if self._visits:
+                await asyncio.wait(self._visits, return_when=asyncio.FIRST_COMPLETED)
+                await self._linger()
+            self._commit(level)
+            yield
+
+    def _launch(self, entries: Iterator[tuple[Entry, tuple[Snapshot, Stored] | None]]) -> bool:
+        """Fills the window, and says whether anything is left to settle."""
+        # Twice the concurrency, so that the network stays busy while pages are read and committed.
+        while len(self._visits) < 2 * self._options.concurrency and len(self._turns) < _MOST_AHEAD:
+            # Nothing is requested that a limit might then throw away.
+            if self._limit_reached(len(self._turns)) or (found := next(entries, None)) is None:
+                break
+            entry, last = found
+            turn = _Turn(entry, from_json(entry.outcome) if entry.outcome else None)
+            self._turns.append(turn)
+            if turn.outcome is None:
+                self._visits[asyncio.create_task(self._visitor.visit(entry, last))] = turn
+        return bool(self._turns)
+
+    async def _linger(self) -> None:
+        """Waits for more pages to finish, but not until the network has nothing left to do."""
+        running = [visit for visit in self._visits if not visit.done()]
+        wanted = min(self._options.concurrency - (len(self._visits) - len(running)), len(running))
+        if wanted <= 0:
+            return
+        enough = asyncio.Event()
+
+        def count_down(_: object) -> None:
+            nonlocal wanted
+            wanted -= 1
+            if wanted == 0:
+                enough.set()
+
+        timer = asyncio.get_running_loop().call_later(_LINGER_SECONDS, enough.set)
+        for visit in running:
+            visit.add_done_callback(count_down)
+        await enough.wait()
+        timer.cancel()
+        for visit in running:
+            visit.remove_done_callback(count_down)
+
+    def _commit(self, level: int) -> None:
+        arrived = [(self._visits.pop(task), task.result()) for task in list(self._visits) if task.done()]
+        for turn, visit in arrived:
+            turn.outcome = visit.outcome
+        ready: list[tuple[Entry, Outcome]] = []
+        # Links are judged against the scope, which every start URL's redirect may widen.
+        if not (level == 0 and self._visits and self._options.depth != 0):
+            while self._turns and (outcome := self._turns[0].outcome):
+                ready.append((self._turns.popleft().entry, outcome))
+        settled = {entry.key for entry, _ in ready}
+        with self._base.transaction():
+            self._base.contents.add(visit.content for _, visit in arrived if visit.content)
+            self._base.snapshots.put(visit.snapshot for _, visit in arrived if visit.snapshot)
+            self._frontier.stage(
+                {turn.entry.key: to_json(visit.outcome) for turn, visit in arrived if turn.entry.key not in settled}
+            )
+            if ready:
+                Settlement(self._base, self._crawl, self._options, self._scope, self._discovery, ready).write()
+                self._base.save_crawl(self._crawl)
+
+    def _entries_at(self, level: int) -> Iterator[tuple[Entry, tuple[Snapshot, Stored] | None]]:
+        for batch in parts(self._frontier.open_at(level), _LOOKUP_BATCH):
+            last = self._base.snapshots.with_content(entry.key for entry in batch)
+            yield from ((entry, last.get(entry.key)) for entry in batch)
+
+    def _limit_reached(self, unsettled: int) -> Reason | None:
+        crawl, options = self._crawl, self._options
+        if options.max_pages is not None and crawl.kept + unsettled >= options.max_pages:
+            return Reason.PAGE_LIMIT
+        if options.request_limit is not None and crawl.requested + unsettled >= options.request_limit:
+            return Reason.REQUEST_LIMIT
+        is_down = not crawl.roots and not crawl.kept
+        if is_down and crawl.requested + unsettled >= len(crawl.start_urls) + _FAILURES_IN_AN_OUTAGE:
+            return Reason.STOPPED
+        return None
+
+    async def _add_sitemaps(self) -> None:
+        roots = self._crawl.roots if self._options.depth != 0 and not self._limit_reached(0) else []
+        async for listing in read_sitemaps(roots, self._fetcher, self._robots):
+            with self._base.transaction():
+                if listing.error:
+                    failed = Entry(urls.page_key(listing.sitemap), listing.sitemap, 1, 1, state=State.FAILED)
+                    self._frontier.put([failed._replace(detail=str(listing.error))], replace=False)
+                for pages in parts(listing.pages, _MOST_AHEAD):
+                    self._discovery.add_links(pages, listing.sitemap, 1)
+                    self._discovery.flush()
+        self._mark_done("sitemaps")
+
+    def _is_due(self, step: str) -> bool:
+        return step not in self._crawl.steps_done
+
+    def _mark_done(self, step: str) -> None:
+        self._crawl.steps_done.append(step)
+        self._base.save_crawl(self._crawl)

@@ -1,0 +1,92 @@
+"""Requests with manners: in turn, not too many at once, and again after a passing failure."""
+
+import asyncio
+import random
+from collections.abc import Iterable, Mapping
+from typing import Self
+
+from sitewell import limits, urls
+from sitewell.crawling.pacing import Pacer
+from sitewell.errors import PageError
+from sitewell.fetch.credentials import Credentials
+from sitewell.fetch.http import HttpClient
+from sitewell.fetch.reply import PassingError, Reply, Validators
+from sitewell.media import Kind
+from sitewell.options import CrawlOptions
+
+_FIRST_BACKOFF = 0.5
+_LONGEST_BACKOFF = 30
+
+
+class RedirectError(PageError):
+    def __init__(self) -> None:
+        super().__init__(f"too many redirects: a loop, or more than {limits.REDIRECTS}")
+
+
+class Fetcher:
+    def __init__(self, start_urls: Iterable[str], options: CrawlOptions) -> None:
+        self.options = options
+        self._client = HttpClient(options, Credentials(start_urls, options))
+        self._room = asyncio.Semaphore(options.concurrency)
+        self._pacers: dict[str, Pacer] = {}
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._client.close()
+
+    def pacer(self, url: str) -> Pacer:
+        site = urls.split(url).site
+        if site not in self._pacers:
+            self._pacers[site] = Pacer(site, self.options.delay)
+        return self._pacers[site]
+
+    async def get(
+        self, url: str, sizes: Mapping[Kind, int], validators: Validators | None = None, *, truncate: bool = False
+    ) -> Reply:
+        """The last try's reply, whatever its status."""
+        pacer, tries = self.pacer(url), 0
+        while True:
+            is_last = tries == self.options.retries
+            backoff = min(_FIRST_BACKOFF * 2**tries, _LONGEST_BACKOFF) * random.uniform(0.75, 1)
+            try:
+                async with self._room:
+                    await pacer.wait_for_turn()
+                    reply = await self._client.get(url, sizes, validators, truncate=truncate)
+            except PassingError:
+                pacer.note_trouble()
+                if is_last:
+                    raise
+            else:
+                if not reply.is_passing_failure:
+                    pacer.note_answer(reply.seconds)
+                    return reply
+                _back_off(pacer, reply, backoff)
+                if is_last:
+                    return reply
+            tries += 1
+            await asyncio.sleep(backoff)
+
+    async def get_file(
+        self, url: str, most_bytes: int, validators: Validators | None = None, *, truncate: bool = False
+    ) -> Reply:
+        """Anything that is not a page: of any kind, and wherever it redirects to."""
+        for _ in range(limits.REDIRECTS + 1):
+            reply = await self.get(url, dict.fromkeys(Kind, most_bytes), validators, truncate=truncate)
+            if reply.location is None:
+                return reply
+            url = reply.location
+        raise RedirectError
+
+
+def _back_off(pacer: Pacer, reply: Reply, backoff: float) -> None:
+    pacer.note_trouble()
+    if reply.retry_after is None:
+        if reply.status == 429:
+            pacer.pause(backoff)
+    elif reply.retry_after <= limits.RETRY_AFTER_SECONDS:
+        pacer.pause(reply.retry_after)
+    else:
+        asked = f"the site asks for a wait of {reply.retry_after:.0f} s, over the limit of {limits.RETRY_AFTER_SECONDS}"
+        raise PageError(f"{reply.error()}: {asked}", reply.status)

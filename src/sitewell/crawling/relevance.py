@@ -1,0 +1,102 @@
+"""How much a page is about a subject, from 0 to 1."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from math import prod
+from urllib.parse import unquote
+
+from sitewell import urls
+from sitewell.page import Content
+
+THRESHOLD = 0.3
+
+_WORD = re.compile(r"[^\W_]+(?:\+\+|#)?")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff]")
+_ENDING = re.compile(r"(?:(?<=\w{4})ing|(?<=\w{3})(?:ies|y|es|e)|(?<=\w{3})(?<!s)s)$")
+_VERSION = re.compile(r"v?\d+x?")
+_FILLER = frozenset(
+    "a an and by for from how in of on or the to with welcome home index html htm php www com org net io dev en"  # noqa: SIM905
+    " doc docs documentation manual guide reference api help center centre support wiki portal user developer"
+    " official latest stable current js".split()
+)
+_TITLE_SEPARATOR = re.compile(r"\s[|–—·•»-]\s|:\s")
+
+_IN_TITLE, _IN_PATH, _IN_BREADCRUMBS, _IN_HEADINGS, _IN_TEXT = 1.0, 0.9, 0.7, 0.8, 0.6
+_TELLING_HEADING_SHARE = 0.5
+_TELLING_DENSITY = 0.02
+_PADDING_CHARACTERS = 1_200  # So that one mention in a tiny page is not a high density.
+_CHARACTERS_A_WORD = 6
+
+
+def names_of_site(url: str, start_page: Content) -> list[str]:
+    """What a start page tells of the whole site's name."""
+    is_home = not _telling(_words(unquote(urls.split(url).path)))
+    names = [start_page.site_name, _TITLE_SEPARATOR.split(start_page.title)[0] if is_home else None]
+    return [name for name in names if name]
+
+
+class Subject:
+    def __init__(self, subject: str, site_names: Iterable[str] = ()) -> None:
+        words = list(dict.fromkeys(_words(subject)))
+        self._terms = {word: _pattern(word) for word in _telling(words) or words}
+        self._site_names = list(site_names)
+
+    def relevance(self, content: Content, url: str) -> float:
+        # A word that names the site is true of every page, so the other words decide.
+        site = self._terms_naming_site(content, url)
+        patterns = [pattern for term, pattern in self._terms.items() if term not in site]
+        if not patterns:
+            return 1.0
+        parts = urls.split(url)
+        title, trail, text = _plain(content.title), _plain(" / ".join(content.breadcrumbs)), _plain(content.text)
+        path = _plain(unquote(f"{parts.path} {parts.query} {parts.fragment}"))
+        headings = [_plain(heading.text) for heading in content.outline]
+        length = (len(text) + _PADDING_CHARACTERS) / _CHARACTERS_A_WORD
+
+        def score(term: re.Pattern[str]) -> float:
+            heading_share = sum(bool(term.search(heading)) for heading in headings) / (len(headings) or 1)
+            evidence = (
+                _IN_TITLE * bool(term.search(title)),
+                _IN_PATH * bool(term.search(path)),
+                _IN_BREADCRUMBS * bool(term.search(trail)),
+                _IN_HEADINGS * min(heading_share / _TELLING_HEADING_SHARE, 1),
+                _IN_TEXT * min(len(term.findall(text)) / length / _TELLING_DENSITY, 1),
+            )
+            return 1 - prod(1 - each for each in evidence)
+
+        scores = list(map(score, patterns))
+        mean = sum(scores) / len(scores)
+        # A page strong on one word and silent on the rest is about something else.
+        return round(mean * mean / max(scores), 3) if mean else 0.0
+
+    def _terms_naming_site(self, content: Content, url: str) -> set[str]:
+        labels = [re.sub(r"(js|lang|project|hq)$", "", label) for label in urls.split(url).site.split(".")[:-1]]
+        found: set[str] = set()
+        for name in (*self._site_names, content.site_name or "", *labels):
+            words = _telling(_words(name))
+            named = {term for term, pattern in self._terms.items() if any(map(pattern.search, words))}
+            if 2 * len(named) >= len(words):
+                found |= named
+        return found
+
+
+def _plain(text: str) -> str:
+    return text.lower() if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(_plain(text))
+
+
+def _telling(words: list[str]) -> list[str]:
+    return [word for word in words if word not in _FILLER and not _VERSION.fullmatch(word)]
+
+
+def _pattern(word: str) -> re.Pattern[str]:
+    if _UNSPACED_SCRIPT.search(word):
+        return re.compile(re.escape(word))
+    stem = re.escape(_ENDING.sub("", word))
+    # The stem comes first, and looks back for its own start, because the engine finds a literal quickly.
+    return re.compile(rf"{stem}(?<![^\W_]{stem})(?:ing|ies|e[sd]?|[sy])?\d*(?![^\W_]|\+\+|#)")

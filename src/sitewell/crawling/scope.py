@@ -1,0 +1,85 @@
+"""Which URLs a crawl may request, and which pages it keeps, judged by the address alone."""
+
+import fnmatch
+import re
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+from sitewell import limits, urls
+from sitewell.options import CrawlOptions
+from sitewell.store.records import Reason
+
+# A colon marks a wiki's page about a file, such as /wiki/File:Map.png.
+_NEVER_A_PAGE = re.compile(
+    r"/[^/:]*\.(png|jpe?g|gif|webp|avif|svg|ico|bmp|tiff?|mp[34]|m4[av]|mov|avi|mkv|webm|ogg|wav|flac"
+    r"|zip|gz|tgz|bz2|xz|zst|7z|rar|tar|iso|dmg|msi|exe|deb|rpm|apk|whl|jar|woff2?|ttf|otf|eot)$",
+    re.I,
+)
+
+
+class Scope:
+    def __init__(self, options: CrawlOptions, roots: Iterable[str]) -> None:
+        self._options = options
+        self._excluded = Patterns(options.exclude)
+        self._filter = Patterns(options.filter)
+        self._folders: dict[str, set[str]] = {}
+        for root in roots:
+            self.add_root(root)
+
+    def add_root(self, url: str) -> None:
+        parts = urls.split(url)
+        self._folders.setdefault(parts.site, set()).add(parts.folder)
+
+    def objection(self, url: str, *, is_start: bool = False) -> Reason | None:
+        """Why the URL may not be requested, if it may not."""
+        if len(url) > limits.URL_LENGTH:
+            return Reason.URL_TOO_LONG
+        parts = urls.split(url)
+        if not is_start and (reason := self._outside(parts)):
+            return reason
+        if self._excluded.match(url):
+            return Reason.EXCLUDED
+        return Reason.FILE_TYPE if not is_start and _NEVER_A_PAGE.search(parts.path) else None
+
+    def passes_filter(self, url: str) -> bool:
+        return not self._options.filter or self._filter.match(url)
+
+    def _outside(self, parts: urls.Parts) -> Reason | None:
+        folders = self._folders.get(parts.site)
+        if folders is None and self._options.allow_subdomains:
+            folders = next((each for site, each in self._folders.items() if parts.site.endswith(f".{site}")), None)
+        if folders is None:
+            return Reason.OTHER_SITE if self._options.same_domain or self._options.same_path else None
+        if self._options.same_path and not f"{parts.path}/".startswith(tuple(folders)):
+            return Reason.OUTSIDE_PATH
+        return None
+
+
+class Patterns:
+    """Text that an address holds, or a glob that it fits. Letter case and percent escapes do not count."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._patterns = [(urls.is_web(text), _compiled(text)) for text in map(_plain, patterns)]
+
+    def match(self, url: str) -> bool:
+        if not self._patterns:
+            return False
+        origin = urls.split(url).origin
+        rest = _plain(url.removeprefix(origin))
+        return any(
+            pattern.match(origin + path if is_whole else path)
+            for is_whole, pattern in self._patterns
+            for path in (rest, rest.partition("?")[0])
+        )
+
+
+def _plain(text: str) -> str:
+    return unquote(text).casefold()
+
+
+def _compiled(pattern: str) -> re.Pattern[str]:
+    if "*" not in pattern:
+        pattern = f"*{pattern}*"
+    elif not pattern.startswith("/"):
+        pattern = f"*{pattern}"
+    return re.compile(fnmatch.translate(re.sub(r"[?\[]", r"[\g<0>]", pattern)))

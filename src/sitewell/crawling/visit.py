@@ -1,0 +1,127 @@
+"""One URL to its outcome: robots.txt, the request, redirects and extraction."""
+
+import time
+from dataclasses import dataclass, replace
+
+from sitewell import limits, urls
+from sitewell.crawling import traps
+from sitewell.crawling.fetcher import Fetcher, RedirectError
+from sitewell.crawling.outcomes import Failed, Fetched, Outcome, Skipped
+from sitewell.crawling.robots import Robots
+from sitewell.crawling.scope import Scope
+from sitewell.errors import PageError
+from sitewell.extraction.pool import Pool
+from sitewell.extraction.settings import Settings, Source
+from sitewell.fetch.reply import Reply, Validators
+from sitewell.media import Kind
+from sitewell.store.contents import Packed
+from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.store.records import Crawl, Entry, Reason, Snapshot, Stored
+
+_PAGE_KINDS = (Kind.HTML, Kind.XHTML, Kind.MARKDOWN, Kind.TEXT)
+_PERMANENT = (301, 308)
+
+
+@dataclass
+class Visit:
+    """An outcome, with the rows that must be stored before it is."""
+
+    outcome: Outcome
+    content: Packed | None = None
+    snapshot: Snapshot | None = None
+
+
+@dataclass
+class _Redirect:
+    url: str
+    is_permanent: bool
+
+
+class Visitor:
+    def __init__(
+        self, base: KnowledgeBase, crawl: Crawl, scope: Scope, fetcher: Fetcher, robots: Robots, pool: Pool
+    ) -> None:
+        self._base, self._crawl, self._scope = base, crawl, scope
+        self._fetcher, self._robots, self._pool = fetcher, robots, pool
+        self._settings = Settings.of(fetcher.options)
+        self._recipe = self._settings.recipe
+        self._sizes = dict.fromkeys(_PAGE_KINDS, limits.PAGE_BYTES)
+        if fetcher.options.documents:
+            self._sizes[Kind.DOCUMENT] = limits.DOCUMENT_BYTES
+            self._recipe += "+documents"
+
+    async def visit(self, entry: Entry, last: tuple[Snapshot, Stored] | None) -> Visit:
+        """`last` is what the URL gave the time before."""
+        try:
+            visit = await self._follow(entry, last)
+        except PageError as error:
+            visit = Visit(Failed(entry.url, str(error), error.status))
+        failure = visit.outcome
+        if isinstance(failure, Failed) and last and not failure.is_gone and not failure.content_id:
+            # A hub that is down for now must not hide the pages behind it.
+            visit.outcome = replace(failure, content_id=last[0].content_id)
+        return visit
+
+    async def _follow(self, entry: Entry, last: tuple[Snapshot, Stored] | None) -> Visit:
+        url, hops = entry.url, list[_Redirect]()
+        while isinstance(step := await self._request(url, entry, last), _Redirect):
+            hops.append(step)
+            # Coming back once is how a site sets a cookie.
+            if len(hops) > limits.REDIRECTS or hops.count(step) > 2:
+                raise RedirectError
+            url = step.url
+            if reason := self._scope.objection(url, is_start=entry.level == 0):
+                return Visit(Skipped(url, reason))
+            key = urls.page_key(url)
+            last = self._base.snapshots.with_content([key]).get(key)
+        if hops and isinstance(step.outcome, Fetched):
+            step.outcome = replace(step.outcome, is_moved=all(hop.is_permanent for hop in hops))
+        return step
+
+    async def _request(self, url: str, entry: Entry, last: tuple[Snapshot, Stored] | None) -> Visit | _Redirect:
+        if not await self._robots.allow(url):
+            return Visit(Skipped(url, Reason.ROBOTS))
+        validators = None
+        if last and last[0].recipe == self._recipe:
+            snapshot, stored = last
+            if self._is_recent(snapshot):
+                return Visit(Fetched(snapshot.url, stored, 200, snapshot.fetched_at))
+            if snapshot.url == url:
+                validators = Validators(snapshot.etag, snapshot.last_modified)
+        reply = await self._fetcher.get(url, self._sizes, validators)
+        if reply.status == 304 and last and validators:
+            return Visit(Fetched(url, last[1], reply.status, last[0].fetched_at))
+        if reply.location:
+            return _Redirect(reply.location, reply.status in _PERMANENT)
+        if not reply.is_success:
+            return Visit(Failed(url, str(reply.error()), reply.status))
+        if reply.body is None:
+            reason = Reason.DOCUMENT if reply.kind is Kind.DOCUMENT else Reason.FILE_TYPE
+            return Visit(Skipped(url, reason, reply.media_type or None, reply.status))
+        return await self._read(reply, reply.body, entry)
+
+    async def _read(self, reply: Reply, body: bytes, entry: Entry) -> Visit | _Redirect:
+        url, status = reply.url, reply.status
+        try:
+            content, redirect, problem = await self._pool.read(
+                Source(body, reply.kind, url, reply.charset), self._settings
+            )
+        except PageError as error:
+            return Visit(Failed(url, str(error), status))
+        if redirect:
+            return _Redirect(redirect, is_permanent=True)
+        if traps.is_soft_404(content, entry.url):
+            return Visit(Failed(url, "soft 404: the page only says that it was not found", status))
+        packed = Packed.of(content, body if reply.kind is Kind.DOCUMENT else None)
+        if problem:
+            return Visit(Failed(url, problem, status, packed.id), packed)
+        if not content.markdown:
+            return Visit(Skipped(url, Reason.EMPTY, None, status, packed.id), packed)
+        snapshot = Snapshot(urls.page_key(url), url, packed.id, self._recipe, *reply.validators, time.time())
+        return Visit(Fetched(url, packed.stored, status, snapshot.fetched_at), packed, snapshot)
+
+    def _is_recent(self, snapshot: Snapshot) -> bool:
+        """Read by this run, or by the unfinished work that it continues where the site offers no cheap check."""
+        can_be_checked = snapshot.etag or snapshot.last_modified
+        since = self._crawl.started_at if can_be_checked else self._crawl.trusted_since or self._crawl.started_at
+        return snapshot.fetched_at >= since

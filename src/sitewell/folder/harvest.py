@@ -1,0 +1,67 @@
+"""A site into a folder: begins, resumes or refreshes, whichever the folder calls for."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from contextlib import aclosing
+
+from sitewell import urls
+from sitewell.crawling import runs
+from sitewell.crawling.crawler import Crawler
+from sitewell.crawling.fetcher import Fetcher
+from sitewell.crawling.robots import Robots
+from sitewell.errors import UsageError
+from sitewell.folder.export import Export
+from sitewell.folder.folder import Folder
+from sitewell.folder.images import Images
+from sitewell.options import CrawlOptions
+from sitewell.store.records import Status
+
+_EARLY_WRITE_SECONDS = 1
+
+
+class Harvest:
+    def __init__(self, folder: Folder, start_urls: Sequence[str], options: CrawlOptions, formats: str) -> None:
+        _check_site(folder, start_urls)
+        self._folder, self._start_urls, self._options = folder, start_urls, options
+        self._export = Export(folder, formats)
+        last = folder.base.last_crawl()
+        # A crawl is unfinished until its files are written.
+        unfinished = (
+            last if last and runs.is_same_job(last, start_urls, options) and not self._export.shows(last) else None
+        )
+        self.is_resumed = unfinished is not None
+        self.crawl = unfinished or runs.begin(folder.base, start_urls, options)
+
+    async def run(self, on_progress: Callable[[], None], *, with_images: bool = False) -> None:
+        images = Images(self._folder, self.crawl)
+        try:
+            async with Fetcher(self._start_urls, self._options) as fetcher:
+                robots = Robots(fetcher)
+                if self.crawl.status == Status.RUNNING:
+                    await self._crawl(Crawler(self._folder.base, self.crawl, fetcher, robots), on_progress)
+                if with_images and self.crawl.roots:
+                    await images.download(fetcher, robots)
+        except asyncio.CancelledError:
+            self._export.write_all(self.crawl, is_final=False)
+            raise
+        if self.crawl.roots:
+            images.remove_unused()
+        self._export.write_all(self.crawl)
+
+    async def _crawl(self, crawler: Crawler, on_progress: Callable[[], None]) -> None:
+        written_at = time.monotonic()
+        async with aclosing(crawler.commits()) as commits:
+            async for _ in commits:
+                on_progress()
+                if time.monotonic() - written_at > _EARLY_WRITE_SECONDS:
+                    self._export.write_some()
+                    written_at = time.monotonic()
+
+
+def _check_site(folder: Folder, start_urls: Sequence[str]) -> None:
+    last, held = folder.base.last_crawl(), folder.base.sites()
+    if last is None or not folder.base.documents.count():
+        folder.base.forget_sites()
+    elif {urls.split(url).site for url in start_urls}.isdisjoint(held + [urls.split(u).site for u in last.start_urls]):
+        raise UsageError(f"{folder.disk.root} holds a crawl of {held[0]}; give this site its own folder with --output")

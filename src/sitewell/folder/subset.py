@@ -1,0 +1,82 @@
+"""The pages of one folder that are about a subject, as a complete folder of their own."""
+
+import time
+
+from sitewell.crawling import decide, runs
+from sitewell.crawling.outcomes import Fetched
+from sitewell.crawling.relevance import Subject
+from sitewell.errors import UsageError
+from sitewell.folder.export import Export
+from sitewell.folder.folder import Folder
+from sitewell.folder.images import Images
+from sitewell.store.contents import Packed
+from sitewell.store.database import parts
+from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.store.records import Crawl, Document, Entry, Event, EventKind, Reason, State, Status
+
+_BATCH = 100
+
+
+def write_subset(source: Folder, target: Folder, subject: str, threshold: float) -> Crawl:
+    origin, last, base = source.base.last_crawl(), target.base.last_crawl(), target.base
+    if origin is None or not source.base.documents.count():
+        raise UsageError(f"{source.disk.root} holds no pages")
+    if last and "threshold" not in last.options and base.documents.count():
+        raise UsageError(f"{target.disk.root} holds a crawl, whose pages would be lost; choose another --output")
+
+    with base.transaction():
+        crawl = base.add_crawl(origin.start_urls, {"subject": subject, "threshold": threshold})
+        crawl.roots, crawl.site_names = origin.roots, origin.site_names
+        base.forget_sites()
+        for site in source.base.sites():
+            base.add_site(site)
+        scorer = Subject(subject, origin.site_names)
+        for documents in parts(source.base.documents.all(), _BATCH):
+            _copy_relevant(source.base, base, crawl, documents, scorer, threshold)
+        _delete_the_rest(base, crawl)
+        for aliases in parts(source.base.aliases.all(), _BATCH):
+            base.aliases.put(aliases)
+        runs.end(base, crawl, Status.COMPLETED)
+
+    images = Images(target, crawl)
+    images.copy_from(source)
+    images.remove_unused()
+    Export(target, "both").write_all(crawl)
+    return crawl
+
+
+def _copy_relevant(
+    source: KnowledgeBase,
+    base: KnowledgeBase,
+    crawl: Crawl,
+    documents: list[Document],
+    scorer: Subject,
+    threshold: float,
+) -> None:
+    contents = source.contents.load(document.content_id for document in documents)
+    known = {each.key: each for each in base.documents.by("key", [document.key for document in documents])}
+    entries, events = [], []
+    for document in documents:
+        content = contents[document.content_id]
+        entry = Entry(document.key, document.url, document.depth, document.depth, state=State.SKIPPED)
+        if (relevance := scorer.relevance(content, document.url)) < threshold:
+            entries.append(entry._replace(reason=Reason.SUBJECT, detail=f"relevance {relevance:g}"))
+            continue
+        packed = Packed.of(content, dict(source.contents.originals([document.content_id])).get(document.content_id))
+        old = known.get(document.key)
+        page = Fetched(document.url, packed.stored, 200, document.fetched_at)
+        copy, change = decide.after_fetch(old and old._replace(gone_at=None), page, document.depth)
+        base.contents.add([packed])
+        base.documents.put([copy._replace(gone_at=document.gone_at)])
+        entries.append(entry._replace(state=State.KEPT, change=change))
+        events.append(Event(EventKind.PAGE, time.time(), copy.url, copy.depth, change, copy.id, copy.content_id))
+    crawl.kept += len(events)
+    base.frontier(crawl).put(entries)
+    base.events.append(crawl.id, events)
+
+
+def _delete_the_rest(base: KnowledgeBase, crawl: Crawl) -> None:
+    for documents in parts(base.documents.all(), _BATCH):
+        entries = base.frontier(crawl).by("key", [document.key for document in documents])
+        kept = {entry.key for entry in entries if entry.state == State.KEPT}
+        base.delete_documents(crawl, [document for document in documents if document.key not in kept])

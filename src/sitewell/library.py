@@ -1,0 +1,87 @@
+"""The functions that `import sitewell` offers."""
+
+from collections.abc import AsyncGenerator, Generator, Iterable
+from contextlib import aclosing, closing
+from datetime import UTC, datetime
+
+from sitewell import urls as addresses
+from sitewell.blocking import iterated
+from sitewell.crawling import runs
+from sitewell.crawling.temporary import temporary_crawl
+from sitewell.errors import PageError, SitewellError, UsageError
+from sitewell.extraction.settings import Settings, Source
+from sitewell.options import CrawlOptions
+from sitewell.page import Content, Page
+from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.store.records import Event, EventKind
+
+
+def extract(html: str | bytes, *, url: str | None = None, options: CrawlOptions | None = None) -> Content:
+    """The main content of a page that you already have. With `url`, its links become absolute."""
+    from sitewell.extraction.reading import read
+
+    if not isinstance(html, str | bytes):
+        raise UsageError(f"html must be str or bytes, not {type(html).__name__}")
+    address = addresses.page_address(addresses.parse_start_url(url)) if url else None
+    reading = read(Source(html, url=address), Settings.of(runs.checked(options)))
+    if reading.problem:
+        raise PageError(reading.problem)
+    return reading.content
+
+
+def scrape(url: str, options: CrawlOptions | None = None) -> Page:
+    """One page. Raises SitewellError, with the cause, if it cannot be had."""
+    with closing(iterated(_single(url, options))) as pages:
+        return next(pages)
+
+
+async def ascrape(url: str, options: CrawlOptions | None = None) -> Page:
+    """`scrape` for async code."""
+    async with aclosing(_single(url, options)) as pages:
+        return await anext(pages)
+
+
+def crawl(urls: str | Iterable[str], options: CrawlOptions | None = None) -> Generator[Page, None, None]:
+    """The pages of a site, shallow ones first. It runs a little ahead of you, and stops when closed."""
+    return iterated(acrawl(urls, options))
+
+
+def acrawl(urls: str | Iterable[str], options: CrawlOptions | None = None) -> AsyncGenerator[Page, None]:
+    """`crawl` for async code."""
+    start_urls = [addresses.parse_start_url(url) for url in ([urls] if isinstance(urls, str) else urls)]
+    if not start_urls:
+        raise UsageError("no start URL was given")
+    return _pages(start_urls, runs.checked(options))
+
+
+def _single(url: str, options: CrawlOptions | None) -> AsyncGenerator[Page, None]:
+    alone = runs.checked(options).model_copy(update={"depth": 0, "filter": (), "subject": None})
+    return _pages([addresses.parse_start_url(url)], alone, needs_page=True)
+
+
+async def _pages(
+    start_urls: list[str], options: CrawlOptions, *, needs_page: bool = False
+) -> AsyncGenerator[Page, None]:
+    with temporary_crawl(start_urls, options) as run:
+        async with aclosing(run.events()) as batches:
+            async for events in batches:
+                for page in _pages_of(run.base, events):
+                    yield page
+        if needs_page or not run.crawl.roots:
+            raise runs.start_error(run.base, run.crawl)
+        if run.crawl.error:
+            raise SitewellError(run.crawl.error)
+
+
+def _pages_of(base: KnowledgeBase, events: list[Event]) -> list[Page]:
+    kept = [event for event in events if event.kind == EventKind.PAGE]
+    contents = base.contents.load(event.content_id or "" for event in kept)
+    return [
+        Page(
+            **vars(contents[event.content_id or ""]),
+            url=event.url or "",
+            depth=event.depth or 0,
+            fetched_at=datetime.fromtimestamp(event.at, UTC),
+        )
+        for event in kept
+    ]
