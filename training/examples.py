@@ -30,7 +30,8 @@ class Example(NamedTuple):
 
 def example_of(page: wcxb.Page) -> Example | None:
     """None if the expected text is not in the HTML, as when a script loads it."""
-    layout, clues = cut_into_blocks(parse(Source(page.html)))
+    document = parse(Source(page.html))
+    layout, clues = cut_into_blocks(document, document.select_one("body") or Element("body"))
     texts = [_text(block) for block in layout.blocks]
     labels = np.array(label_blocks(texts, page.main_content))
     counts = np.array([len(wcxb.words(text)) for text in texts])
@@ -43,8 +44,8 @@ def example_of(page: wcxb.Page) -> Example | None:
 
 
 def _text(block: Block) -> str:
-    """With a space wherever the Markdown would part two words."""
-    is_one_line = block.tag in ("p", "pre", "") and not any(node.select_one("br") for node in block.nodes if type(node) is Element)
-    if is_one_line:
-        return (" " if block.tag else "").join(node.text for node in block.nodes)
+    if block.tag in ("p", "pre", "") and not any(
+        type(node) is Element and node.select_one("br") for node in block.nodes
+    ):
+        return block.text.decode()
     return " ".join(text for node in block.nodes for text in (node.strings if type(node) is Element else [node.text]))

@@ -26,6 +26,8 @@ def _labelled(roots: list[Element]) -> list[Element]:
 
 def _scored_content(document: Document) -> list[Element]:
     # Imported here because a crawl of a known generator's pages never needs it.
-    from sitewell.extraction.scoring.content import scored_content
+    from sitewell.extraction.scoring.content import keep_content
 
-    return [scored_content(document)]
+    body = document.select_one("body") or Element("body")
+    keep_content(document, body)
+    return [body]

@@ -12,16 +12,17 @@ from typing import NamedTuple
 from sitewell.extraction.scoring.clues import Clues
 from sitewell.extraction.scoring.forest import TOP
 from sitewell.extraction.scoring.layout import HEADINGS, Block, Layout
-from sitewell.extraction.scoring.vocabulary import KINDS, Vocabulary, opening_words
+from sitewell.extraction.scoring.vocabulary import KINDS, Vocabulary
 
 _TAG_ORDER = "h1 h2 h3 h4 h5 h6 p pre blockquote table dl ol ul details figure li td div".split()  # noqa: SIM905
 _TAG_NUMBERS = {tag: number for number, tag in enumerate([*_TAG_ORDER, "", "nav", "footer"], 1)}
 _ENDINGS = {ord(mark): number for number, mark in enumerate(":?!.", 1)}
 _WIDE_STOPS = ("。".encode(), "।".encode(), "！".encode(), "？".encode())
 _DIGITS = b"0123456789"
+_CAPITALS = bytes(range(ord("A"), ord("Z") + 1))
 _PROSE = 80  # Bytes outside links.
 _MIDDLE = 64
-_NEIGHBOUR_COLUMNS = 6
+_NEIGHBOUR_COLUMNS = 8
 
 
 class Description(NamedTuple):
@@ -52,10 +53,8 @@ class _Lineage(NamedTuple):
 
 def describe(layout: Layout, clues: Clues, vocabulary: Vocabulary) -> Description:
     blocks, boxes = layout.blocks, layout.boxes
-    totals = _totals(layout)
-    words = [opening_words(block.text) for block in blocks]
-    openings = [_centred(weight) for weight in map(vocabulary.judge_words, words)]
-    subject = set(opening_words(clues.title))
+    totals = _totals(blocks)
+    openings = [_centred(vocabulary.judge_text(block.text)) for block in blocks]
     title = title_place(blocks, clues)
     box_rows, lineages = _describe_boxes(layout, totals, openings, title, vocabulary)
     surroundings = [
@@ -88,10 +87,15 @@ def describe(layout: Layout, clues: Clues, vocabulary: Vocabulary) -> Descriptio
             _centred(weight),
             _centred((weight + inherited) >> 1),
             _ENDINGS.get(text[-1]) or 4 * text.endswith(_WIDE_STOPS),
+            block.images > 0,
             _centred(worst if worst < weight else weight),
+            (block.links**2).bit_length(),
+            TOP * block.words // size,
             TOP * len(sample.translate(None, _DIGITS)) // len(sample),
-            sample.count(b" "),
-            len(subject.intersection(words[place])),
+            TOP * len(sample.translate(None, _CAPITALS)) // len(sample),
+            text.count(b". ").bit_length(),
+            text.count(b",").bit_length(),
+            size > 8 and size < 200 and text.lower() in clues.title,
             size > 30 and clues.description in text,
             copies[text].bit_length(),
             text in seen,
@@ -102,6 +106,7 @@ def describe(layout: Layout, clues: Clues, vocabulary: Vocabulary) -> Descriptio
             heading_opening,
             (place - heading).bit_length(),
             (place - parent.start).bit_length(),
+            (parent.end - 1 - place).bit_length(),
             TOP * totals.prose[place] // (totals.prose[-1] + 1),
         )
         seen.add(text)
@@ -134,17 +139,13 @@ def _centred(weight: int) -> int:
     return 0 if weight < -_MIDDLE else TOP if weight >= _MIDDLE else weight + _MIDDLE
 
 
-def _totals(layout: Layout) -> _Totals:
-    blocks = layout.blocks
-    images = [0] * (len(blocks) + 1)
-    for filler in layout.fillers:
-        images[filler.place] += 1
+def _totals(blocks: list[Block]) -> _Totals:
     return _Totals(
         running([block.size for block in blocks]),
         running([block.linked for block in blocks]),
         running([block.size if block.size - block.linked > _PROSE else 0 for block in blocks]),
         running([block.tag in HEADINGS for block in blocks]),
-        running(images),
+        running([block.images for block in blocks]),
     )
 
 

@@ -92,7 +92,7 @@ def _keeps(layout: Layout, kept: list[bool], title: int | None) -> list[_Keep]:
 def _home(title: Block) -> Box:
     """The box of the text that the title heads."""
     box = title.parent
-    return box.parent if box.names.startswith(("tagheader", "taghgroup")) and box.parent.number else box
+    return box.parent if box.tag in ("header", "hgroup") and box.parent.number else box
 
 
 def _is_logo(layout: Layout, kept: list[bool], title: int) -> bool:
@@ -118,7 +118,7 @@ def _is_furniture(block: Block) -> bool:
         return True
     if block.size > _LONGEST_FURNITURE:
         return False
-    is_pager = block.tag not in HEADINGS and 2 * block.linked > block.size
+    is_pager = block.links > 0 and block.tag not in HEADINGS and 2 * block.linked > block.size
     return bool(_FURNITURE_TEXT.match(block.text) or (is_pager and _PAGER_TEXT.match(block.text)))
 
 

@@ -35,20 +35,18 @@ _KINDS_OF_NAME = (
 )
 KINDS = len(_KINDS_OF_NAME)
 _KIND_BYTES = {word.encode(): 1 << 8 * place for place, words in enumerate(_KINDS_OF_NAME) for word in words.split()}
-_KIND_WORDS = frozenset(_KIND_BYTES)
 _LOWER_WORDS = bytes(
     ord(char.lower() if char.isalnum() else " ") if char.isascii() else ord(char) for char in map(chr, range(256))
 )
-_HUMP = re.compile(rb"([A-Z][a-z]+)")
-_NOTHING = repeat(0)
+_HUMP = re.compile(r"(?=[A-Z][a-z])")
 _OPENING = 64
+_LONGEST_NAMES = 1_000
 
 
 def name_words(names: str) -> set[bytes]:
-    spelled = names.encode()
-    if not spelled.islower():
-        spelled = b" ".join(_HUMP.split(spelled))
-    return set(spelled.translate(_LOWER_WORDS).split())
+    if not names.islower():
+        names = _HUMP.sub(" ", names[:_LONGEST_NAMES])
+    return set(names.encode().translate(_LOWER_WORDS).split())
 
 
 def opening_words(text: bytes) -> list[bytes]:
@@ -67,9 +65,9 @@ class Vocabulary:
         """Their weight, and a number with one byte for each kind of name: 1 if it is among them."""
         words = name_words(names)
         kinds = 0
-        for word in words & _KIND_WORDS:
+        for word in words & _KIND_BYTES.keys():
             kinds |= _KIND_BYTES[word]
-        return sum(map(self.names.get, words, _NOTHING)), kinds
+        return sum(map(self.names.get, words, repeat(0))), kinds
 
-    def judge_words(self, words: list[bytes]) -> int:
-        return sum(map(self.words.get, words, _NOTHING))
+    def judge_text(self, text: bytes) -> int:
+        return sum(map(self.words.get, opening_words(text), repeat(0)))
