@@ -3,18 +3,13 @@
 import re
 from collections.abc import Callable
 
-# One match runs from the end of a link to the end of the next, so Python code runs once a link.
-_UP_TO_NEXT_TARGET = re.compile(
+# Every branch starts with a literal, which lets the engine skip plain text quickly.
+_CODE_OR_TARGET = re.compile(
     r"""
-    (?P<before>(?:
-        [^`~\]\\]++
-      | \\.?
-      | (?P<ticks>`++) (?: (?:[^`]++|(?!(?P=ticks)(?!`))`++)*+ (?P=ticks) )?
-      | (?<![^\n])~~~.*?\n~~~
-      | ~
-      | \](?!\()
-    )*+)
-    (?: \]\( (?P<target> <[^<>\n]*+> | (?:[^\s()]++|\([^\s()]*+\))*+ ) | \Z )
+      \\.
+    | `(`*)(?!`) (?: .*? (?<!`)`\1(?!`) )?
+    | \n~~~ .*? \n~~~
+    | \]\( (?P<target> <[^<>\n]*> | [^\s()]* (?:\([^\s()]*\)[^\s()]*)* )
     """,
     re.X | re.S,
 )
@@ -23,10 +18,10 @@ _UNSAFE = re.compile(r"[\x00-\x20()<>\\`|\x7f]|&(?=#?\w+;)")
 
 def rewrite_targets(markdown: str, replace: Callable[[str], str]) -> str:
     def rewritten(match: re.Match[str]) -> str:
-        before, target = match.group("before", "target")
-        return before if target is None else f"{before}]({replace(target)}"
+        target = match["target"]
+        return match[0] if target is None else f"]({replace(target)}"
 
-    return _UP_TO_NEXT_TARGET.sub(rewritten, markdown) if "](" in markdown else markdown
+    return _CODE_OR_TARGET.sub(rewritten, f"\n{markdown}")[1:] if "](" in markdown else markdown
 
 
 def as_target(url: str) -> str:

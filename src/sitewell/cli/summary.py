@@ -13,7 +13,7 @@ _FAILURES_SHOWN = 5
 _WAYS_ON = {
     Reason.PAGE_LIMIT: "Stopped at the page limit. To go on, run it again with a higher --max-pages, or --all.",
     Reason.REQUEST_LIMIT: "Stopped at the request limit. To go on, run it again with a higher --max-requests.",
-    Reason.DEPTH_LIMIT: "Some links lie beyond the depth limit. To go on, run it again with a higher --depth, or --all.",
+    Reason.DEPTH_LIMIT: "Some links lie past the depth limit. To go on, run it again with a higher --depth, or --all.",
     Reason.ROBOTS: "robots.txt forbids some pages. If the site allows you, --ignore-robots reads them.",
     Reason.DOCUMENT: "PDF and Office files were left out; --documents reads them.",
 }

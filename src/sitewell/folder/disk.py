@@ -19,7 +19,7 @@ class Disk:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._real_root = root.resolve()
-        self._draft = root / STATE / "draft"
+        self._open_drafts = 0  # Pages are written while content.json is.
         self._ready_folder = lru_cache(maxsize=1024)(self._make_folder)
 
     def is_taken(self, path: str) -> bool:
@@ -43,20 +43,23 @@ class Disk:
     @contextmanager
     def writing(self, path: str) -> Iterator[BinaryIO]:
         """A file that would come out the same is left untouched."""
-        target = self.root / path
+        target, draft = self.root / path, self.root / f"{STATE}/draft-{self._open_drafts}"
         with explained(target, "write"):
             self._ready_folder(path.rpartition("/")[0])
+            self._open_drafts += 1
             try:
-                with self._draft.open("wb") as file:
+                with draft.open("wb") as file:
                     yield file
                 filecmp.clear_cache()
-                if self.holds(path) and filecmp.cmp(self._draft, target, shallow=False):
-                    self._draft.unlink()
+                if self.holds(path) and filecmp.cmp(draft, target, shallow=False):
+                    draft.unlink()
                 else:
-                    self._draft.replace(target)
+                    draft.replace(target)
             except BaseException:
-                self._draft.unlink(missing_ok=True)
+                draft.unlink(missing_ok=True)
                 raise
+            finally:
+                self._open_drafts -= 1
 
     def remove(self, path: str) -> None:
         if not self.is_taken(path):

@@ -5,13 +5,13 @@ from hashlib import sha256
 from typing import Any
 
 from sitewell.folder import listings, names
-from sitewell.folder.folder import CONTENT, INDEX, METADATA, Folder
+from sitewell.folder.folder import CONTENT, INDEX, METADATA, Folder, refuse_if_taken
 from sitewell.folder.index import index_lines
 from sitewell.folder.originals import original_owner, save_originals
 from sitewell.folder.pages import Linker, page_text
 from sitewell.page import Content
 from sitewell.store.database import parts
-from sitewell.store.records import Change, Crawl, Document
+from sitewell.store.records import Change, Crawl, Document, File
 
 _BATCH = 100
 _EVENT_BATCH = 500
@@ -26,6 +26,8 @@ class Export:
         self._folder, self._base, self._disk = folder, folder.base, folder.disk
         self._formats = formats
         self._has_pages, self._has_content = formats != "json", formats != "md"
+        if self._has_content and not folder.files_of([CONTENT]):
+            refuse_if_taken(folder.disk, CONTENT)
 
     def shows(self, crawl: Crawl) -> bool:
         return bool(self._base.events.cursor(_FINISHED) == crawl.id)
@@ -92,12 +94,13 @@ class Export:
             for document, path, original, content in self._write_pages(self._base.documents.all())
         )
         if self._has_content:
+            self._base.files.put([File(CONTENT, CONTENT)])
             with self._disk.writing(CONTENT) as file:
                 listings.write_json(file, {"format": listings.FORMAT, "pages": entries})
         else:
             for _ in entries:
                 pass
-            self._disk.remove(CONTENT)
+            self._folder.release(self._base.files.by("owner", [CONTENT]))
 
     def _write_pages(self, documents: Iterable[Document]) -> Iterator[tuple[Document, str, str | None, Content]]:
         """Gives each page once it is written, with its path, its original's path and its content."""

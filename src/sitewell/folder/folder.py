@@ -14,7 +14,7 @@ from sitewell.store.files import folded
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import File
 
-INDEX, CONTENT, METADATA = LISTINGS = ("index.md", "content.json", "metadata.json")
+INDEX, CONTENT, METADATA = "index.md", "content.json", "metadata.json"
 
 _DATABASE = f"{STATE}/sitewell.db"
 
@@ -59,8 +59,8 @@ def opened(root: Path) -> Iterator[Folder]:
     disk = Disk(root)
     if root.exists() and not root.is_dir():
         raise UsageError(f"{root} is a file; choose a folder with --output")
-    if not is_crawled(root) and (foreign := next(filter(disk.is_taken, LISTINGS), None)):
-        raise UsageError(f"{root} holds a {foreign} that Sitewell has no record of; choose another --output")
+    if not is_crawled(root):
+        refuse_if_taken(disk, INDEX, CONTENT, METADATA)
     lock = FileLock(root / STATE / "lock", timeout=0)
     with explained(root, "write in"):
         (root / STATE).mkdir(parents=True, exist_ok=True)
@@ -73,6 +73,11 @@ def opened(root: Path) -> Iterator[Folder]:
             yield Folder(disk, KnowledgeBase.sole(database))
     finally:
         lock.release()
+
+
+def refuse_if_taken(disk: Disk, *paths: str) -> None:
+    if foreign := next(filter(disk.is_taken, paths), None):
+        raise UsageError(f"{disk.root} holds a {foreign} that Sitewell has no record of; choose another --output")
 
 
 def is_crawled(root: Path) -> bool:

@@ -32,26 +32,24 @@ class Images:
 
     async def download(self, fetcher: Fetcher, robots: Robots) -> None:
         excluded = Patterns(fetcher.options.exclude)
+
+        async def fetch(url: str, page: str, file: File | None) -> None:
+            entry = Entry(image_owner(url), url, 0, 0, page, state=State.SKIPPED)
+            try:
+                if excluded.match(url):
+                    self._frontier.put([entry._replace(reason=Reason.EXCLUDED)])
+                elif not await robots.allow(url):
+                    self._frontier.put([entry._replace(reason=Reason.ROBOTS)])
+                else:
+                    file = await self._fetch(url, file, fetcher)
+            except PageError as error:
+                self._frontier.put([entry._replace(state=State.FAILED, status=error.status, detail=f"image: {error}")])
+            if file:
+                self._folder.base.files.put([file._replace(digest=self._mark)])
+
         for shown in self._shown():
             files = self._folder.files_of(map(image_owner, shown))
             given_up = {entry.key for entry in self._frontier.by("key", map(image_owner, shown))}
-
-            async def fetch(url: str, page: str, file: File | None) -> None:
-                entry = Entry(image_owner(url), url, 0, 0, page, state=State.SKIPPED)
-                try:
-                    if excluded.match(url):
-                        self._frontier.put([entry._replace(reason=Reason.EXCLUDED)])
-                    elif not await robots.allow(url):
-                        self._frontier.put([entry._replace(reason=Reason.ROBOTS)])
-                    else:
-                        file = await self._fetch(url, file, fetcher)
-                except PageError as error:
-                    self._frontier.put(
-                        [entry._replace(state=State.FAILED, status=error.status, detail=f"image: {error}")]
-                    )
-                if file:
-                    self._folder.base.files.put([file._replace(digest=self._mark)])
-
             due = [
                 (url, page, file)
                 for url, page in shown.items()

@@ -54,8 +54,8 @@ class Documents(Shelf[Document]):
     def unchecked_by_title(self, crawl_id: int, titles: Iterable[str]) -> dict[str, list[str]]:
         """The keys of the live documents with these titles that the crawl has yet to settle."""
         keys: dict[str, list[str]] = {}
-        for title, key in self._database.run_for(_UNCHECKED, titles, owner_id=self._owner_id, crawl_id=crawl_id):
-            keys.setdefault(title, []).append(key)
+        for row in self._database.run_for(_UNCHECKED, titles, owner_id=self._owner_id, crawl_id=crawl_id):
+            keys.setdefault(row.title, []).append(row.key)
         return keys
 
     def last_change_at(self) -> float | None:

@@ -54,6 +54,5 @@ class Frontier(Shelf[Entry]):
         columns = (_entry.state, _entry.reason, _entry.change)
         tally: Counter[str] = Counter()
         for row in self._database.run(select(func.count(), *columns).where(self._mine).group_by(*columns)):
-            for name in filter(None, row[1:]):
-                tally[name] += row[0]
+            tally.update({name: row[0] for name in (row.state, row.reason, row.change) if name})
         return tally

@@ -1,0 +1,47 @@
+"""Crawls two real manuals into Markdown files, beside the peers: whole processes, medians of one run."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+
+from environments import peer_command
+from manuals import folder_of, served
+from measuring import SITEWELL, WHOLE, measured, pages_in
+
+RIVALS = ("scrapy_trafilatura", "crawlee_markdownify")
+OTHERS = ("crawl4ai_http", "floor")
+
+
+def command_for(name: str, url: str, output: Path) -> list[str]:
+    if name == "sitewell":
+        return [*SITEWELL, "crawl", url, "--output", str(output), *WHOLE]
+    if name == "crawl4ai_http":
+        return [*peer_command("crawl4ai_crawl"), url, str(output), "http"]
+    return [*peer_command(name), url, str(output)]
+
+
+def compare(manual: str, names: list[str], runs: int) -> None:
+    results: dict[str, list[tuple[float, float, int]]] = {name: [] for name in names}
+    with served(folder_of(manual)) as (origin, _):
+        for _ in range(runs):
+            for name in names:
+                with tempfile.TemporaryDirectory() as output:
+                    cost = measured(command_for(name, f"{origin}/index.html", Path(output)))
+                    results[name].append((cost.seconds, cost.cpu_seconds, pages_in(Path(output))))
+    medians = {name: [median(column) for column in zip(*rows, strict=True)] for name, rows in results.items()}
+    rival = min(medians[name][0] for name in RIVALS)
+    print(f"\n{manual:22}{'seconds':>9}{'CPU':>8}{'pages':>7}  speed against the faster of {' and '.join(RIVALS)}")
+    for name, (seconds, cpu, pages) in medians.items():
+        print(f"{name:22}{seconds:9.2f}{cpu:8.2f}{pages:7.0f}  {rival / seconds:.1f}x")
+    sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--rivals-only", action="store_true", help="leave out Crawl4AI and the floor")
+    arguments = parser.parse_args()
+    for each in ("postgresql", "python"):
+        compare(each, ["sitewell", *RIVALS, *(() if arguments.rivals_only else OTHERS)], arguments.runs)

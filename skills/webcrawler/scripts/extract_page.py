@@ -1,0 +1,10 @@
+"""Runs `sitewell extract` with this script's arguments."""
+
+import sys
+
+try:
+    from sitewell.cli import main
+except ModuleNotFoundError:
+    sys.exit("Sitewell is not installed for this Python. In its checkout, run: python -m pip install .")
+
+sys.exit(main(["extract", *sys.argv[1:]]))

@@ -1,0 +1,72 @@
+"""--subject and the filter command."""
+
+import pytest
+from commands import Output
+from websites import html
+
+import sitewell
+from sitewell.crawling.relevance import THRESHOLD, Subject
+
+FILLER = "Nothing of note happens in this sentence. " * 40
+
+
+@pytest.fixture
+def site(website):
+    return website(
+        {
+            "/": html("Widgetry 4.2 Documentation", "/tour", "/queues/"),
+            "/tour": html("A tour", "/limits", text=f"{FILLER} There is also a queue."),
+            "/queues/": html(
+                "Overview", main='<h1>Overview</h1><p>See <a href="/limits">a</a>, <a href="/tour">b</a>.'
+            ),
+            "/limits": html("Queue limits"),
+        }
+    )
+
+
+def test_a_narrow_subject_keeps_its_pages_and_walks_through_the_rest(site, crawl, output):
+    crawl(site, "--subject", "Widgetry queues")
+    assert set(output.pages) == {"/queues/", "/limits"}
+    assert output.skipped == {"/": "subject", "/tour": "subject"}
+    assert output.text("index.md").startswith("# Widgetry queues Documentation")
+
+
+def test_a_subject_that_names_the_site_keeps_all_of_it(site, crawl, output):
+    crawl(site, "--subject", " WIDGETRY ")
+    assert len(output.pages) == 4
+
+
+def test_filter_writes_a_complete_folder_and_can_be_run_again(site, crawl, command, output, tmp_path):
+    crawl(site)
+    part = Output(tmp_path / "part")
+    assert command("filter", "--input", output.root, "--subject", "queue", "--output", part.root).status == 0
+    assert part.files() == ["content.json", "index.md", "metadata.json", "pages/limits.md", "pages/queues/index.md"]
+    assert f"[a](../limits.md), [b]({site.url}tour)" in part.text("pages/queues/index.md")
+    command("filter", "--input", output.root, "--subject", "tour", "--output", part.root)
+    assert list(part.pages) == ["/tour"]
+    command("filter", "--input", output.root, "--subject", "tour", "--output", part.root, "--threshold", "0")
+    assert len(part.pages) == 4
+
+
+def test_filter_never_overwrites_a_crawl(site, crawl, command, output, tmp_path):
+    crawl(site)
+    command("filter", "--input", output.root, "--subject", "queue", "--output", tmp_path / "part")
+    assert command("filter", "--input", tmp_path / "part", "--subject", "queue", "--output", output.root).status == 2
+    assert len(output.pages) == 4
+
+
+@pytest.mark.parametrize(
+    ("subject", "title", "is_about"),
+    [
+        ("C++", "Using C++", True),
+        ("C++", "Using C", False),
+        ("cafe", "Le Café", True),
+        ("設定", "初期設定の方法", True),
+        ("log", "The catalog", False),
+        ("AWS Provider", "Azure Provider", False),
+    ],
+)
+def test_relevance(subject, title, is_about):
+    relevance = Subject(subject).relevance(sitewell.extract(html(title)), "http://example.test/page")
+    assert 0 <= relevance <= 1
+    assert (relevance >= THRESHOLD) is is_about
