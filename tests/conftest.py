@@ -2,7 +2,7 @@ import os
 from typing import NamedTuple
 
 import pytest
-from commands import Output
+from commands import Output, program
 from websites import Website
 
 from sitewell.cli import main
@@ -62,3 +62,8 @@ def crawl(command, output):
         return ended
 
     return run
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return program(os.environ.get("SITEWELL_BROWSER", "chromium"))

@@ -74,4 +74,6 @@ def test_every_error_is_a_sitewell_error_that_names_its_cause(website):
 
 
 def test_credentials_are_not_shown():
-    assert "hunter2" not in repr(CrawlOptions(cookies="a=hunter2", headers={"A": "hunter2"}, proxy="a:hunter2@b"))
+    assert "hunter2" not in repr(
+        CrawlOptions(cookies="a=hunter2", headers={"A": "hunter2"}, proxy="a:hunter2@b", tokens={"a": "hunter2"})
+    )

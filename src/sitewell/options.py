@@ -13,6 +13,7 @@ from sitewell.version import VERSION
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _REQUESTS_PER_PAGE = 20
+_NEED_A_BROWSER = ("tokens", "click", "scroll", "iframes", "sleep", "wait_for")
 
 
 def _one_or_many(value: object) -> object:
@@ -21,6 +22,7 @@ def _one_or_many(value: object) -> object:
 
 Texts = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(_one_or_many)]
 Seconds = Annotated[float, Field(ge=0, le=86_400, allow_inf_nan=False)]
+Milliseconds = Annotated[int, Field(ge=1, le=600_000)]
 
 
 class CrawlOptions(BaseModel):
@@ -59,6 +61,17 @@ class CrawlOptions(BaseModel):
     headers: dict[str, str] = Field(default={}, repr=False)
     proxy: str | None = Field(default=None, repr=False)
 
+    render_js: bool | None = None
+    tokens: dict[str, str] = Field(default={}, repr=False)
+    click: Texts = ()
+    scroll: Literal["full", "step"] | None = None
+    iframes: bool = False
+    sleep: Annotated[Seconds, Field(le=600)] = 0
+    wait_for: Annotated[str, Field(min_length=1)] | None = None
+    implicit_timeout: Annotated[Seconds, Field(le=600)] = 10
+    page_load_timeout: Milliseconds = 30_000
+    script_timeout: Milliseconds = 30_000
+
     def __init__(self, **fields: Any) -> None:
         try:
             super().__init__(**fields)
@@ -69,6 +82,13 @@ class CrawlOptions(BaseModel):
             if first["type"] == "extra_forbidden":
                 problem = "there is no such option"
             raise OptionError(str(first["loc"][0]), problem) from None
+        if self.render_js is False and (needy := next((name for name in _NEED_A_BROWSER if getattr(self, name)), None)):
+            raise OptionError(needy, "needs the browser, which is switched off")
+
+    @property
+    def renders(self) -> bool | None:
+        """Always, never, or None for the pages that need it."""
+        return any(getattr(self, name) for name in _NEED_A_BROWSER) or self.render_js
 
     @property
     def request_limit(self) -> int | None:

@@ -30,6 +30,7 @@ class Content:
     modified: str | None = None
     site_name: str | None = None
     breadcrumbs: tuple[str, ...] = ()
+    rendered: bool = False  # Whether it was read through a browser.
 
     @property
     def content_hash(self) -> str:

@@ -14,6 +14,7 @@ _FLAGS = {
     "exclude_selectors": "--exclude-selector",
     "cookies": "--cookie",
     "headers": "--header",
+    "tokens": "--token",
 }
 
 
@@ -35,6 +36,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
         ("extract", "print one page or file as Markdown", _extract),
         ("filter", "copy the pages about a subject into a folder of their own", _filter),
         ("map", "list the URLs of a whole site without saving its pages", _map),
+        ("doctor", "check what works on this machine", lambda _: None),
     ):
         add_flags(
             commands.add_parser(name, help=summary, description=summary, argument_default=SUPPRESS, allow_abbrev=False)
@@ -125,6 +127,21 @@ def _requests(parser: ArgumentParser, delay: str) -> None:
     add("--header", dest="headers", action="append", type=_header, metavar='"K: V"', help="likewise")
     add("--user-agent", metavar="TEXT", help="what Sitewell calls itself")
     add("--proxy", metavar="URL", help="default: the http_proxy and https_proxy variables")
+    _browser(parser)
+
+
+def _browser(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("browser", "Any flag from --token to --wait-for implies --render-js.").add_argument
+    add("--render-js", action=BooleanOptionalAction, help="always or never (default: the pages that need it)")
+    add("--token", dest="tokens", action="append", type=_token, metavar="NAME=VALUE", help="put in local storage")
+    add("--click", action="append", metavar="CSS", help="press these, again while that shows more")
+    add("--scroll", type=_word, choices=("full", "step"), help="jump to the end, or go a screen at a time")
+    add("--iframes", action="store_true", help="read every iframe (default: where the page is little else)")
+    add("--sleep", type=_number, metavar="SECONDS", help="wait this long after the page is ready")
+    add("--wait-for", metavar="CSS", help="wait until this is on the page")
+    add("--implicit-timeout", type=_number, metavar="SECONDS", help="for content to appear (default 10)")
+    add("--page-load-timeout", type=_whole, metavar="MS", help="for the page to load (default 30000)")
+    add("--script-timeout", type=_whole, metavar="MS", help="for its scripts to finish (default 30000)")
 
 
 def _word(text: str) -> str:
@@ -163,6 +180,13 @@ def _share(text: str) -> float:
     if not 0 <= (share := _number(text)) <= 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not between 0 and 1")
     return share
+
+
+def _token(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name.strip() and equals):
+        raise argparse.ArgumentTypeError("a token looks like NAME=VALUE")
+    return name, value
 
 
 def _header(text: str) -> tuple[str, str]:

@@ -76,7 +76,7 @@ async def _read_file(name: str, url: str | None, settings: Settings) -> Content:
             raise PageError(f"it is larger than the limit of {most // limits.MB} MB")
         if kind is Kind.OTHER:
             raise PageError("it is not HTML, Markdown, plain text, PDF or an Office document")
-        content, _, problem = await pool.read(Source(body, kind, url), settings)
+        content, _, problem, _ = await pool.read(Source(body, kind, url), settings)
         if problem or not content.markdown:
             raise PageError(problem or "the page has no content")
     except PageError as error:

@@ -15,8 +15,7 @@ def options_of(arguments: Namespace, **defaults: Any) -> CrawlOptions:
     given = {name: value for name, value in vars(arguments).items() if name in CrawlOptions.model_fields}
     if "cookies" in given:
         given["cookies"] = "\n".join(given["cookies"])
-    if "headers" in given:
-        given["headers"] = dict(given["headers"])
+    given |= {name: dict(given[name]) for name in ("headers", "tokens") if name in given}
     if getattr(arguments, "include_images", False):
         given["image_links"] = True
     return runs.checked(CrawlOptions(**defaults | (WHOLE_SITE if "all" in arguments else {}) | given))

@@ -16,7 +16,6 @@ from sitewell.crawling.scope import Scope
 from sitewell.crawling.settle import Settlement
 from sitewell.crawling.sitemaps import read_sitemaps
 from sitewell.crawling.visit import Visit, Visitor
-from sitewell.extraction.pool import Pool
 from sitewell.store.database import parts
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Crawl, Entry, Reason, Snapshot, State, Stored
@@ -41,8 +40,7 @@ class Crawler:
         self._fetcher, self._robots, self._options = fetcher, robots, fetcher.options
         self._scope = Scope(self._options, crawl.start_urls + crawl.roots)
         self._discovery = Discovery(self._frontier, self._scope, self._options.depth)
-        self._pool = Pool()
-        self._visitor = Visitor(base, crawl, self._scope, fetcher, robots, self._pool)
+        self._visitor = Visitor(base, crawl, self._scope, fetcher, robots)
         self._turns: deque[_Turn] = deque()
         self._visits: dict[asyncio.Task[Visit], _Turn] = {}
 
@@ -63,7 +61,6 @@ class Crawler:
             for visit in self._visits:
                 visit.cancel()
             await asyncio.gather(*self._visits, return_exceptions=True)
-            await self._pool.close()
 
     async def _next_level(self) -> int | None:
         level = self._frontier.next_level()

@@ -3,16 +3,20 @@
 import asyncio
 import random
 from collections.abc import Iterable, Mapping
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from sitewell import limits, urls
+from sitewell.crawling.equipment import Equipment
 from sitewell.crawling.pacing import Pacer
 from sitewell.errors import PageError
 from sitewell.fetch.credentials import Credentials
 from sitewell.fetch.http import HttpClient
-from sitewell.fetch.reply import PassingError, Reply, Validators
+from sitewell.fetch.reply import PassingError, Permission, Rendering, Reply, Validators
 from sitewell.media import Kind
 from sitewell.options import CrawlOptions
+
+if TYPE_CHECKING:
+    from sitewell.fetch.browser.renderer import Renderer
 
 _FIRST_BACKOFF = 0.5
 _LONGEST_BACKOFF = 30
@@ -24,8 +28,9 @@ class RedirectError(PageError):
 
 
 class Fetcher:
-    def __init__(self, start_urls: Iterable[str], options: CrawlOptions) -> None:
-        self.options = options
+    def __init__(self, start_urls: Iterable[str], options: CrawlOptions, equipment: Equipment) -> None:
+        self.options, self.equipment = options, equipment
+        self._renderer: Renderer | None = None
         self._client = HttpClient(options, Credentials(start_urls, options))
         self._room = asyncio.Semaphore(options.concurrency)
         self._pacers: dict[str, Pacer] = {}
@@ -35,6 +40,15 @@ class Fetcher:
 
     async def __aexit__(self, *_: object) -> None:
         await self._client.close()
+        if self._renderer:
+            await self._renderer.close()
+
+    async def render(self, reply: Reply, may_frame: Permission) -> Rendering:
+        if self._renderer is None:
+            from sitewell.fetch.browser.renderer import Renderer  # Most crawls never pay for importing Playwright.
+
+            self._renderer = Renderer(self.equipment.chromium, self._client)
+        return await self._renderer.render(reply, may_frame)
 
     def pacer(self, url: str) -> Pacer:
         site = urls.split(url).site

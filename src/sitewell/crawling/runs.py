@@ -6,13 +6,14 @@ from typing import Any
 
 from sitewell import urls
 from sitewell.errors import PageError, UsageError
-from sitewell.extraction.settings import Settings
 from sitewell.options import CrawlOptions
 from sitewell.store.database import parts
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Crawl, Event, EventKind, Reason, State, Status
 
-_MANNERS = ("delay", "timeout", "retries", "concurrency")  # They change how a run goes, not what it finds.
+# They change how a run goes, not what it finds.
+_MANNERS = ("delay", "timeout", "retries", "concurrency", "implicit_timeout", "page_load_timeout", "script_timeout")
+_SELECTORS = ("include_selectors", "exclude_selectors", "click")
 _LIMITS = ("depth", "max_pages", "max_requests")
 _TRUSTED_SECONDS = 86_400
 _BATCH = 500
@@ -33,10 +34,11 @@ def checked(options: CrawlOptions | None) -> CrawlOptions:
         return CrawlOptions()
     if not isinstance(options, CrawlOptions):
         raise UsageError(f"options must be a CrawlOptions, not {type(options).__name__}")
-    if options.include_selectors or options.exclude_selectors:
-        from sitewell.extraction.parsing import check_selectors
+    selectors = [(field, each) for field in _SELECTORS for each in getattr(options, field)]
+    for field, selector in selectors + ([("wait_for", options.wait_for)] if options.wait_for else []):
+        from sitewell.extraction.parsing import check_selector
 
-        check_selectors(Settings.of(options))
+        check_selector(field, selector)
     return options
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sitewell.crawling import runs
 from sitewell.crawling.crawler import Crawler
+from sitewell.crawling.equipment import Equipment
 from sitewell.crawling.fetcher import Fetcher
 from sitewell.crawling.robots import Robots
 from sitewell.options import CrawlOptions
@@ -27,7 +28,8 @@ class TemporaryCrawl:
         """Runs the crawl, no further ahead of the reader than the requests in flight."""
         seq = 0
         async with (
-            Fetcher(self._start_urls, self._options) as fetcher,
+            Equipment() as equipment,
+            Fetcher(self._start_urls, self._options, equipment) as fetcher,
             aclosing(Crawler(self.base, self.crawl, fetcher, Robots(fetcher)).commits()) as commits,
         ):
             async for _ in commits:

@@ -7,11 +7,10 @@ from sitewell import limits, urls
 from sitewell.crawling import traps
 from sitewell.crawling.fetcher import Fetcher, RedirectError
 from sitewell.crawling.outcomes import Failed, Fetched, Outcome, Skipped
+from sitewell.crawling.reader import Reader
 from sitewell.crawling.robots import Robots
 from sitewell.crawling.scope import Scope
 from sitewell.errors import PageError
-from sitewell.extraction.pool import Pool
-from sitewell.extraction.settings import Settings, Source
 from sitewell.fetch.reply import Reply, Validators
 from sitewell.media import Kind
 from sitewell.store.contents import Packed
@@ -38,17 +37,13 @@ class _Redirect:
 
 
 class Visitor:
-    def __init__(
-        self, base: KnowledgeBase, crawl: Crawl, scope: Scope, fetcher: Fetcher, robots: Robots, pool: Pool
-    ) -> None:
+    def __init__(self, base: KnowledgeBase, crawl: Crawl, scope: Scope, fetcher: Fetcher, robots: Robots) -> None:
         self._base, self._crawl, self._scope = base, crawl, scope
-        self._fetcher, self._robots, self._pool = fetcher, robots, pool
-        self._settings = Settings.of(fetcher.options)
-        self._recipe = self._settings.recipe
+        self._fetcher, self._robots, self._reader = fetcher, robots, Reader(fetcher, robots, scope)
+        self._recipe = self._reader.recipe
         self._sizes = dict.fromkeys(_PAGE_KINDS, limits.PAGE_BYTES)
         if fetcher.options.documents:
             self._sizes[Kind.DOCUMENT] = limits.DOCUMENT_BYTES
-            self._recipe += "+documents"
 
     async def visit(self, entry: Entry, last: tuple[Snapshot, Stored] | None) -> Visit:
         """`last` is what the URL gave the time before."""
@@ -103,13 +98,11 @@ class Visitor:
     async def _read(self, reply: Reply, body: bytes, entry: Entry) -> Visit | _Redirect:
         url, status = reply.url, reply.status
         try:
-            content, redirect, problem = await self._pool.read(
-                Source(body, reply.kind, url, reply.charset), self._settings
-            )
+            content, redirect, problem, _ = await self._reader.read(reply)
         except PageError as error:
             return Visit(Failed(url, str(error), status))
         if redirect:
-            return _Redirect(redirect, is_permanent=True)
+            return _Redirect(redirect, is_permanent=not content.rendered)  # A script may only be sending us to sign in.
         if traps.is_soft_404(content, entry.url):
             return Visit(Failed(url, "soft 404: the page only says that it was not found", status))
         packed = Packed.of(content, body if reply.kind is Kind.DOCUMENT else None)
@@ -117,7 +110,9 @@ class Visitor:
             return Visit(Failed(url, problem, status, packed.id), packed)
         if not content.markdown:
             return Visit(Skipped(url, Reason.EMPTY, None, status, packed.id), packed)
-        snapshot = Snapshot(urls.page_key(url), url, packed.id, self._recipe, *reply.validators, time.time())
+        # A shell can stay the same while the text that it fetches changes.
+        validators = Validators() if content.rendered else reply.validators
+        snapshot = Snapshot(urls.page_key(url), url, packed.id, self._recipe, *validators, time.time())
         return Visit(Fetched(url, packed.stored, status, snapshot.fetched_at), packed, snapshot)
 
     def _is_recent(self, snapshot: Snapshot) -> bool:

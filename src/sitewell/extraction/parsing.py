@@ -7,7 +7,7 @@ import turbohtml.detect  # Registers the whatwg-* codecs.
 from turbohtml import Document, SelectorSyntaxError
 
 from sitewell.errors import OptionError
-from sitewell.extraction.settings import Settings, Source
+from sitewell.extraction.settings import Source
 from sitewell.media import Kind
 
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w-]+)""")
@@ -32,14 +32,11 @@ def decode(source: Source) -> str:
     return source.body.decode(f"whatwg-{encoding}", "replace").removeprefix("\ufeff")
 
 
-def check_selectors(settings: Settings) -> None:
-    empty = turbohtml.parse("")
-    for field in ("include_selectors", "exclude_selectors"):
-        for selector in getattr(settings, field):
-            try:
-                empty.select(selector)
-            except SelectorSyntaxError:
-                raise OptionError(field, f"{selector!r} is not a valid CSS selector") from None
+def check_selector(field: str, selector: str) -> None:
+    try:
+        turbohtml.parse("").select(selector)
+    except SelectorSyntaxError:
+        raise OptionError(field, f"{selector!r} is not a valid CSS selector") from None
 
 
 def _parse_text(html: str, kind: Kind) -> Document:

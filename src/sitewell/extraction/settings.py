@@ -42,3 +42,4 @@ class Reading(NamedTuple):
     content: Content
     redirect: str | None = None  # Where a meta refresh leads.
     problem: str | None = None  # Why the content is of no use. Its links still are.
+    is_shell: bool = False  # Whether a browser would show more.

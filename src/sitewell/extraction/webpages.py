@@ -12,6 +12,8 @@ from sitewell.extraction.metadata import read_metadata, with_page_title
 from sitewell.extraction.parsing import parse
 from sitewell.extraction.selection import main_content
 from sitewell.extraction.settings import Reading, Settings, Source
+from sitewell.extraction.streaming import put_in_place
+from sitewell.extraction.shells import is_shell
 from sitewell.page import Content
 
 _MOST_TAGS = 1_000_000
@@ -21,6 +23,7 @@ _LONGEST_REDIRECT_DELAY = 10  # A longer wait is a session timeout or a news tic
 def read_webpage(source: Source, settings: Settings) -> Reading:
     _refuse_if_too_intricate(source.body)
     document = parse(source)
+    put_in_place(document)
     resolver = Resolver.of(document, source.url)
     # Choosing the content prunes the tree, so whatever needs the whole page comes first.
     links = page_links(document, resolver)
@@ -44,7 +47,7 @@ def read_webpage(source: Source, settings: Settings) -> Reading:
         **with_page_title(metadata, writer.outline),
     )
     problem = f"no include selector matches: {', '.join(settings.include_selectors)}" if is_missed else None
-    return Reading(content, redirect, problem)
+    return Reading(content, redirect, problem, is_shell(content, source))
 
 
 def read_fragment(html: str, url: str | None, settings: Settings) -> Content:

@@ -13,9 +13,10 @@ class Credentials:
 
     def __init__(self, start_urls: Iterable[str], options: CrawlOptions) -> None:
         given = {name.title(): value for name, value in options.headers.items()}
-        if options.cookies:
-            pairs = [given.get("Cookie", ""), *(f"{name}={value}" for name, value in options.cookies.items())]
-            given["Cookie"] = "; ".join(filter(None, pairs))
+        pairs = (pair.strip().partition("=") for pair in given.pop("Cookie", "").split(";"))
+        self.cookies = {name: value for name, _, value in pairs if name} | options.cookies
+        if self.cookies:
+            given["Cookie"] = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
         self._headers: dict[tuple[str, str], dict[str, str]] = {}
         for parts in map(urls.split, start_urls):
             for scheme in {parts.scheme, "https"}:
@@ -23,6 +24,15 @@ class Credentials:
                 if parts.userinfo:
                     login = unquote_to_bytes(parts.userinfo if ":" in parts.userinfo else f"{parts.userinfo}:")
                     headers["Authorization"] = f"Basic {b64encode(login).decode()}"
+
+    @property
+    def origins(self) -> list[str]:
+        spellings = (f"{scheme}://{www}{site}" for scheme, site in self._headers for www in ("", "www."))
+        return [origin for origin in spellings if urls.resolve(origin, "/")]  # An address takes no `www.`.
+
+    def extra_headers(self, url: str) -> dict[str, str]:
+        """For a browser, which keeps its cookies itself."""
+        return {name: value for name, value in self.headers_for(url).items() if name != "Cookie"}
 
     def headers_for(self, url: str) -> dict[str, str]:
         parts = urls.split(url)

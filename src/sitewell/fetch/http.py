@@ -25,13 +25,14 @@ _PRINTABLE = "".join(map(chr, range(32, 127)))
 
 class HttpClient:
     def __init__(self, options: CrawlOptions, credentials: Credentials) -> None:
-        self._options = options
-        self._credentials = credentials
+        self.options = options
+        self.credentials = credentials
+        # `unsafe` only means that hosts named by address, as on intranets, may set cookies.
+        self.jar = aiohttp.CookieJar(unsafe=True, quote_cookie=False)
         self._proxies: dict[str, str | None] = {}
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, ttl_dns_cache=300),
-            # `unsafe` only means that hosts named by address, as on intranets, may set cookies.
-            cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False),
+            cookie_jar=self.jar,
             headers={"User-Agent": options.user_agent, "Accept": _ACCEPT},
             timeout=aiohttp.ClientTimeout(total=options.timeout),
             max_line_size=_LONGEST_HEADER,
@@ -50,7 +51,7 @@ class HttpClient:
         truncate: bool = False,
     ) -> Reply:
         """The body is read only if its kind is in `sizes`, and no further than its size there."""
-        headers = dict(self._credentials.headers_for(url))
+        headers = dict(self.credentials.headers_for(url))
         if validators and validators.etag:
             headers["If-None-Match"] = validators.etag
         if validators and validators.last_modified:
@@ -58,7 +59,7 @@ class HttpClient:
         parts, started = urls.split(url), time.monotonic()
         try:
             address = URL(url.partition("#")[0], encoded=True)
-            request = self._session.get(address, headers=headers, allow_redirects=False, proxy=self._proxy(parts))
+            request = self._session.get(address, headers=headers, allow_redirects=False, proxy=self.proxy_for(url))
             async with request as response:
                 seconds = time.monotonic() - started
                 kind, body = Kind.OTHER, None
@@ -78,13 +79,14 @@ class HttpClient:
                     body=body,
                 )
         except NETWORK_ERRORS as error:
-            raise explained(error, parts.host, self._options.timeout) from None
+            raise explained(error, parts.host, self.options.timeout) from None
 
-    def _proxy(self, parts: urls.Parts) -> str | None:
+    def proxy_for(self, url: str) -> str | None:
+        parts = urls.split(url)
         # aiohttp's `trust_env` would look this up in a thread for every request, and read .netrc too.
         if parts.origin not in self._proxies:
             system = urllib.request.getproxies().get(parts.scheme)
-            proxy = self._options.proxy or (None if urllib.request.proxy_bypass(parts.host) else system)
+            proxy = self.options.proxy or (None if urllib.request.proxy_bypass(parts.host) else system)
             self._proxies[parts.origin] = proxy and (proxy if "://" in proxy else f"http://{proxy}")
         return self._proxies[parts.origin]
 

@@ -1,5 +1,6 @@
 """What one request gives back."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import NamedTuple
@@ -17,6 +18,19 @@ class Validators(NamedTuple):
 
 class PassingError(PageError):
     """A failure that may be over by the next try."""
+
+
+class Rendering(NamedTuple):
+    """A page as the browser showed it."""
+
+    html: str
+    url: str  # What its links are relative to.
+    links: tuple[str, ...]  # Those met on the way, which the HTML may no longer hold.
+    redirect: str | None  # Where it tried to go by itself.
+    outage: str | None  # A server error behind one of its requests.
+
+
+Permission = Callable[[str], Awaitable[bool]]  # Whether a URL may be requested.
 
 
 @dataclass(frozen=True)

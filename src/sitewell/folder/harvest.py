@@ -8,6 +8,7 @@ from contextlib import aclosing
 from sitewell import urls
 from sitewell.crawling import runs
 from sitewell.crawling.crawler import Crawler
+from sitewell.crawling.equipment import Equipment
 from sitewell.crawling.fetcher import Fetcher
 from sitewell.crawling.robots import Robots
 from sitewell.errors import UsageError
@@ -36,7 +37,7 @@ class Harvest:
     async def run(self, on_progress: Callable[[], None], *, with_images: bool = False) -> None:
         images = Images(self._folder, self.crawl)
         try:
-            async with Fetcher(self._start_urls, self._options) as fetcher:
+            async with Equipment() as equipment, Fetcher(self._start_urls, self._options, equipment) as fetcher:
                 robots = Robots(fetcher)
                 if self.crawl.status == Status.RUNNING:
                     await self._crawl(Crawler(self._folder.base, self.crawl, fetcher, robots), on_progress)

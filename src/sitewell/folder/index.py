@@ -17,7 +17,7 @@ _BATCH = 500
 def index_lines(folder: Folder, crawl: Crawl, *, has_files: bool) -> Iterator[str]:
     """Without files, the entries lead to the live pages."""
     documents = folder.base.documents
-    yield f"# {as_label(_title(crawl))}\n\n"
+    yield f"# {as_label(_title(folder, crawl))}\n\n"
     yield f"> Crawled from: {', '.join(f'<{as_target(url)}>' for url in crawl.start_urls)}\\\n"
     yield f"> Pages: {documents.count()}\\\n"
     yield f"> Date: {timestamp(documents.last_change_at() or crawl.started_at)}\n\n"
@@ -52,10 +52,11 @@ def index_lines(folder: Folder, crawl: Crawl, *, has_files: bool) -> Iterator[st
         previous = path
 
 
-def _title(crawl: Crawl) -> str:
+def _title(folder: Folder, crawl: Crawl) -> str:
     if subject := crawl.options.get("subject"):
         return str(subject) if subject.lower().endswith(("documentation", "docs")) else f"{subject} Documentation"
-    return crawl.site_names[0] if crawl.site_names else urls.split(crawl.start_urls[0]).site
+    start_pages = folder.base.documents.by("key", [urls.page_key(crawl.start_urls[0])])
+    return next(iter([*crawl.site_names, *(page.title for page in start_pages)]), urls.split(crawl.start_urls[0]).site)
 
 
 def _pages(folder: Folder) -> Iterator[tuple[str, Document]]:

@@ -34,6 +34,7 @@ def content_entry(content: Content) -> dict[str, Any]:
         "author": content.author,
         "published": content.published,
         "modified": content.modified,
+        "rendered": content.rendered,
         "outline": [heading._asdict() for heading in content.outline],
         "markdown": content.markdown,
     }

@@ -27,6 +27,7 @@ def page_text(document: Document, content: Content, markdown: str) -> str:
         "author": content.author,
         "published": content.published,
         "modified": content.modified,
+        "rendered": content.rendered,
         "fetched_at": timestamp(document.fetched_at),
         "content_hash": document.content_hash,
         "gone": document.gone_at is not None,

@@ -1,0 +1,57 @@
+"""A reply to its content: straight from its bytes, or through the browser if it needs one."""
+
+from dataclasses import replace
+
+from sitewell import urls
+from sitewell.crawling.fetcher import Fetcher
+from sitewell.crawling.robots import Robots
+from sitewell.crawling.scope import Scope
+from sitewell.errors import PageError
+from sitewell.extraction.settings import Reading, Settings, Source
+from sitewell.fetch.reply import Reply
+from sitewell.media import Kind
+from sitewell.page import digest
+from sitewell.store.records import Reason
+
+_LITTLE_TEXT = 500
+
+
+class Reader:
+    def __init__(self, fetcher: Fetcher, robots: Robots, scope: Scope) -> None:
+        self._fetcher, self._robots, self._scope, self._options = fetcher, robots, scope, fetcher.options
+        self._pool, self._settings = fetcher.equipment.pool, Settings.of(options := fetcher.options)
+        steps = (options.renders, options.click, options.scroll, options.iframes, options.sleep, options.wait_for)
+        # The same for any two runs that make the same content from the same bytes.
+        self.recipe = digest(self._settings.recipe, repr((options.documents, *steps)))[:16]
+
+    async def read(self, reply: Reply) -> Reading:
+        renders = self._options.renders if reply.kind in (Kind.HTML, Kind.XHTML) else False
+        if renders or (renders is None and urls.is_route(urls.split(reply.url).fragment)):
+            return await self._rendered(reply)
+        reading = await self._pool.read(Source(reply.body or b"", reply.kind, reply.url, reply.charset), self._settings)
+        if renders is False or reading.redirect or not reading.is_shell:
+            return reading
+        try:
+            return await self._rendered(reply)
+        except PageError as error:
+            return reading._replace(problem=str(error))
+
+    async def _rendered(self, reply: Reply) -> Reading:
+        shown = await self._fetcher.render(reply, self._may_frame)
+        reading = await self._pool.read(Source(shown.html, Kind.HTML, shown.url), self._settings)
+        content = replace(
+            reading.content, links=tuple(dict.fromkeys(reading.content.links + shown.links)), rendered=True
+        )
+        if len(content.text) < _LITTLE_TEXT:
+            # A page that has something to say, or that only starts a download, is kept though it tried to leave.
+            if shown.redirect and self._scope.objection(shown.redirect, is_start=False) != Reason.FILE_TYPE:
+                return Reading(content, shown.redirect)
+            if shown.outage:
+                return Reading(content, problem=f"its text did not come: {shown.outage}")
+        return Reading(content, reading.redirect, reading.problem)
+
+    async def _may_frame(self, url: str) -> bool:
+        try:
+            return self._scope.objection(url, is_start=True) is None and await self._robots.allow(url)
+        except PageError:
+            return False

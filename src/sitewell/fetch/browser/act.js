@@ -1,0 +1,71 @@
+// Scrolling and clicking, one round at a time. The caller waits for the page between rounds.
+const MOST_CLICKS_A_ROUND = 200;
+const STEPS_A_ROUND = 10;
+
+const pressed = new WeakSet();
+const leadAway = new Set();
+let home = null;
+let largest = 0;
+
+const place = () => location.pathname + (/^#!?\//.test(location.hash) ? location.hash : "");
+const isAway = () => home !== null && place() !== home;
+const frame = () => Promise.race([new Promise(requestAnimationFrame), pause(100)]).then(() => pause(0));
+
+function hasGrown() {
+  const before = largest;
+  largest = Math.max(largest, size());
+  return noteLinks() || largest > before;
+}
+
+// Apps often scroll a panel rather than the window.
+function scroller() {
+  const spare = (element) => element.scrollHeight - element.clientHeight;
+  const panels = everywhere("body *").filter(
+    (element) => spare(element) > 0 && /auto|scroll/.test(getComputedStyle(element).overflowY),
+  );
+  const candidates = [document.scrollingElement, ...panels].filter((element) => spare(element) > 0);
+  return candidates.sort((a, b) => b.clientWidth - a.clientWidth)[0] ?? document.scrollingElement;
+}
+
+// Each of these two says whether it did anything.
+async function scroll(how) {
+  const panel = scroller();
+  const from = panel.scrollTop;
+  const grew = hasGrown();
+  for (let step = 0; step < (how === "step" ? STEPS_A_ROUND : 1); step++) {
+    const before = panel.scrollTop;
+    panel.scrollBy({ top: how === "step" ? panel.clientHeight * 0.9 : panel.scrollHeight, behavior: "instant" });
+    await frame();
+    noteLinks();
+    if (panel.scrollTop === before) break;
+  }
+  return grew || panel.scrollTop > from;
+}
+
+async function press(selector) {
+  home ??= place();
+  if (isAway()) return false;
+  remember();
+  const grew = hasGrown();
+  const shown = everywhere(selector).filter(
+    (element) => element.checkVisibility() && !element.disabled && !leadAway.has(element.outerHTML),
+  );
+  const closed = shown.filter((element) => !element.matches("[aria-expanded=true], details[open] > summary"));
+  const fresh = closed.filter((element) => !pressed.has(element));
+  const due = fresh.length || !grew ? fresh : closed;
+  for (const element of due.slice(0, MOST_CLICKS_A_ROUND)) {
+    const markup = element.outerHTML;
+    pressed.add(element);
+    element.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, composed: true, view: window }));
+    await pause(0);
+    noteLinks();
+    if (isAway()) {
+      links.add(location.href);
+      leadAway.add(markup);
+      // Going back past the start of this page would unload it.
+      if (navigation.canGoBack && navigation.entries()[navigation.currentEntry.index - 1].sameDocument) history.back();
+      break;
+    }
+  }
+  return due.length > 0;
+}

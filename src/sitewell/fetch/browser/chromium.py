@@ -1,0 +1,94 @@
+"""The one Chromium process: started when a page first needs it, and again if it has crashed."""
+
+import asyncio
+import os
+import re
+import shutil
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from sitewell.errors import PageError
+
+if TYPE_CHECKING:
+    from playwright.async_api import Browser, Playwright
+
+INSTALL = "install Chromium or Chrome (on Debian: apt install chromium), or run: python -m playwright install chromium"
+
+_MOST_TABS = 8
+_NAMES = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+)
+_FLAGS = (
+    # Each crawl's context has its own route, so only Chromium's calls home meet this proxy, which is nowhere.
+    "--proxy-server=http://nowhere.invalid",
+    "--host-resolver-rules=MAP *.invalid ~NOTFOUND",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-quic",
+    "--disable-gpu",
+    "--block-new-web-contents",
+    "--js-flags=--max-old-space-size=1024",
+)
+
+
+class Chromium:
+    def __init__(self) -> None:
+        self.room = asyncio.Semaphore(_MOST_TABS)
+        self._starting = asyncio.Lock()
+        self._playwright: Playwright | None = None
+        self._browser: Browser | None = None
+
+    async def running(self) -> "Browser":
+        async with self._starting:
+            if self._browser is None or not self._browser.is_connected():
+                self._browser = await self._launch()
+            return self._browser
+
+    async def close(self) -> None:
+        if self._playwright:
+            from playwright.async_api import Error
+
+            with suppress(Error):
+                if self._browser:
+                    await self._browser.close()
+            await self._playwright.stop()
+
+    async def _launch(self) -> "Browser":
+        from playwright.async_api import Error, async_playwright
+
+        self._playwright = self._playwright or await async_playwright().start()
+        try:
+            return await self._playwright.chromium.launch(
+                executable_path=_installed() or _required(self._playwright.chromium.executable_path),
+                args=_FLAGS,
+                chromium_sandbox=sys.platform == "win32" or os.geteuid() != 0,  # Chromium refuses root a sandbox.
+                handle_sigint=False,
+                handle_sigterm=False,
+            )
+        except Error as error:
+            cause = re.search(r"(?im)^.*(sandbox|error while loading).*$", error.message.partition("<launching>")[0])
+            raise PageError(f"the browser could not start: {cause[0] if cause else first_line(error)}") from None
+
+
+def first_line(error: Exception) -> str:
+    return re.sub(r"^\w+\.\w+: (Error: )?", "", str(error).partition("\n")[0])
+
+
+def _installed() -> str | None:
+    if not (chosen := os.environ.get("SITEWELL_BROWSER", "").strip()):
+        return next(filter(None, map(shutil.which, _NAMES)), None)
+    if found := shutil.which(chosen):
+        return found
+    raise PageError(f"it needs a browser, but SITEWELL_BROWSER names {chosen}, which is no program; {INSTALL}")
+
+
+def _required(path: str) -> str:
+    if shutil.which(path):
+        return path
+    raise PageError(f"it needs a browser; {INSTALL}")

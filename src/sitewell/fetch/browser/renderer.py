@@ -1,0 +1,103 @@
+"""One crawl's share of the browser: a context of its own, and the tabs that it reuses."""
+
+import asyncio
+from contextlib import suppress
+
+from playwright.async_api import Browser, BrowserContext, Error, ProxySettings
+from yarl import URL
+
+from sitewell.errors import PageError
+from sitewell.fetch.browser.chromium import Chromium, first_line
+from sitewell.fetch.browser.cookies import SharedCookies
+from sitewell.fetch.browser.script import script
+from sitewell.fetch.browser.tab import Tab
+from sitewell.fetch.browser.traffic import Traffic
+from sitewell.fetch.http import HttpClient
+from sitewell.fetch.reply import Permission, Rendering, Reply
+
+_USES_OF_A_TAB = 50  # A tab's process only ever grows.
+
+
+class _Context:
+    def __init__(self, browser: Browser, context: BrowserContext, cookies: SharedCookies) -> None:
+        self.browser, self.context, self.cookies = browser, context, cookies
+        self.idle: list[Tab] = []
+
+
+class Renderer:
+    def __init__(self, chromium: Chromium, client: HttpClient) -> None:
+        self._chromium, self._client, self._options = chromium, client, client.options
+        self._opening = asyncio.Lock()
+        self._current: _Context | None = None
+        self._endless: set[str] = set()
+
+    async def render(self, reply: Reply, may_frame: Permission) -> Rendering:
+        async with self._chromium.room:
+            is_second_try = False
+            while True:
+                browser = await self._chromium.running()
+                try:
+                    return await self._render(await self._context(browser, reply.url), reply, may_frame)
+                except Error as error:
+                    # A browser that crashes takes innocent pages with it.
+                    if is_second_try or await _is_alive(browser):
+                        raise PageError(f"the browser failed on it: {first_line(error)}") from None
+                    is_second_try = True
+
+    async def close(self) -> None:
+        if self._current:
+            with suppress(Error):
+                await self._current.context.close()
+
+    async def _render(self, context: _Context, reply: Reply, may_frame: Permission) -> Rendering:
+        tab = context.idle.pop() if context.idle else await self._new_tab(context.context)
+        is_reusable = False
+        try:
+            await context.cookies.to_browser()
+            rendering = await tab.render(reply, may_frame)
+            await context.cookies.from_browser(reply.url)
+            is_reusable = tab.uses < _USES_OF_A_TAB
+            return rendering
+        finally:
+            if is_reusable:
+                context.idle.append(tab)
+            else:
+                with suppress(Error):
+                    await tab.page.close()
+
+    async def _new_tab(self, context: BrowserContext) -> Tab:
+        page = await context.new_page()
+        # Lazy pages often measure their images to know where the reader is.
+        with_images = self._options.scroll is not None
+        traffic = await Traffic.of(page, self._client.credentials, self._endless, with_images=with_images)
+        return Tab(page, traffic, self._options)
+
+    async def _context(self, browser: Browser, url: str) -> _Context:
+        async with self._opening:
+            if self._current is None or self._current.browser is not browser:
+                credentials = self._client.credentials
+                context = await browser.new_context(
+                    user_agent=self._options.user_agent,
+                    proxy=_proxy_settings(self._client.proxy_for(url)),
+                    accept_downloads=False,
+                    service_workers="block",
+                    reduced_motion="reduce",
+                )
+                await context.add_init_script(script(credentials.origins, self._options.tokens))
+                cookies = SharedCookies(context, self._client.jar)
+                for origin in credentials.origins:
+                    await cookies.give(origin, credentials.cookies)
+                self._current = _Context(browser, context, cookies)
+            return self._current
+
+
+def _proxy_settings(proxy: str | None) -> ProxySettings:
+    if proxy is None:
+        return {"server": "http://nowhere.invalid", "bypass": "*,localhost,127.0.0.1,[::1]"}
+    url = URL(proxy)
+    return {"server": str(url.origin()), "username": url.user, "password": url.password}
+
+
+async def _is_alive(browser: Browser) -> bool:
+    await asyncio.sleep(0.2)  # The news of a crash comes just after the errors that it causes.
+    return browser.is_connected()

@@ -1,0 +1,216 @@
+"""Pages that need a real Chromium. One crawl covers several pages, as starting the browser is the slow part."""
+
+import os
+import signal
+import subprocess
+
+import psutil
+import pytest
+from commands import SITEWELL, WHOLE, wait_until
+from websites import Answer, html, redirect
+
+pytestmark = pytest.mark.usefixtures("chromium")
+
+
+def shell(script, body='<div id="root"></div>'):
+    return f"<!doctype html><meta charset=utf-8><title>App</title><body>{body}<script>{script}</script>"
+
+
+def fetching(path):
+    return shell(f"fetch('{path}').then(r => r.text()).then(text => root.innerHTML = `<p>${{text}}</p>`)")
+
+
+def texts(output):
+    return {path: page["markdown"] for path, page in output.pages.items()}
+
+
+def browsers(process):
+    return [child for child in process.children(recursive=True) if "chrom" in child.name()]
+
+
+def test_only_shells_are_rendered_and_no_page_is_fetched_twice(website, crawl, output):
+    site = website(
+        {
+            "/": html("Home", "/slow", "/timer", "/leaves", "/clock", "/noisy", "/broken"),
+            "/slow": fetching("/slow.txt"),
+            "/slow.txt": Answer("Late words.", wait=1),
+            "/timer": shell("setTimeout(() => root.textContent = 'Timed words.', 2500)", "<p id=root>Loading...</p>"),
+            "/leaves": shell("location.replace('/arrived')"),
+            "/arrived": html("Arrived"),
+            "/clock": shell("root.append('Ticking.'); (function t() { root.title = Date(); setTimeout(t, 20) })()"),
+            "/noisy": shell(
+                "alert(1); open('/popup'); onbeforeunload = () => 'stay';"
+                "root.innerHTML = 'Noisy. <img src=/a.png><video src=/a.mp4></video>'"
+            ),
+            "/popup": html("Popup"),
+            "/broken": Answer(shell("root.append('Sorry')"), status=500),
+        }
+    )
+    crawl(site)
+    rendered = {path: page["markdown"] for path, page in output.pages.items() if page["rendered"]}
+    assert rendered == {"/slow": "Late words.", "/timer": "Timed words.", "/clock": "Ticking.", "/noisy": "Noisy."}
+    assert set(output.pages) - set(rendered) == {"/", "/arrived", "/popup"}
+    assert list(output.failed) == ["/broken"]
+    pages = [path for path in site.paths if path != "/favicon.ico"]
+    assert len(pages) == len(set(pages))
+    assert not {"/a.png", "/a.mp4"} & set(pages)
+
+
+def test_a_refresh_renders_again_and_an_outage_behind_a_shell_costs_no_text(website, crawl, output):
+    site = website({"/": fetching("/data"), "/data": "First."})
+    crawl(site)
+    site.routes["/data"] = "Second."
+    crawl(site)
+    assert output.changes == {"changed": ["/"]}
+    site.routes["/data"] = Answer("Down for now.", status=503)
+    crawl(site, status=1)
+    assert texts(output) == {"/": "Second."}
+    assert "HTTP 503" in output.failed["/"]
+
+
+def test_routes_shadow_trees_and_frames_are_read(website, crawl, output):
+    routes = "root.innerHTML = `<p>Route ${location.hash}</p><nav><a href='#/a'>a</a><a href='#top'>b</a></nav>`"
+    shadow = "x.attachShadow({mode: 'open'}).innerHTML = '<p>Before <slot name=s></slot> <slot>unused</slot></p>'"
+    article = f"<p>{'An article that stands by itself. ' * 20}</p><iframe src=/sub/inner width=600 height=400></iframe>"
+    site = website(
+        {
+            "/": html("Home", "/app", "/shadow", "/portal", "/article"),
+            "/app": shell(routes),
+            "/shadow": shell(shadow, "<x-y id=x>rest<b slot=s>named</b></x-y>"),
+            "/portal": "<title>Portal</title><iframe src=/sub/inner width=600 height=400></iframe><iframe src=/no>",
+            "/article": html("Article", main=article),
+            "/sub/inner": html("Inner", main="<p>Framed <a href=leaf>words</a>.</p>"),
+        }
+    )
+    crawl(site, "--render-js", "--exclude", "/no")
+    found = texts(output)
+    assert (found["/app"], found["/app#/a"]) == ("Route", "Route #/a")
+    assert found["/shadow"] == "Before **named** rest"
+    assert found["/portal"] == f"Framed [words]({site.url}sub/leaf)."
+    assert "Framed" not in found["/article"]
+    assert "/no" not in site.paths
+    crawl(f"{site.url}article", "--iframes", "--depth", "0")
+    assert "Framed" in texts(output)["/article"]
+
+
+def test_credentials_reach_the_start_origin_alone(website, crawl, output):
+    show = "root.append(`${location.pathname} ${localStorage.auth} ${document.cookie}`)"
+    other = website({"/far": shell(show), "/ping": ""}, host="127.0.0.2")
+    script = f"{show}; fetch('/api'); fetch('/away', {{mode: 'no-cors'}}); document.cookie = 'made=3'"
+    site = website(
+        {
+            "/": Answer(shell(script, f"<p id=root></p><nav><a href=/next>a</a><a href={other.url}far>b</a></nav>"),
+                        headers={"Set-Cookie": "given=2"}),
+            "/away": redirect(f"{other.url}ping", 302),
+            "/next": html("Next"),
+        }
+    )  # fmt: skip
+    crawl(site, "--token", 'auth=se"cret', "--cookie", "mine=1\nalso=1", "--header", "X-Key: k", "--no-same-domain")
+    assert texts(output)["/"] == '/ se"cret mine=1; also=1; given=2'
+    assert texts(output)["/far"] == "/far undefined"
+    assert site.request_for("/api").headers["x-key"] == "k"
+    assert "made=3" in site.request_for("/next").headers["cookie"]
+    assert not {"x-key", "cookie"} & {name for seen in other.seen for name in seen.headers}
+
+
+def test_clicks_load_more_open_menus_and_never_lose_the_page(website, crawl, output):
+    more = "let n = 0; function more() { if (++n <= LAST) fetch('/x').then(() => root.append(`Item ${n}. `)) }"
+    button = "<p id=root>Start. </p><button onclick=more()></button>"
+    site = website(
+        {
+            "/": html("Home", "/more", "/toggle", "/leaving", "/routed"),
+            "/more": shell(more.replace("LAST", "4"), button),
+            "/toggle": shell(
+                "function more() { root.innerHTML = root.children.length ? 'Shut.' : 'Wide open. <a href=/a></a>' }",
+                button,
+            ),
+            "/leaving": shell("function more() { location = '/b' }", button),
+            "/routed": shell(
+                "function more() { history.pushState(0, '', '/c'); root.append('Another view.') };"
+                "onpopstate = () => root.lastChild.remove()",
+                button,
+            ),
+            **{path: html(path) for path in ("/a", "/b", "/c")},
+        }
+    )
+    site.routes["/leaving"] += "<p>Leaving.</p>"
+    crawl(site, "--click", "button")
+    found = texts(output)
+    assert found["/more"] == "Start. Item 1. Item 2. Item 3. Item 4."
+    assert (found["/toggle"], found["/leaving"], found["/routed"]) == ("Wide open.", "Start.\n\nLeaving.", "Start.")
+    assert {"/a", "/b", "/c"} < set(found)
+
+
+@pytest.mark.parametrize("how", ["full", "step"])
+def test_scrolling_loads_lazy_text_and_ends_on_an_endless_list(website, crawl, output, monkeypatch, how):
+    monkeypatch.setattr("sitewell.limits.ACTION_ROUNDS", 5)
+    grow = "root.insertAdjacentHTML('beforeend', `<p style='height: 1500px'>Row ${root.children.length}.</p>`)"
+    page = shell(
+        f"new IntersectionObserver(seen => seen[0].isIntersecting && {grow}).observe(end)",
+        "<main style='height: 500px; overflow: auto'><div id=root></div><hr id=end></main>",
+    )
+    crawl(website({"/": page}), "--scroll", how)
+    assert "Row 3." in texts(output)["/"]
+
+
+def test_waiting_for_a_selector_and_sleeping(website, crawl, output):
+    late = "setInterval(() => root.innerHTML = '<b>Late.</b>', 700)"
+    site = website({"/": shell(late, "<p id=root>Early.</p><nav><a href=/never>a</a></nav>"), "/never": html("Never")})
+    crawl(site, "--wait-for", "b", "--implicit-timeout", "2")
+    assert texts(output) == {"/": "**Late.**"}
+    assert "nothing matched b within 2 s" in output.failed["/never"]
+    crawl(site, "--sleep", "1")
+    assert texts(output)["/"] == "**Late.**"
+
+
+def test_a_hung_or_stuck_page_fails_alone(website, crawl, output):
+    site = website(
+        {
+            "/": html("Home", "/hangs", "/hangs-later", "/spins", "/works"),
+            "/hangs": shell("for (;;);"),
+            "/hangs-later": shell("setTimeout(() => { for (;;); }, 500)"),
+            "/spins": shell("", "<div id=root>Loading…</div>"),
+            "/works": shell("root.append('Works.')"),
+        }
+    )
+    crawl(site, "--page-load-timeout", "8000", "--script-timeout", "5000", "--implicit-timeout", "2")
+    assert texts(output)["/works"] == "Works."
+    assert {path: error[:9] for path, error in output.failed.items()} == {
+        "/hangs": "timed out", "/hangs-later": "timed out", "/spins": "it still ",
+    }  # fmt: skip
+
+
+def test_a_crashed_browser_is_started_again(website, crawl, output):
+    def kill_the_browser(_):
+        for process in browsers(psutil.Process()):
+            if not any(word.startswith("--type") for word in " ".join(process.cmdline()).split()):
+                process.kill()
+
+    crawl(website({"/": fetching("/data"), "/data": [kill_the_browser, "Back again."]}))
+    assert texts(output) == {"/": "Back again."}
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_no_browser_outlives_sitewell(website, output, how):
+    site = website({"/": fetching("/data"), "/data": Answer(wait=20)})
+    command = [*SITEWELL, "crawl", site.url, "--output", output.root, *WHOLE]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
+        wait_until(lambda: "/data" in site.paths)
+        started = browsers(psutil.Process(process.pid))
+        (os.killpg if how == signal.SIGINT else os.kill)(process.pid, how)  # A terminal signals the whole group.
+        assert "Traceback" not in process.communicate()[1]
+    assert started
+    wait_until(lambda: not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in started))
+
+
+def test_without_a_browser_a_shell_fails_with_the_way_to_get_one(website, crawl, command, output, monkeypatch):
+    assert command("doctor").status == 0
+    monkeypatch.setenv("SITEWELL_BROWSER", "no-such-browser")
+    crawl(website({"/": shell("", "<nav><a href=/a>a</a></nav><div id=root></div>"), "/a": html("A")}))
+    assert list(output.pages) == ["/a"]
+    assert "playwright install chromium" in output.failed["/"]
+    assert "FAILED  browser" in command("doctor").out
+
+
+def test_a_browser_setting_with_the_browser_off_is_refused(crawl):
+    assert "--click: needs the browser" in crawl("127.0.0.1", "--no-render-js", "--click", "a", status=2).err
