@@ -20,7 +20,9 @@ class Layout(NamedTuple):
 LAYOUTS = {
     "postgresql": Layout(("body",), ("div.navheader", "div.navfooter")),
     "python": Layout(
-        ("div[main]",), ("div.related", "div.sphinxsidebar", "div.mobile-nav", "div.footer"), ("a.headerlink", ".linenos")
+        ("div[main]",),
+        ("div.related", "div.sphinxsidebar", "div.mobile-nav", "div.footer"),
+        ("a.headerlink", ".linenos"),
     ),
     "mkdocs": Layout(("div[main]",), ("div.navbar", "div.modal", "footer"), ("a.headerlink",)),
     "nodejs": Layout(
@@ -131,7 +133,11 @@ def _listings(block: Node, layout: Layout) -> list[str]:
     children = _elements(block)
     if block.tag == "div":
         return ["\n".join(_text(line, layout.controls) for line in children if line.is_one_of(("div.line",)))]
-    dialects = [child for child in children if child.is_one_of(("code.mjs", "code.cjs", "code.language-mjs", "code.language-cjs"))]
+    dialects = [
+        child
+        for child in children
+        if child.is_one_of(("code.mjs", "code.cjs", "code.language-mjs", "code.language-cjs"))
+    ]
     return [_text(each, layout.controls) for each in (dialects if len(dialects) > 1 else [block])]
 
 

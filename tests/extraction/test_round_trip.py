@@ -15,7 +15,8 @@ READER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 URL = "https://site.test/"
 seeded = settings(max_examples=250, derandomize=True, database=None, deadline=None)
 
-TROUBLE = [*"\\`*_~<>&[]()!#-+=|:.$%^@/\"' \n1aé語“€", "**", "```", "---", "1.", "&amp;", "<b>", "](", "[x]", "%s", "a@b.c"]
+TROUBLE = [*"\\`*_~<>&[]()!#-+=|:.$%^@/\"' \n1aé語“€"]
+TROUBLE += ["**", "```", "---", "1.", "&amp;", "<b>", "](", "[x]", "%s", "a@b.c"]
 # Browsers show neither control characters nor soft hyphens and zero-width spaces.
 CHARACTERS = st.characters(exclude_categories=["Cc", "Cs"], exclude_characters="\xad\u200b\ufeff")
 texts = st.lists(st.one_of(*[st.sampled_from(TROUBLE)] * 6, CHARACTERS), max_size=10).map("".join)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from turbohtml import Document, Element
 
-from sitewell.extraction.mending import asciidoctor, docbook, doxygen, javadoc, rustdoc
+from sitewell.extraction.mending import asciidoctor, docbook, doxygen, javadoc, rustdoc, sphinx, typedoc
 
 
 class Generator(NamedTuple):
@@ -19,8 +19,10 @@ class Generator(NamedTuple):
 GENERATORS = (
     Generator(
         "Sphinx",
-        "div.body[role=main], div.document[role=main], article#furo-main-content, article.bd-article",
+        "div.body[role=main], div.document[role=main], article#furo-main-content, article.bd-article,"
+        " div.bodywrapper > div.body",
         "a.viewcode-back, span.viewcode-link, div.rst-footer-buttons",
+        mend=sphinx.mend,
     ),
     Generator(
         "DocBook",
@@ -29,6 +31,7 @@ GENERATORS = (
         "body > div.navheader, body > div.navfooter",
         docbook.mend,
     ),
+    Generator("DocBook within a site", "div.navheader ~ div:not(.navfooter)", "", "div.navfooter", docbook.mend),
     Generator("MkDocs Material", "article.md-content__inner", "a.md-content__button, .md-source-file, .md-feedback"),
     Generator("MkDocs", "div.col-md-9[role=main], div.row-fluid > div#main-content.span12"),
     Generator("Docusaurus", "div.theme-doc-markdown"),
@@ -49,6 +52,11 @@ GENERATORS = (
         "#pagination, #page-context-menu, .feedback-toolbar, footer",
         "div#content-area div.mdx-content",
     ),
+    Generator("GitBook", "main > header, main > header + div", sign="meta[name=generator][content^=GitBook]"),
+    Generator("HonKit", "div.page-inner section.normal"),
+    Generator("Just the Docs", "div#main-content.main-content > main"),
+    Generator("Hugo Book", "div.book-page > article.markdown"),
+    Generator("Quarto", "main#quarto-document-content", "div.toc-actions"),
     Generator("GitHub", "article.markdown-body.entry-content"),
     Generator(
         "Zendesk",
@@ -73,6 +81,7 @@ GENERATORS = (
         doxygen.mend,
     ),
     Generator("Javadoc", "main[role=main]", "div.table-tabs", "div.flex-content > main, div.topNav", javadoc.mend),
+    Generator("TypeDoc", "div.col-content", "section.tsd-index-group", "div.tsd-page-title", typedoc.mend),
     Generator("Node.js", "div#apicontent", "a.srclink, input.js-flavor-selector"),
     Generator(
         "MediaWiki",

@@ -62,12 +62,13 @@ def read_metadata(document: Document, resolver: Resolver) -> Metadata:
         return values.pop() if len(values) == 1 else None
 
     title, root = document.select_one("title:not(svg *)"), document.select_one("html")
+    declared_language = root is not None and tidy(root.attr("lang") or root.attr("xml:lang"))
     canonical = document.select_one("link[rel~=canonical i][href]")
     home = document.select_one("a[accesskey=h][title]")
     return Metadata(
         title=(title is not None and tidy(title.text)) or first("og:title", "headline") or "",
         description=first("description", "og:description"),
-        language=(root is not None and tidy(root.attr("lang") or root.attr("xml:lang"))) or first("content-language", "og:locale", "inLanguage"),
+        language=declared_language or first("content-language", "og:locale", "inLanguage"),
         canonical=resolver.absolute(canonical.attr("href") or "") if canonical is not None else None,
         author=next((name for name in said(*_AUTHOR) if not name.startswith(("http:", "https:"))), None)
         or shown("a[rel~=author]"),
@@ -84,14 +85,15 @@ def with_page_title(metadata: Metadata, outline: list[Heading]) -> Metadata:
     headings = [heading.text for heading in outline[:3]] + [h.text for h in outline if h.level == 1][:1]
     if not full:
         return metadata | {"title": tidy(headings[0]) or "" if headings else ""}
-    if full in headings:
+    headings = [heading.casefold() for heading in headings]
+    if full.casefold() in headings:
         return metadata
     for gap in _TITLE_SEPARATOR.finditer(full):
         before, after = full[: gap.start()], full[gap.end() :]
         for own, site in ((before, after), (after, before)):
             if gap[0] == ": " and own is before:  # What follows a colon is a subtitle.
                 continue
-            if own in headings or (site == metadata["site_name"] and site not in headings):
+            if own.casefold() in headings or (site == metadata["site_name"] and site.casefold() not in headings):
                 return metadata | {"title": own, "site_name": metadata["site_name"] or site}
     return metadata
 

@@ -8,6 +8,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 
 from sitewell.extraction.links import Resolver
+from sitewell.extraction.metadata import as_date, tidy
 from sitewell.extraction.parsing import decode
 from sitewell.extraction.settings import Settings, Source
 from sitewell.extraction.webpages import read_fragment
@@ -16,7 +17,7 @@ from sitewell.page import Content
 
 _RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n((?:[\w-]+:.*\n)(?:.*\n)*?)---[ \t]*(?:\n|\Z)")
-_TITLE = re.compile(r"""^title:[ \t]*["']?(.+?)["']?[ \t]*$""", re.M)
+_FIELD = re.compile(r"""^(\w+):[ \t]*["']?([^\s"'|>\[{].*?)["']?[ \t]*$""", re.M)  # One-line values only.
 _REFERENCE = re.compile(r"(\]:\s*)(\S+)")
 _ALIGNED = re.compile(r"^[ \t]|\S(?: {3,}|\t)\S", re.M)
 _LONGEST_TITLE = 120
@@ -24,13 +25,19 @@ _LONGEST_TITLE = 120
 
 def read_markdown(source: Source, settings: Settings) -> Content:
     """The author's Markdown stays as written, with its links made absolute."""
-    markdown, title = _text_of(source), None
+    markdown, fields = _text_of(source), {}
     if front_matter := _FRONT_MATTER.match(markdown):
-        markdown, title = markdown[front_matter.end() :], _TITLE.search(front_matter[1])
+        markdown, fields = markdown[front_matter.end() :], dict(_FIELD.findall(front_matter[1]))
     found: dict[str, Any] = {}
     content = read_fragment(_RENDERER.render(markdown, found), source.url, settings)
-    if title:
-        content = replace(content, title=title[1])
+    content = replace(
+        content,
+        title=tidy(fields.get("title")) or content.title,
+        description=tidy(fields.get("description")),
+        language=tidy(fields.get("lang")),
+        author=tidy(fields.get("author")),
+        published=as_date(fields.get("date")),
+    )
     if not (settings.include_code and settings.include_links):
         return content
 

@@ -12,8 +12,8 @@ from sitewell.extraction.metadata import read_metadata, with_page_title
 from sitewell.extraction.parsing import parse
 from sitewell.extraction.selection import main_content
 from sitewell.extraction.settings import Reading, Settings, Source
-from sitewell.extraction.streaming import put_in_place
 from sitewell.extraction.shells import is_shell
+from sitewell.extraction.streaming import put_in_place
 from sitewell.page import Content
 
 _MOST_TAGS = 1_000_000

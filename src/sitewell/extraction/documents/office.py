@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from itertools import takewhile
 from typing import Any, Literal
 
 import office_oxide
@@ -142,8 +143,13 @@ def _mark_code(tree: Document) -> None:
         if "".join(code.text for code in paragraph.select("code")).split() != paragraph.text.split():
             continue
         paragraph.strip_tags("code")
-        before = next((node for node in paragraph.previous_siblings if isinstance(node, Element)), None)
-        if listing is None or before != listing:
-            listing = Element("pre")
+        earlier = (node for node in paragraph.previous_siblings if isinstance(node, Element))
+        blanks = list(takewhile(lambda node: node.tag == "p" and not len(node), earlier))
+        if listing is None or _element_before(blanks[-1] if blanks else paragraph) != listing:
+            listing, blanks = Element("pre"), []
             paragraph.insert_before(listing)
-        listing.append(paragraph.extract())
+        listing.extend([*blanks, paragraph])
+
+
+def _element_before(element: Element) -> Element | None:
+    return next((node for node in element.previous_siblings if isinstance(node, Element)), None)

@@ -14,6 +14,7 @@ _NARROWEST_COLUMN = 8  # Font sizes.
 _WORD = re.compile(r"\w+(?:-\w+)*")
 _BROKEN_WORD = re.compile(r"([^\W\d]+)[-\xad]$")
 _NUMBERING = re.compile(r"^[\d.\s]+")
+_SECTION_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2})+\.? +[^\W\d]")
 _PAGE_NUMBER = re.compile(r"\d+|\b[ivxl]+\b")
 _DOT_LEADER = re.compile(r"(?:\. *){5,}")
 _UNSPACED_SCRIPT = re.compile("[\u3000-\u9fff\uff00-\uffef]")
@@ -74,6 +75,8 @@ class _Layout:
                 return f"h{min(self._heading_sizes.index(round(line.size)) + 1, 6)}"
             if level and "" not in line.styles:
                 return f"h{min(max(len(self._heading_sizes) + 1, level), 6)}"
+            if line.styles == {"b"} and _SECTION_NUMBER.match(line.text):
+                return f"h{min(len(self._heading_sizes) + 1, 6)}"
         if line.styles == {"code"}:
             return "pre"
         return "li" if LIST_MARKER.match(line.text) else "p"

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 # Gaps, in font sizes.
 _WORD_GAP = 0.15
-_CELL_GAP = 1.5
+_CELL_GAP = 1.1
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 
-# Symbol fonts put their bullets in the private use area.
-LIST_MARKER = re.compile(r"(?:[•◦▪▫■●○‣∙·\ue000-\uf8ff]\s*|(?:[-–*]|(?P<number>\d{1,3})[.)])\s+)(?=\S)")
+# Symbol fonts put their bullets in the private use area, and the Windows encoding has a second one at 127.
+LIST_MARKER = re.compile(r"(?:[•◦▪▫■●○‣∙·\x7f\ue000-\uf8ff]\s*|(?:[-–*]|(?P<number>\d{1,3})[.)])\s+)(?=\S)")
 
 
 class Span(NamedTuple):

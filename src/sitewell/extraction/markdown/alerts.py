@@ -15,7 +15,7 @@ _ALERT_OF_WORD = {word: alert for alert, words in _WORDS.items() for word in wor
 _BY_ITSELF = frozenset({"note", "tip", "important", "warning", "caution", "danger", "attention"})
 _BOX = re.compile(
     r"(?:^| )(?:\w+-)?(?:admonition(?:block)?|callout|alert|notecard|custom-block|hint|notices?|aside"
-    r"|information-macro|editor-panel)(?:[-_]+(\w+))?(?= |$)"
+    r"|information-macro|editor-panel|admonish|blockquote-tag|template-box)(?:[-_]+(\w+))?(?= |$)"
 )
 _BOX_BY_ITSELF = frozenset({"admonition", "callout", "notecard", "nextra-callout", "ak-editor-panel"})
 _COLOUR = re.compile(r"(?:^|[ :])_?(?:bg|is)-([a-z]+)")  # Utility classes name the kind only by its colour.
@@ -39,16 +39,24 @@ def alert_in(class_attribute: str) -> str | None:
 
 def alert_of(box: Element) -> str:
     declared = box.attr("data-callout-type") or box.attr("data-panel-type") or box.attr("data-type") or ""
-    return _ALERT_OF_WORD.get(declared.lower()) or alert_in(box.attr("class") or "") or "NOTE"
+    return _ALERT_OF_WORD.get(declared.lower()) or alert_in(box.attr("class") or "") or named_by_opening(box) or "NOTE"
+
+
+def named_by_opening(box: Element) -> str | None:
+    """The alert that a box names in a first paragraph of one word, as writers do where Markdown has no alerts."""
+    opening = box.select_one("p")
+    words = opening.text.strip() if opening is not None else ""
+    name = words.lower().strip("[!]:")
+    return _ALERT_OF_WORD[name] if name in _BY_ITSELF and box.text.lstrip().startswith(words) else None
 
 
 def settle_title(box: Element, alert: str) -> None:
     """A title that only repeats the alert's name goes; any other is made to stand out."""
-    title = box.select_one(_TITLE)
+    title = box.select_one("p" if named_by_opening(box) else _TITLE)
     if title is None or not (words := title.text.strip()) or not box.text.lstrip().startswith(words):
         if (label := box.attr("aria-label")) and label.upper() != alert and label not in box.text:
             box.insert(0, Element("dt", {}, [Text(label)]))
-    elif words.rstrip(":").upper() in (alert, "INFO"):
+    elif words.strip("[!]:").upper() in (alert, "INFO"):
         title.extract()
     elif title.tag in ("p", "div") and len(words) <= _LONGEST_TITLE:
         title.tag = "dt"

@@ -16,11 +16,17 @@ _LINES = (
     " .line, .token-line, .code-line, .cm-line, .highlight-line, .giallo-l"
 )
 _BLOCK_TAGS = frozenset({"div", "p", "li", "tr", "pre"})
-_UNSELECTABLE = '[style*="user-select"], [class*=select-none], [aria-hidden=true], [class*=line i][class*=num i]'
+# A way of setting numbers apart from code, and how many of them make it sure.
+_LINE_NUMBERS = (
+    ('[style*="user-select"], [class*=select-none], [aria-hidden=true], [class*=line i][class*=num i]', 1),
+    ("div:first-child:not(:last-child)", 2),
+    ("span:first-child:has(+ div)", 1),
+)
 # Looking for these in the markup is many times quicker than matching the selectors above.
 _SIGNS_OF_EITHER = (
     *("<br", "<div", "<p", "<li", "<tr", "<button", "<clipboard", "<style", "<script", "</code><code"),
-    *("line", "Line", "giallo", '"ln', "gutter", "copy", "tooltip", "twoslash", "-select", "select-", " data-", " aria-"),
+    *("line", "Line", "giallo", '"ln', "gutter", "copy", "tooltip", "twoslash", "-select", "select-"),
+    *(" data-", " aria-"),
 )
 _GUTTER_NAME = re.compile(r"line-?n|gutter", re.I)
 
@@ -71,7 +77,7 @@ def _remove_unnamed_line_numbers(block: Element) -> None:
     """Where classes are generated or absent, they are numbers that count up and are set apart from the code."""
     if not block.text.lstrip()[:1].isdigit():
         return
-    for selector, fewest in ((_UNSELECTABLE, 1), ("div:first-child:not(:last-child)", 2)):
+    for selector, fewest in _LINE_NUMBERS:
         numbers = [each for each in block.select(selector) if each.text.strip().isdecimal()]
         numbers = [each for each in numbers if each.select_one(selector) is None]
         if len(numbers) >= fewest and _counts_up([number.text.strip() for number in numbers]):

@@ -1,5 +1,6 @@
 """The half of the writer that walks the tree and handles what stands inside a paragraph."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -18,6 +19,7 @@ from sitewell.markdown_links import as_label
 _DEEPEST = 150  # Below this, elements give only their text; Python's stack is finite.
 _LONGEST_MARKDOWN = 5 * limits.PAGE_BYTES
 _PERMALINK_MARKS = frozenset({"¶", "#", "§", "🔗", "⚓", "∞", "◆", "↩", "\uf0c1", "permalink"})
+_EXPONENT = re.compile(r"[-−+]?(?:\d+|[a-zA-Z])")
 _PADDING = " \n\t\xa0\u200b\ufe0e\ufe0f"
 _FOLDING_BUTTON = "[aria-expanded], [aria-controls], [class*=accordion i], [class*=faq i], :is(h2, h3, h4, dt) > *"
 
@@ -112,7 +114,8 @@ class InlineWriter:
         if element.text.strip()[:1] in ("", "[", "®", "™"):
             self._inline(element)
             return
-        self._line.add_atom(f"<{element.tag}>", "")
+        is_power = element.tag == "sup" and self._line.ends_in_digit() and _EXPONENT.fullmatch(element.text)
+        self._line.add_atom(f"<{element.tag}>", "^" if is_power else "")
         self._inline(element)
         self._line.add_atom(f"</{element.tag}>", "")
 

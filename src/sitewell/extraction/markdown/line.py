@@ -66,6 +66,9 @@ class Line:
     def ends_in_break(self) -> bool:
         return next((part for part in reversed(self.parts) if not part.isspace()), "") == BREAK
 
+    def ends_in_digit(self) -> bool:
+        return bool(self.parts) and self.parts[-1][-1:].isdigit()
+
     def open(self, mark: str, target: str = "") -> None:
         self._open.append((mark, target, len(self.parts), len(self._texts)))
         if mark == LINK:

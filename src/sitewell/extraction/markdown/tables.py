@@ -29,13 +29,15 @@ def grid_of(table: Element) -> Grid | None:
         return None
     rows = [(row, cells) for row in _rows(table) if (cells := _children(row, ("td", "th")))]
     placed = _place([cells for _, cells in rows])
-    if not placed or len(placed[0]) < 2:
+    if not placed:
         return None
     header_rows = 0
     for row, cells in rows[: max(len(rows) - 1, 1)]:
         if not _is_header(row, cells):
             break
         header_rows += 1
+    if len(placed[0]) < 2 and (header_rows in (0, len(rows)) or holds_blocks(table)):
+        return None
     if header_rows:
         return Grid(placed, header_rows)
     if _lays_out_a_page(table, [cells for _, cells in rows]):

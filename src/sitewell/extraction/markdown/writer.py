@@ -70,9 +70,7 @@ class Writer(InlineWriter):
         element.remove("a.headerlink, .viewcode-link")
         for line_break in element.select("br, dl, dd"):
             line_break.insert_before(Text(" "))
-        self.end_paragraph()
-        self._line.add_code(element.text)
-        self.end_paragraph()
+        self._term(Element("dt", {}, [Element("code", {}, [Text(element.text)])]))
 
     def _heading(self, element: Element) -> None:
         if self._place is not PARAGRAPH:
@@ -112,6 +110,8 @@ class Writer(InlineWriter):
                 self._line.add_code(source)
                 self.end_paragraph()
             elif source:
+                if language and self.blocks[-1:] == self.texts[-1:] == [language]:  # The label in its title bar.
+                    del self.blocks[-1], self.texts[-1]
                 self.blocks.append(code.fenced(language, source))
                 self.texts.append(source)
 
@@ -147,6 +147,8 @@ class Writer(InlineWriter):
     def _quote(self, element: Element) -> None:
         if self._must_stay_flat():
             self._block(element)
+        elif not self._in_alert and alerts.named_by_opening(element):
+            self._alert(element)
         elif blocks := self._gather(self._inline, element):
             self.blocks.append(_quoted("\n\n".join(blocks)))
 

@@ -5,6 +5,7 @@ import re
 from turbohtml import Element, Text
 
 _LOOSE_PUNCTUATION = re.compile(r"(?<=[(<]) | (?=[,)>(])")
+_SIGN_OF_CPP = re.compile(r"\btemplate ?< ?(?:typename|class) |\bstd::\w|\bcout <<")
 
 
 def mend(root: Element) -> None:
@@ -21,6 +22,10 @@ def mend(root: Element) -> None:
         table.replace_with(*_members(table), Text(""))
     for name in root.select("td.paramname"):
         name.wrap_children(Element("code"))
+    # Doxygen names no language, and leaves uncoloured what is not in the project's own.
+    if (coloured := root.select("div.fragment:has(span)")) and _SIGN_OF_CPP.search(root.text):
+        for listing in coloured:
+            listing.attrs["data-language"] = "cpp"
 
 
 def _declaration(holders: list[Element]) -> Element:
