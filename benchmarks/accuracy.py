@@ -36,7 +36,8 @@ def sitewell(page: wcxb.Page) -> Result:
     return Result(page.type, wcxb.f1(text, page.main_content), seconds)
 
 
-def trafilatura(page: wcxb.Page, peer: subprocess.Popen) -> Result:
+def trafilatura(page: wcxb.Page, peer: subprocess.Popen[str]) -> Result:
+    assert peer.stdout is not None
     print(json.dumps({"html": page.html, "url": page.url or None}), file=peer.stdin, flush=True)
     answer = json.loads(peer.stdout.readline())
     return Result(page.type, wcxb.f1(answer["text"], page.main_content), answer["seconds"])

@@ -5,6 +5,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from catboost import CatBoostClassifier
@@ -21,18 +22,23 @@ _POINTS_A_LOGIT = 20
 _ROWS = 90_000
 
 
+class Boosting(NamedTuple):
+    trees: int
+    rate: float
+
+
 def fit_vocabulary(examples: list[Example]) -> Vocabulary:
     return Vocabulary(_weights(examples, _names_around), _weights(examples, lambda block: opening_words(block.text)))
 
 
-def fit_forest(examples: list[Example], tables: list[list[bytes]], trees: int, rate: float) -> Forest:
-    assert trees <= MOST_TREES
+def fit_forest(examples: list[Example], tables: list[list[bytes]], boosting: Boosting) -> Forest:
+    assert boosting.trees <= MOST_TREES
     rows, labels, weights = _sample(examples)
     table = np.concatenate([np.frombuffer(b"".join(each), np.uint8).reshape(len(each), -1).T for each in tables])
     booster = CatBoostClassifier(
-        iterations=trees,
+        iterations=boosting.trees,
         depth=DEPTH,
-        learning_rate=rate,
+        learning_rate=boosting.rate,
         loss_function="CrossEntropy",
         l2_leaf_reg=60,
         rsm=0.3,
@@ -87,7 +93,7 @@ def _weights(examples: list[Example], words_of: Callable[[Block], Iterable[bytes
     return {word.decode(): int(point) for word, point in zip(known, points, strict=False) if point}
 
 
-def _in_bytes(trees: list[dict]) -> Forest:
+def _in_bytes(trees: list[dict[str, Any]]) -> Forest:
     scale = max(max(tree["leaf_values"]) - min(tree["leaf_values"]) for tree in trees) / 255
     converted = []
     for tree in trees:

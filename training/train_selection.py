@@ -11,12 +11,13 @@ import argparse
 import json
 import sys
 from pathlib import Path
+from typing import TypeVar
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "benchmarks"))
 
 import wcxb
 from examples import Example, example_of
-from fitting import fit_forest, fit_vocabulary
+from fitting import Boosting, fit_forest, fit_vocabulary
 
 from sitewell.extraction.scoring.context import in_context
 from sitewell.extraction.scoring.features import Description, describe
@@ -28,15 +29,17 @@ CREDIT = (
     " (https://creativecommons.org/licenses/by/4.0/). Its labels were drafted by a model and reviewed by people."
 )
 _PARTS = 4
-_FIRST_PASS = {"trees": 80, "rate": 0.2}
-_SECOND_PASS = {"trees": 160, "rate": 0.07}
+_FIRST_PASS = Boosting(trees=80, rate=0.2)
+_SECOND_PASS = Boosting(trees=160, rate=0.07)
+
+T = TypeVar("T")
 
 
 def train(examples: list[Example]) -> Model:
     """Each stage learns from what the one before says of sites it has not seen, as that is what it will meet."""
     parts = [example.part(_PARTS) for example in examples]
 
-    def without(part: int, values: list) -> list:
+    def without(part: int, values: list[T]) -> list[T]:
         return [value for value, own in zip(values, parts, strict=True) if own != part]
 
     vocabularies = [fit_vocabulary(without(part, examples)) for part in range(_PARTS)]
@@ -45,15 +48,15 @@ def train(examples: list[Example]) -> Model:
         for example, part in zip(examples, parts, strict=True)
     ]
     tables = [description.columns for description in descriptions]
-    forests = [fit_forest(without(part, examples), without(part, tables), **_FIRST_PASS) for part in range(_PARTS)]
+    forests = [fit_forest(without(part, examples), without(part, tables), _FIRST_PASS) for part in range(_PARTS)]
     contexts = [
         in_context(example.layout, description, forests[part].chances(description.columns))
         for example, description, part in zip(examples, descriptions, parts, strict=True)
     ]
     return Model(
         fit_vocabulary(examples),
-        fit_forest(examples, tables, **_FIRST_PASS),
-        fit_forest(examples, contexts, **_SECOND_PASS),
+        fit_forest(examples, tables, _FIRST_PASS),
+        fit_forest(examples, contexts, _SECOND_PASS),
     )
 
 
