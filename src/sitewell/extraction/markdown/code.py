@@ -92,7 +92,7 @@ def _shown_text(block: Element) -> str:
     for line_break in breaks:
         line_break.replace_with(Text("\n"))
     for line in block.select(_LINES):
-        if line.tag in _BLOCK_TAGS:
+        if line.tag in _BLOCK_TAGS or not line.text:  # An empty element is a blank line.
             line.insert(0, Text(_LINE_START))
         if line.tag == "tr":
             for gap in [child for child in line if isinstance(child, Text) and child.data.isspace()]:
