@@ -48,10 +48,11 @@ def convert_office(body: bytes) -> Converted:
     tree.remove("body > hr")
 
     about, sections = model["metadata"], model["sections"]
-    is_sheet_name = kind.startswith("xls") and any(about.get("title") == sheet.get("title") for sheet in sections)
+    # Where the author gave no title, office-oxide makes one of a sheet's name or of a heading.
+    is_made_up = any(about.get("title") == section.get("title") for section in sections)
     return Converted(
         html=tree.html,
-        title=None if is_sheet_name else about.get("title"),
+        title=None if is_made_up else about.get("title"),
         description=about.get("subject") or about.get("description"),
         language=about.get("language"),
         author=about.get("author"),

@@ -5,7 +5,7 @@ import re
 _REFERENCE = re.compile(rb"/Info\s+(\d+)\s+0\s+R")
 _ENTRY = re.compile(
     rb"/(Title|Author|Subject|CreationDate|ModDate)\s*"
-    rb"(?:<([0-9A-Fa-f\s]*)>|\(((?:\\.|[^\\()]|\((?:\\.|[^\\()])*+\))*+)\))",
+    rb"(?:<([0-9A-Fa-f\s]*)>|\(((?:\\.|[^\\()]|\((?:\\.|[^\\()])*\))*)\))",
     re.S,
 )
 _ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|\r?\n|(.))", re.S)

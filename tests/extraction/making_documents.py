@@ -1,0 +1,125 @@
+"""The smallest PDF and Office files that hold what a test needs."""
+
+import io
+import zipfile
+
+_FONTS = {"plain": "Helvetica", "bold": "Helvetica-Bold", "code": "Courier"}
+_SCHEMAS = "http://schemas.openxmlformats.org"
+_KINDS = f"{_SCHEMAS}/officeDocument/2006/relationships"
+_PROPERTIES = (
+    f'<cp:coreProperties xmlns:cp="{_SCHEMAS}/package/2006/metadata/core-properties"'
+    ' xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:creator>Ada</dc:creator></cp:coreProperties>'
+)
+
+PICTURE = "q 500 0 0 700 50 50 cm /Scan Do Q"
+
+
+def drawn(text: str, x: float, y: float, size: float = 10, font: str = "plain") -> str:
+    return f"BT /{font} {size} Tf {x} {y} Td <{text.encode('cp1252').hex()}> Tj ET\n"
+
+
+def pdf(*pages: str, information: str = "") -> bytes:
+    fonts = "".join(
+        f"/{key} <</Type /Font /Subtype /Type1 /BaseFont /{name} /Encoding /WinAnsiEncoding>>"
+        for key, name in _FONTS.items()
+    )
+    kids = " ".join(f"{5 + 2 * index} 0 R" for index in range(len(pages)))
+    objects = [
+        "<</Type /Catalog /Pages 2 0 R>>",
+        f"<</Type /Pages /Kids [{kids}] /Count {len(pages)}>>",
+        f"<<{information}>>",
+        _stream("00", "/Subtype /Image /Width 2 /Height 1 /ColorSpace /DeviceGray /BitsPerComponent 8"),
+    ]
+    for page in pages:
+        resources = f"/Resources <</Font <<{fonts}>> /XObject <</Scan 4 0 R>>>>"
+        box = "/MediaBox [0 0 612 792]"
+        objects += [f"<</Type /Page /Parent 2 0 R {box} {resources} /Contents {len(objects) + 2} 0 R>>", _stream(page)]
+    file, index = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
+    for number, body in enumerate(objects, 1):
+        index += f"{len(file):010} 00000 n \n"
+        file += f"{number} 0 obj\n{body}\nendobj\n"
+    trailer = f"trailer\n<</Size {len(objects) + 1} /Root 1 0 R /Info 3 0 R>>\nstartxref\n{len(file)}\n%%EOF\n"
+    return (file + index + trailer).encode("latin-1")
+
+
+def _stream(data: str, entries: str = "") -> str:
+    return f"<<{entries} /Length {len(data)}>>\nstream\n{data}\nendstream"
+
+
+def docx(body: str) -> bytes:
+    namespace = f'xmlns:w="{_SCHEMAS}/wordprocessingml/2006/main"'
+    style = (
+        '<w:style w:styleId="Heading1"><w:name w:val="heading 1"/><w:pPr><w:outlineLvl w:val="0"/></w:pPr></w:style>'
+    )
+    return _package(
+        {
+            "word/document.xml": f"<w:document {namespace}><w:body>{body}</w:body></w:document>",
+            "word/_rels/document.xml.rels": _relations(("styles", "styles.xml")),
+            "word/styles.xml": f"<w:styles {namespace}>{style}</w:styles>",
+        }
+    )
+
+
+def paragraph(text: str, style: str = "Normal", font: str = "Arial") -> str:
+    run = f'<w:r><w:rPr><w:rFonts w:ascii="{font}"/></w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
+    return f'<w:p><w:pPr><w:pStyle w:val="{style}"/></w:pPr>{run}</w:p>'
+
+
+def pptx(title: str, text: str) -> bytes:
+    namespaces = (
+        f'xmlns:p="{_SCHEMAS}/presentationml/2006/main" xmlns:a="{_SCHEMAS}/drawingml/2006/main" xmlns:r="{_KINDS}"'
+    )
+    shapes = "".join(
+        f'<p:sp><p:nvSpPr><p:cNvPr id="2" name=""/><p:nvPr>{role}</p:nvPr></p:nvSpPr>'
+        f"<p:txBody><a:p><a:r><a:t>{words}</a:t></a:r></a:p></p:txBody></p:sp>"
+        for role, words in (('<p:ph type="title"/>', title), ("", text))
+    )
+    slides = '<p:sldIdLst><p:sldId id="256" r:id="r0"/></p:sldIdLst>'
+    return _package(
+        {
+            "ppt/presentation.xml": f"<p:presentation {namespaces}>{slides}</p:presentation>",
+            "ppt/_rels/presentation.xml.rels": _relations(("slide", "slides/slide1.xml")),
+            "ppt/slides/slide1.xml": f"<p:sld {namespaces}><p:cSld><p:spTree>{shapes}</p:spTree></p:cSld></p:sld>",
+        }
+    )
+
+
+def xlsx(rows: str) -> bytes:
+    namespaces = f'xmlns="{_SCHEMAS}/spreadsheetml/2006/main" xmlns:r="{_KINDS}"'
+    sheets = '<sheets><sheet name="Prices" sheetId="1" r:id="r0"/></sheets>'
+    return _package(
+        {
+            "xl/workbook.xml": f"<workbook {namespaces}>{sheets}</workbook>",
+            "xl/_rels/workbook.xml.rels": _relations(("worksheet", "worksheets/sheet1.xml")),
+            "xl/worksheets/sheet1.xml": f"<worksheet {namespaces}><sheetData>{rows}</sheetData></worksheet>",
+        }
+    )
+
+
+def row(number: int, **cells: str) -> str:
+    """Each keyword is a column's letters."""
+    filled = (f'<c r="{name}{number}" t="inlineStr"><is><t>{text}</t></is></c>' for name, text in cells.items())
+    return f'<row r="{number}">{"".join(filled)}</row>'
+
+
+def _relations(*targets: tuple[str, str]) -> str:
+    each = (
+        f'<Relationship Id="r{index}" Type="{kind if "/" in kind else f"{_KINDS}/{kind}"}" Target="{target}"/>'
+        for index, (kind, target) in enumerate(targets)
+    )
+    return f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">{"".join(each)}</Relationships>'
+
+
+def _package(parts: dict[str, str]) -> bytes:
+    """The first part is the main one."""
+    about = (f"{_SCHEMAS}/package/2006/relationships/metadata/core-properties", "docProps/core.xml")
+    common = {
+        "[Content_Types].xml": f'<Types xmlns="{_SCHEMAS}/package/2006/content-types"/>',
+        "_rels/.rels": _relations(("officeDocument", next(iter(parts))), about),
+        "docProps/core.xml": _PROPERTIES,
+    }
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, xml in (common | parts).items():
+            archive.writestr(name, xml)
+    return file.getvalue()
