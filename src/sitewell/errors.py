@@ -21,6 +21,10 @@ class OptionError(UsageError):
         return f"{self.field}: {self.problem}"
 
 
+class StoreError(SitewellError):
+    """The database cannot be used just now. Nothing of the transaction was stored."""
+
+
 class PageError(SitewellError):
     """One page could not be fetched or read; a crawl records this and goes on."""
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from hashlib import sha256
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -10,6 +11,7 @@ import ada_url
 from sitewell import limits
 from sitewell.errors import UsageError
 
+_LONGEST_KEY = 2_200
 _PARTS = re.compile(r"(https?)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.S)
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
 _LOCAL_HOST = re.compile(r"(localhost|[\d.]+|\[[\da-f:]+\]|[^.]+)(:\d+)?|.+:(?!443$|8443$)\d+", re.I)
@@ -107,7 +109,8 @@ def page_key(url: str) -> str:
             key += "?" + "&".join(sorted(pairs, key=lambda pair: pair.partition("=")[0]))
     if is_route(parts.fragment) and (route := _route(parts.fragment)) != "/":
         key += f"#{route}"
-    return key
+    # Escaping can treble a URL's length, and a database index takes only so much.
+    return key if len(key) <= _LONGEST_KEY else key[: _LONGEST_KEY - 64] + sha256(key.encode()).hexdigest()
 
 
 def _route(fragment: str) -> str:

@@ -36,6 +36,12 @@ def parse(argv: Sequence[str] | None) -> Namespace:
         ("extract", "print one page or file as Markdown", _extract),
         ("filter", "copy the pages about a subject into a folder of their own", _filter),
         ("map", "list the URLs of a whole site without saving its pages", _map),
+        ("search", "find the passages of a crawled folder that answer a question", _search),
+        ("mcp", "let an assistant search and read a crawled folder, by MCP over stdio", _input),
+        ("serve", "run the API and the web app", _serve),
+        ("worker", "share the work of servers that use PostgreSQL", _worker),
+        ("keys", "list, add and revoke a server's API keys", _keys),
+        ("backup", "copy a server's data, while it runs, to a folder or into PostgreSQL", _backup),
         ("doctor", "check what works on this machine", lambda _: None),
     ):
         add_flags(
@@ -57,6 +63,8 @@ def _crawl(parser: ArgumentParser) -> None:
     add("--format", type=_word, choices=("md", "json", "both"), default="both", help="pages/, content.json or both")
     add("--prune", action="store_true", help="delete the pages that are gone, rather than marking them")
     add("--include-images", action="store_true", default=False, help="download images and link the copies")
+    add("--chunks", action="store_true", default=False, help="also write chunks.jsonl, for a vector store")
+    add("--llms-txt", action="store_true", default=False, help="also write llms.txt and llms-full.txt")
     _reach(parser, "default 2", "default 100")
     _content(parser)
     _requests(parser, "0.5")
@@ -72,8 +80,8 @@ def _extract(parser: ArgumentParser) -> None:
 
 
 def _filter(parser: ArgumentParser) -> None:
+    _input(parser)
     add = parser.add_argument
-    add("--input", type=_path, required=True, metavar="DIR", help="a folder that sitewell crawl wrote")
     add("--subject", required=True, metavar="TOPIC", help="what the pages should be about")
     add("--output", type=_path, required=True, metavar="DIR", help="the new folder")
     add("--threshold", type=_share, metavar="0..1", help="the least relevance to keep (default 0.3)")
@@ -83,6 +91,46 @@ def _map(parser: ArgumentParser) -> None:
     _sources(parser, "URL", "where to start")
     _reach(parser, "default none", "default none")
     _requests(parser, "auto")
+
+
+def _search(parser: ArgumentParser) -> None:
+    parser.add_argument("sources", nargs="*", default=[], metavar="QUERY", help="put -- before one that starts with -")
+    _input(parser)
+    parser.add_argument("--limit", type=_whole, default=10, metavar="N", help="the most hits (default 10)")
+    parser.add_argument("--json", action="store_true", default=False, help="print a JSON array")
+
+
+def _serve(parser: ArgumentParser) -> None:
+    parser.add_argument("--host", type=str.strip, default="127.0.0.1", help="the address to listen on (127.0.0.1)")
+    parser.add_argument("--port", type=_port, default=8000, help="default 8000")
+    _data(parser)
+    _worker(parser)
+
+
+def _worker(parser: ArgumentParser) -> None:
+    meaning = "a private network that may be reached, such as 10.0.0.0/8; repeatable"
+    parser.add_argument("--allow-network", action="append", default=[], metavar="CIDR", help=meaning)
+
+
+def _keys(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("action", nargs="?", type=_word, choices=("list", "create", "revoke"), default="list", help="default list")
+    add("name", nargs="?", type=str.strip, default=None, metavar="TENANT|ID", help="whose new key, or which to revoke")
+    _data(parser)
+
+
+def _backup(parser: ArgumentParser) -> None:
+    parser.add_argument("target", metavar="DIR|URL", help="a new folder, or an empty postgresql:// database")
+    _data(parser)
+
+
+def _data(parser: ArgumentParser) -> None:
+    meaning = "the server's data folder (default: SITEWELL_DATA, or sitewell-data)"
+    parser.add_argument("--data", type=_path, default=None, metavar="DIR", help=meaning)
+
+
+def _input(parser: ArgumentParser) -> None:
+    parser.add_argument("--input", type=_path, required=True, metavar="DIR", help="a folder that sitewell crawl wrote")
 
 
 def _sources(parser: ArgumentParser, name: str, meaning: str) -> None:
@@ -159,6 +207,12 @@ def _whole(text: str, otherwise: str = "") -> int:
         return int(text)
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number{otherwise}") from None
+
+
+def _port(text: str) -> int:
+    if not 0 <= (port := _whole(text)) <= 65_535:
+        raise argparse.ArgumentTypeError(f"{text!r} is not between 0 and 65535")
+    return port
 
 
 def _count(text: str) -> int | None:

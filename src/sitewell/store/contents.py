@@ -1,7 +1,7 @@
 """Extracted content, stored once under an id made from all that it holds."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -28,6 +28,7 @@ class Packed(NamedTuple):
     details: str
     markdown: str
     text: str
+    reply: str | None
     original: bytes | None
 
     @property
@@ -35,13 +36,15 @@ class Packed(NamedTuple):
         return Stored(self.id, self.content_hash, self.fingerprint, self.title)
 
     @classmethod
-    def of(cls, content: Content, original: bytes | None = None) -> "Packed":
+    def of(cls, content: Content, original: bytes | None = None, reply: Mapping[str, Any] | None = None) -> "Packed":
+        """`original` is a document's file, and `reply` what a caller wants kept of the site's answer."""
         content_hash, links = content.content_hash, "\n".join(content.links)
         fingerprint = digest(content.title, content.text or content.markdown)[:32]
         details = json.dumps({name: getattr(content, name) for name in _DETAILS})
-        row_id = digest(content_hash, fingerprint, links, details, sha256(original or b"").hexdigest())[:32]
+        answer = json.dumps(reply) if reply else None
+        row_id = digest(content_hash, fingerprint, links, details, answer or "", sha256(original or b"").hexdigest())
         return cls(
-            row_id,
+            row_id[:32],
             content_hash,
             fingerprint,
             content.title,
@@ -49,6 +52,7 @@ class Packed(NamedTuple):
             details,
             content.markdown,
             content.text,
+            answer,
             original,
         )
 
@@ -65,6 +69,9 @@ class Contents(Shelf[Stored]):
 
     def links(self, ids: Iterable[str]) -> dict[str, list[str]]:
         return {row.id: row.links.split("\n") if row.links else [] for row in self._columns(ids, "links")}
+
+    def replies(self, ids: Iterable[str]) -> dict[str, dict[str, Any]]:
+        return {row.id: json.loads(row.reply) for row in self._columns(ids, "reply") if row.reply}
 
     def originals(self, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         """The files that contents were read from, one at a time, as they can be large."""

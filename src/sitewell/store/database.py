@@ -1,41 +1,47 @@
-"""The connection, its transactions, and the format check."""
+"""Connections and transactions, on SQLite or PostgreSQL."""
 
+import threading
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from sqlalchemy import URL, Executable, Row, Table, create_engine, inspect, select
-from sqlalchemy.dialects.sqlite import insert
-from sqlalchemy.exc import DatabaseError, IntegrityError
-from sqlalchemy.pool import NullPool
+from sqlalchemy import Connection, Executable, MetaData, Row, Table, func, select
+from sqlalchemy.exc import DBAPIError, IntegrityError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from sitewell.errors import SitewellError
-from sitewell.store import tables
+from sitewell.errors import StoreError
+from sitewell.store import schema, tables
+from sitewell.store.engines import postgres_engine, sqlite_engine
 
 Item = TypeVar("Item")
 
 _MOST_PARAMETERS = 500
 
 
-class Database:
-    """Used by one thread at a time."""
+class _Current(threading.local):
+    transaction: Connection | None = None
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._in_transaction = False
-        engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            poolclass=NullPool,
-            isolation_level="AUTOCOMMIT",  # Transactions are explicit, so that table creation is in one too.
-            connect_args={"timeout": 30, "check_same_thread": False},
-        )
-        with self._explained():
-            self._connection = engine.connect()
+
+class Database:
+    """Any thread may use it. A transaction belongs to its thread, so nothing in one may `await`."""
+
+    def __init__(
+        self, place: Path | str, schemas: Sequence[MetaData] = (tables.metadata,), process_name: str = "sitewell"
+    ) -> None:
+        """`place` is an SQLite file or a PostgreSQL URL."""
+        self.is_postgres = isinstance(place, str)
+        self._engine = postgres_engine(place, process_name) if isinstance(place, str) else sqlite_engine(place)
+        self._name = f"the database {self._engine.url.database}" if self.is_postgres else str(place)
+        self._current = _Current()
+        # SQLite's own wait for its one writer is a loop of sleeps, in which a busy crawl starves a request.
+        self._writer: AbstractContextManager[object] = nullcontext() if self.is_postgres else threading.Lock()
         try:
-            self._prepare()
+            self._prepare(schemas)
         except BaseException:
             self.close()
             raise
@@ -47,28 +53,60 @@ class Database:
         self.close()
 
     def close(self) -> None:
-        self._connection.close()
+        self._engine.dispose()
+
+    @property
+    def in_transaction(self) -> bool:
+        return self._current.transaction is not None
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        """That of this thread's transaction, if it is in one."""
+        try:
+            if self._current.transaction is not None:
+                yield self._current.transaction
+            else:
+                with self._engine.connect() as connection:
+                    yield connection
+        except IntegrityError:
+            raise
+        except DBAPIError as error:
+            cause = str(error.orig).strip().partition("\n")[0]
+            hint = "; is the disk full?" if "I/O" in cause else ""
+            raise StoreError(f"cannot use {self._name}: {cause}{hint}") from None
+        except PoolTimeoutError:
+            raise StoreError(f"cannot use {self._name}: every connection is busy") from None
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        if self._in_transaction:
+        if self.in_transaction:
             yield
             return
-        self._sql("BEGIN IMMEDIATE")
-        self._in_transaction = True
-        try:
-            yield
-            self._sql("COMMIT")
-        except BaseException:
-            if not self._connection.invalidated:
-                self._connection.connection.rollback()
-            raise
-        finally:
-            self._in_transaction = False
+        with self._writer, self.connection() as connection:
+            connection.exec_driver_sql("BEGIN" if self.is_postgres else "BEGIN IMMEDIATE")
+            self._current.transaction = connection
+            try:
+                yield
+                connection.exec_driver_sql("COMMIT")
+            except BaseException:
+                if not connection.invalidated:
+                    with suppress(DBAPIError):  # The database has rolled back by itself.
+                        connection.exec_driver_sql("ROLLBACK")
+                raise
+            finally:
+                self._current.transaction = None
+
+    def lock(self, name: str, number: int = 0) -> None:
+        """Until this transaction ends. On SQLite it already has the whole database to itself."""
+        if self.is_postgres:
+            self.run(select(func.pg_advisory_xact_lock(zlib.crc32(name.encode()) >> 1, number)))
 
     def run(self, statement: Executable, values: Any = None) -> Sequence[Row[Any]]:
-        with self._explained():
-            result = self._connection.execute(statement, values)
+        if statement.is_dml and not self.is_postgres and not self.in_transaction:
+            with self.transaction():
+                return self.run(statement, values)
+        with self.connection() as connection:
+            result = connection.execute(statement, values)
             return result.all() if result.returns_rows else ()
 
     def run_for(self, statement: Executable, items: Iterable[object], **values: object) -> list[Row[Any]]:
@@ -77,35 +115,21 @@ class Database:
 
     def put(self, table: Table, rows: Sequence[Mapping[str, Any]], *, replace: bool = True) -> None:
         if rows:
-            self.run(_upsert(table, replace), rows)
+            self.run(_upsert(self._engine.name, table, replace), rows)
 
-    def _sql(self, text: str) -> None:
-        with self._explained():
-            self._connection.exec_driver_sql(text)
+    def insert(self, table: Table) -> Any:
+        """An INSERT that can take this database's ON CONFLICT clause."""
+        return _insert(self._engine.name, table)
 
-    def _prepare(self) -> None:
-        with self._explained():
-            is_new = not inspect(self._connection).has_table(tables.store_format.name)
-        version = tables.FORMAT if is_new else self.run(select(tables.store_format))[0].version
-        if version > tables.FORMAT:
-            raise SitewellError(f"{self._path} was written by a newer Sitewell (format {version}); upgrade to open it")
-        self._sql("PRAGMA journal_mode = WAL")
-        # A power cut can undo the last commits, which a resume then repeats, but cannot damage the file.
-        self._sql("PRAGMA synchronous = NORMAL")
-        if is_new:
-            with self.transaction(), self._explained():
-                tables.metadata.create_all(self._connection)
-                self.put(tables.store_format, [{"version": version}], replace=False)
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except IntegrityError:
-            raise
-        except DatabaseError as error:
-            hint = "; is the disk full?" if "I/O" in str(error.orig) else ""
-            raise SitewellError(f"cannot use {self._path}: {error.orig}{hint}") from None
+    def _prepare(self, schemas: Sequence[MetaData]) -> None:
+        with self.connection() as connection:
+            is_current = schema.stored_format(connection, self._name) == schema.current_format()
+            if not self.is_postgres:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        if not is_current:
+            with self.transaction(), self.connection() as connection:
+                self.lock("schema")  # Of several processes that start at once, one does the work.
+                schema.bring_up_to_date(connection, self._name, schemas)
 
 
 def parts(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
@@ -114,9 +138,13 @@ def parts(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
         yield part
 
 
+def _insert(dialect: str, table: Table) -> Any:
+    return import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
+
+
 @cache
-def _upsert(table: Table, replace: bool) -> Executable:
-    statement = insert(table)
+def _upsert(dialect: str, table: Table, replace: bool) -> Any:
+    statement = _insert(dialect, table)
     if not replace:
         return statement.on_conflict_do_nothing()
     values = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}

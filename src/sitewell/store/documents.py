@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, exists, func, select
+from sqlalchemy import bindparam, case, exists, func, select
 
 from sitewell.store import tables
 from sitewell.store.records import Document, Reason, Snapshot, State, Stored
@@ -11,6 +11,7 @@ from sitewell.store.shelf import ITEMS, Shelf
 
 _document, _entry, _snapshot, _content = tables.documents.c, tables.frontier.c, tables.snapshots.c, tables.contents.c
 
+_STATUS = case((_document.gone_at.is_not(None), "gone"), (_document.error.is_not(None), "failed"), else_="indexed")
 _UNCHECKED = select(_document.title, _document.key).where(
     _document.knowledge_base_id == bindparam("owner_id"),
     _document.title.in_(ITEMS),
@@ -32,6 +33,11 @@ class Alias(NamedTuple):
     target_key: str
 
 
+class Exclusion(NamedTuple):
+    key: str
+    reason: str
+
+
 class Documents(Shelf[Document]):
     table = tables.documents
     record = Document
@@ -39,8 +45,22 @@ class Documents(Shelf[Document]):
     def all(self) -> Iterator[Document]:
         return self._stream("key")
 
+    def page(self, after: str, limit: int, status: str | None = None, holding: str = "") -> list[Document]:
+        """In the order of their keys. `holding` is text to look for in the address or the name."""
+        query = self._select().where(_document.key > after).order_by(_document.key).limit(limit)
+        if status:
+            query = query.where(_STATUS == status)
+        if holding:
+            named = func.coalesce(_document.name, _document.title) + " " + _document.url
+            query = query.where(named.icontains(holding, autoescape=True))
+        return list(map(Document._make, self._database.run(query)))
+
+    def of_source(self, source_id: str) -> Iterator[Document]:
+        return self._stream("key", _document.source_id == source_id)
+
     def gone(self) -> Iterator[Document]:
-        return self._stream("key", self.table.c.gone_at.is_not(None))
+        """But for those of sources, whose pages only the user removes."""
+        return self._stream("key", _document.gone_at.is_not(None), _document.source_id.is_(None))
 
     def unreached(self, crawl_id: int) -> Iterator[Document]:
         """The live documents that no link within the crawl's depth led to."""
@@ -49,7 +69,7 @@ class Documents(Shelf[Document]):
             _entry.key == self.table.c.key,
             _entry.reason.is_distinct_from(Reason.DEPTH_LIMIT),
         )
-        return self._stream("key", self.table.c.gone_at.is_(None), ~reached)
+        return self._stream("key", _document.gone_at.is_(None), _document.source_id.is_(None), ~reached)
 
     def unchecked_by_title(self, crawl_id: int, titles: Iterable[str]) -> dict[str, list[str]]:
         """The keys of the live documents with these titles that the crawl has yet to settle."""
@@ -69,6 +89,11 @@ class Aliases(Shelf[Alias]):
 
     def all(self) -> Iterator[Alias]:
         return self._stream("key")
+
+
+class Exclusions(Shelf[Exclusion]):
+    table = tables.exclusions
+    record = Exclusion
 
 
 class Snapshots(Shelf[Snapshot]):

@@ -9,7 +9,7 @@ from sqlalchemy import Column, Table, select, update
 from sitewell.store import tables
 from sitewell.store.database import Database
 from sitewell.store.records import Event
-from sitewell.store.shelf import Shelf
+from sitewell.store.shelf import ITEMS, Shelf
 
 _event = tables.events.c
 
@@ -48,6 +48,18 @@ class Events(Shelf[Event]):
     def changes(self, after: int, limit: int) -> list[Event]:
         query = self._select().where(_event.change_seq > after).order_by(_event.change_seq)
         return list(map(Event._make, self._database.run(query.limit(limit))))
+
+    def latest_changes(self, before: int | None, limit: int) -> list[Event]:
+        query = self._select().where(_event.change_seq < before if before else _event.change_seq.is_not(None))
+        return list(map(Event._make, self._database.run(query.order_by(_event.change_seq.desc()).limit(limit))))
+
+    def numbered(self, crawl_id: int, seqs: Sequence[int]) -> list[Event]:
+        query = self._select().where(_event.crawl_id == crawl_id, _event.seq.in_(ITEMS)).order_by(_event.seq)
+        return list(map(Event._make, self._database.run_for(query, seqs)))
+
+    def last_seq(self, crawl_id: int) -> int:
+        rows = self._database.run(select(tables.crawls.c.last_seq).where(tables.crawls.c.id == crawl_id))
+        return int(rows[0].last_seq) if rows else 0
 
     def cursor(self, reader: str) -> Any:
         cursor = tables.cursors.c

@@ -30,6 +30,10 @@ class Frontier(Shelf[Entry]):
         # `concat` keeps the planner on the primary key, which already has the order.
         return self._stream("key", _entry.state.concat("") == state)
 
+    def page(self, state: State, after: str, limit: int) -> list[Entry]:
+        query = self._select().where(_entry.state.concat("") == state, _entry.key > after)
+        return list(map(Entry._make, self._database.run(query.order_by(_entry.key).limit(limit))))
+
     def with_change(self, change: Change) -> Iterator[Entry]:
         return self._stream("key", _entry.change == change)
 

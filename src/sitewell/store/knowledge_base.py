@@ -1,55 +1,75 @@
 """One knowledge base in a database, with its crawls."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, fields
 from typing import Any, Self
 
-from sqlalchemy import delete, insert, select, union, update
+from sqlalchemy import ColumnElement, delete, except_, insert, select, update
 
+from sitewell import limits
 from sitewell.store import tables
 from sitewell.store.contents import Contents
 from sitewell.store.database import Database
-from sitewell.store.documents import Aliases, Documents, Snapshots
+from sitewell.store.documents import Aliases, Documents, Exclusions, Snapshots
 from sitewell.store.events import Events
 from sitewell.store.files import Files
 from sitewell.store.frontier import Frontier
 from sitewell.store.records import Change, Crawl, Document, Event
 
-_CHANGES_KEPT_SECONDS = 90 * 86_400
-_CRAWL_COLUMNS = [tables.crawls.c[field.name] for field in fields(Crawl)]
+_crawl, _event = tables.crawls.c, tables.events.c
+_CRAWL_COLUMNS = [_crawl[field.name] for field in fields(Crawl)]
+_FIXED_AT_BIRTH = ("id", "knowledge_base_id", "start_urls", "options")
+_EMPTY = {"sites": [], "last_change_seq": 0}
 
 
 class KnowledgeBase:
-    def __init__(self, database: Database, knowledge_base_id: int) -> None:
+    def __init__(self, database: Database, knowledge_base_id: int, fence: Callable[[], None] | None = None) -> None:
+        """`fence` runs first in every transaction, and raises if its user may no longer write."""
         self.id = knowledge_base_id
-        self.transaction = database.transaction
+        self.database = database
         self.contents = Contents(database, self.id)
         self.documents = Documents(database, self.id)
         self.aliases = Aliases(database, self.id)
+        self.exclusions = Exclusions(database, self.id)
         self.snapshots = Snapshots(database, self.id)
         self.events = Events(database, self.id)
         self.files = Files(database, self.id)
-        self._database = database
+        self._fence = fence
         self._row = tables.knowledge_bases.c.id == self.id
 
     @classmethod
     def sole(cls, database: Database) -> Self:
         """The one knowledge base of a folder's or a temporary database."""
         if not database.run(select(tables.knowledge_bases.c.id)):
-            database.put(tables.knowledge_bases, [{"id": 1, "sites": [], "last_change_seq": 0}], replace=False)
+            database.put(tables.knowledge_bases, [_EMPTY | {"id": 1}], replace=False)
         return cls(database, 1)
+
+    @classmethod
+    def new(cls, database: Database) -> Self:
+        table = tables.knowledge_bases
+        return cls(database, database.run(insert(table).values(_EMPTY).returning(table.c.id))[0].id)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Writers of one knowledge base take turns, so what one reads in here stays true until it commits."""
+        with self.database.transaction():
+            self.database.lock("knowledge base", self.id)
+            if self._fence:
+                self._fence()
+            yield
 
     def sites(self) -> list[str]:
         """The sites that its start URLs led to, the main one first."""
-        return list(self._database.run(select(tables.knowledge_bases.c.sites).where(self._row))[0].sites)
+        return list(self.database.run(select(tables.knowledge_bases.c.sites).where(self._row))[0].sites)
 
     def add_site(self, site: str) -> None:
         if site not in (sites := self.sites()):
-            self._database.run(update(tables.knowledge_bases).where(self._row).values(sites=[*sites, site]))
+            self.database.run(update(tables.knowledge_bases).where(self._row).values(sites=[*sites, site]))
 
     def forget_sites(self) -> None:
-        self._database.run(update(tables.knowledge_bases).where(self._row).values(sites=[]))
+        self.database.run(update(tables.knowledge_bases).where(self._row).values(sites=[]))
 
     def delete_documents(self, crawl: Crawl, documents: Sequence[Document]) -> None:
         self.documents.remove("id", [document.id for document in documents])
@@ -57,41 +77,65 @@ class KnowledgeBase:
         self.events.append(crawl.id, [Event.of_removal(document, Change.DELETED) for document in documents])
 
     def frontier(self, crawl: Crawl) -> Frontier:
-        return Frontier(self._database, crawl.id)
+        return Frontier(self.database, crawl.id)
 
     def add_crawl(self, start_urls: list[str], options: dict[str, Any]) -> Crawl:
         crawl = Crawl(0, self.id, start_urls, options, time.time())
         values = {name: value for name, value in asdict(crawl).items() if name != "id"} | {"last_seq": 0}
-        crawl.id = self._database.run(insert(tables.crawls).values(values).returning(tables.crawls.c.id))[0].id
+        crawl.id = self.database.run(insert(tables.crawls).values(values).returning(_crawl.id))[0].id
         return crawl
 
     def save_crawl(self, crawl: Crawl) -> None:
-        values = {name: value for name, value in vars(crawl).items() if name != "id"}
-        self._database.run(update(tables.crawls).where(tables.crawls.c.id == crawl.id), values)
+        values = {name: value for name, value in vars(crawl).items() if name not in _FIXED_AT_BIRTH}
+        self.database.run(update(tables.crawls).where(_crawl.id == crawl.id), values)
+
+    def crawl(self, crawl_id: int) -> Crawl | None:
+        return self._latest(_crawl.id == crawl_id)
 
     def last_crawl(self) -> Crawl | None:
-        mine = tables.crawls.c.knowledge_base_id == self.id
-        rows = self._database.run(select(*_CRAWL_COLUMNS).where(mine).order_by(tables.crawls.c.id.desc()).limit(1))
-        return Crawl(**rows[0]._asdict()) if rows else None
+        return self._latest()
 
     def forget_before(self, crawl: Crawl) -> None:
         """Drops what earlier crawls left, but for recent changes and the content that they point at."""
-        event, crawls = tables.events.c, tables.crawls.c
-        earlier = select(crawls.id).where(crawls.knowledge_base_id == self.id, crawls.id < crawl.id)
-        is_stale = event.change.is_(None) | (event.at < time.time() - _CHANGES_KEPT_SECONDS)
-        references = (
+        earlier = select(_crawl.id).where(_crawl.knowledge_base_id == self.id, _crawl.id < crawl.id)
+        is_stale = _event.change.is_(None) | (_event.at < time.time() - limits.CHANGES_KEPT_SECONDS)
+        with self.transaction():
+            self._forget(earlier, is_stale)
+            self.drop_unused_contents()
+
+    def forget_results(self, crawl_id: int) -> None:
+        """Its changes stay in the feed."""
+        self._forget([crawl_id], _event.change.is_(None))
+
+    def forget_crawl(self, crawl_id: int) -> None:
+        self._forget([crawl_id])
+        self.database.run(delete(tables.crawls).where(_crawl.id == crawl_id))
+
+    def drop_unused_contents(self) -> None:
+        """Not while a crawl runs: it stores content before anything points at it."""
+        content = tables.contents.c
+        columns = (
+            content.id,
             tables.documents.c.content_id,
             tables.snapshots.c.content_id,
-            event.content_id,
-            event.previous_content_id,
+            _event.content_id,
+            _event.previous_content_id,
         )
-        in_use = union(
-            *(select(each).where(each.table.c.knowledge_base_id == self.id, each.is_not(None)) for each in references)
-        )
-        content = tables.contents.c
-        with self.transaction():
-            self._database.run(delete(tables.frontier).where(tables.frontier.c.crawl_id.in_(earlier)))
-            self._database.run(delete(tables.events).where(event.crawl_id.in_(earlier), is_stale))
-            self._database.run(
-                delete(tables.contents).where(content.knowledge_base_id == self.id, content.id.not_in(in_use))
-            )
+        unused = except_(*(select(each).where(each.table.c.knowledge_base_id == self.id) for each in columns))
+        self.database.run(delete(tables.contents).where(content.knowledge_base_id == self.id, content.id.in_(unused)))
+
+    def erase(self, *, keep_crawls: bool = False) -> None:
+        self._forget(select(_crawl.id).where(_crawl.knowledge_base_id == self.id))
+        for table in tables.metadata.tables.values():
+            if "knowledge_base_id" in table.c and not (keep_crawls and table is tables.crawls):
+                self.database.run(delete(table).where(table.c.knowledge_base_id == self.id))
+        self.database.run(delete(tables.knowledge_bases).where(self._row))
+
+    def _forget(self, crawl_ids: Any, *of_events: ColumnElement[bool]) -> None:
+        self.database.run(delete(tables.frontier).where(tables.frontier.c.crawl_id.in_(crawl_ids)))
+        self.database.run(delete(tables.events).where(_event.crawl_id.in_(crawl_ids), *of_events))
+
+    def _latest(self, *conditions: ColumnElement[bool]) -> Crawl | None:
+        query = select(*_CRAWL_COLUMNS).where(_crawl.knowledge_base_id == self.id, *conditions)
+        rows = self.database.run(query.order_by(_crawl.id.desc()).limit(1))
+        return Crawl(**rows[0]._asdict()) if rows else None

@@ -47,6 +47,11 @@ class Reason(StrEnum):
     PAGE_LIMIT = "page_limit"
     REQUEST_LIMIT = "request_limit"
     STOPPED = "stopped"
+    # Only on the server.
+    TIMEOUT = "timeout"
+    BUDGET = "budget"
+    BLACKLISTED = "blacklisted"
+    DELETED = "deleted"
 
 
 class EventKind(StrEnum):
@@ -67,6 +72,7 @@ class Crawl:
     roots: list[str] = field(default_factory=list)  # Where the start URLs led.
     site_names: list[str] = field(default_factory=list)
     steps_done: list[str] = field(default_factory=list)
+    spent: dict[str, int] = field(default_factory=dict)  # Pages kept under each prefix that has a budget.
     trusted_since: float | None = None  # Pages without validators read after this are not asked for again.
     kept: int = 0
     requested: int = 0
@@ -125,6 +131,17 @@ class Document(NamedTuple):
     version: int
     fetched_at: float  # When this version was read.
     gone_at: float | None = None
+    error: str | None = None  # Why the last try failed. The text from before it is kept.
+    name: str | None = None  # The user's own, for citations.
+    source_id: str | None = None
+
+    @property
+    def citation(self) -> str:
+        return self.name or self.title
+
+    @property
+    def status(self) -> str:
+        return "gone" if self.gone_at is not None else "failed" if self.error else "indexed"
 
 
 class Event(NamedTuple):

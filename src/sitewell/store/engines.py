@@ -1,0 +1,49 @@
+"""How each kind of database is connected to."""
+
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+from sitewell.errors import UsageError
+
+# Transactions are explicit, so that table creation is in one too and a lone query needs none.
+_SHARED: dict[str, Any] = {"isolation_level": "AUTOCOMMIT", "pool_reset_on_return": None, "hide_parameters": True}
+_FROZEN_TRANSACTION_SECONDS = 20
+
+
+def sqlite_engine(path: Path) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        connect_args={"timeout": 30, "check_same_thread": False},
+        pool_size=8,
+        max_overflow=-1,
+        pool_use_lifo=True,
+        **_SHARED,
+    )
+    # A power cut can undo the last commits, which a resume then repeats, but cannot damage the file.
+    event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous = NORMAL"))
+    return engine
+
+
+def postgres_engine(url: str, process_name: str) -> Engine:
+    engine = create_engine(
+        postgres_url(url, process_name), pool_size=6, max_overflow=6, pool_pre_ping=True, pool_use_lifo=True, **_SHARED
+    )
+    # A frozen process must not hold its locks for ever.
+    setting = f"SET idle_in_transaction_session_timeout = '{_FROZEN_TRANSACTION_SECONDS}s'"
+    event.listen(engine, "connect", lambda connection, _: connection.execute(setting))
+    return engine
+
+
+def postgres_url(url: str, process_name: str) -> URL:
+    """The name marks this process's connections, so that its successor can end them."""
+    try:
+        parsed = make_url(url.strip())
+    except (ArgumentError, ValueError):
+        parsed = None
+    if parsed is None or parsed.get_backend_name().lower() not in ("postgresql", "postgres"):
+        raise UsageError("the database URL must look like postgresql://user:password@host/database")
+    query = {"connect_timeout": "10", **parsed.query, "application_name": process_name}
+    return parsed.set(drivername="postgresql+psycopg", query=query)

@@ -1,0 +1,37 @@
+"""The store's format: made new, brought up to date, or refused."""
+
+from collections.abc import Callable, Sequence
+
+from sqlalchemy import Connection, MetaData, inspect, select
+
+from sitewell.errors import SitewellError
+from sitewell.store.tables import store_format
+
+# Each takes a store from one format to the next, the first from format 1. A folder has no server tables.
+MIGRATIONS: list[Callable[[Connection], None]] = []
+
+
+def current_format() -> int:
+    return 1 + len(MIGRATIONS)
+
+
+def stored_format(connection: Connection, place: str) -> int | None:
+    """None for an empty database."""
+    if not inspect(connection).has_table(store_format.name):
+        return None
+    version: int = connection.execute(select(store_format.c.version)).scalar_one()
+    if version > current_format():
+        raise SitewellError(f"{place} was written by a newer Sitewell (format {version}); upgrade to open it")
+    return version
+
+
+def bring_up_to_date(connection: Connection, place: str, schemas: Sequence[MetaData]) -> None:
+    version = stored_format(connection, place)
+    if version is None:
+        for schema in schemas:
+            schema.create_all(connection, checkfirst=False)
+    else:
+        for migrate in MIGRATIONS[version - 1 :]:
+            migrate(connection)
+    connection.execute(store_format.delete())
+    connection.execute(store_format.insert().values(version=current_format()))
