@@ -1,0 +1,1 @@
+"""Chunks, and ranked search over them."""

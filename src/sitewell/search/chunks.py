@@ -1,0 +1,83 @@
+"""A document as passages that follow its headings."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from sitewell.page import Content, digest
+from sitewell.search.blocks import is_term
+from sitewell.search.sections import Section, cited_url, sections_of
+from sitewell.search.splitting import pieces_of
+from sitewell.store.records import Document
+
+MOST_CHARACTERS = 2_000
+
+_ENOUGH_BEFORE_A_TERM = 400
+
+
+class Chunk(NamedTuple):
+    headings: tuple[str, ...]
+    anchor: str | None
+    text: str
+
+    @property
+    def heading(self) -> str:
+        return " > ".join(self.headings)
+
+
+def chunks_of(content: Content) -> Iterator[Chunk]:
+    """Sections never share a chunk, so an edit in one leaves the chunks of the others as they were."""
+    for section, pieces in _with_pieces(sections_of(content)):
+        headings = tuple(heading.text for heading in section.path)
+        for text in _texts(pieces):
+            yield Chunk(headings, section.anchor, text)
+
+
+def chunk_entries(document: Document, content: Content) -> Iterator[dict[str, Any]]:
+    """As chunks.jsonl and the API give them."""
+    seen = Counter[str]()
+    for chunk in chunks_of(content):
+        seen[chunk.text] += 1
+        yield {
+            "id": digest(document.key, chunk.text, str(seen[chunk.text]))[:32],
+            "url": cited_url(document.url, chunk.anchor),
+            "title": document.citation,
+            "heading": chunk.heading,
+            "headings": list(chunk.headings),
+            "text": chunk.text,
+            "gone": document.gone_at is not None,
+        }
+
+
+def _with_pieces(sections: Iterable[Section]) -> Iterator[tuple[Section, list[str]]]:
+    """A heading with nothing under it but a subsection goes with that."""
+    bare: Section | None = None
+    pieces: list[str] = []
+    for section in sections:
+        if bare and len(section.path) <= len(bare.path):
+            yield bare, pieces
+            pieces = []
+        pieces += [piece for block in section.blocks for piece in pieces_of(block, MOST_CHARACTERS) if piece.strip()]
+        bare = section if section.path and len(section.blocks) == 1 else None
+        if not bare:
+            yield section, pieces
+            pieces = []
+    if bare:
+        yield bare, pieces
+
+
+def _texts(pieces: list[str]) -> Iterator[str]:
+    held: list[str] = []
+    size = 0
+    for piece in pieces:
+        # A definition starts a chunk of its own, which also keeps an edit from shifting every later cut.
+        opens_definition = size > _ENOUGH_BEFORE_A_TERM and is_term(piece) and not is_term(held[-1])
+        if held and (opens_definition or size + len(piece) > MOST_CHARACTERS):
+            term_follows = len(held) > 1 and is_term(held[-1]) and len(held[-1]) + 2 + len(piece) <= MOST_CHARACTERS
+            carried = [held.pop()] if term_follows else []
+            yield "\n\n".join(held)
+            held, size = carried, sum(len(each) + 2 for each in carried)
+        held.append(piece)
+        size += len(piece) + 2
+    if held:
+        yield "\n\n".join(held)

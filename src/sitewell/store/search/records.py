@@ -1,0 +1,50 @@
+"""The rows of the search index, as plain values."""
+
+from typing import NamedTuple
+
+
+class Fields(NamedTuple):
+    """A chunk's terms, each with a space on both sides. A field that holds several names has one a line."""
+
+    title: str
+    outer: str  # The headings around its own.
+    heading: str
+    defined: str
+    body: str
+
+
+class Entry(NamedTuple):
+    fields: Fields
+    link_share: float
+    passage: bytes  # What a hit shows.
+
+
+class Version(NamedTuple):
+    """What the index is to hold of a document. A deleted one has no entries."""
+
+    document_id: str
+    content_id: str
+    entries: list[Entry]
+
+
+class Progress(NamedTuple):
+    format: int
+    change_seq: int = 0  # How far the change log is followed.
+    swept_to: str | None = ""  # While every document is being checked: the key of the last that was.
+    last_id: int = 0
+    chunks: int = 0
+    characters: int = 0  # Of all the bodies.
+
+
+class Candidate(NamedTuple):
+    id: int
+    document_id: str
+    link_share: float
+    fields: Fields
+
+
+class Wanted(NamedTuple):
+    """A chunk that has all these terms."""
+
+    terms: tuple[str, ...]
+    in_names: bool = False  # In its title, its heading or what it defines.
