@@ -3,6 +3,9 @@ import json
 import pytest
 from converting import SITE, content_of, page
 
+from sitewell import urls
+from sitewell.extraction.links import Resolver
+
 
 def test_what_the_head_declares():
     content = page(
@@ -73,3 +76,10 @@ def test_the_hash_ignores_all_but_the_title_and_the_markdown():
         content_of(html, head).content_hash for html, head in (("a", ""), ("<p>a", "<meta name=date>"), ("b", ""))
     ]
     assert hashes[0] == hashes[1] != hashes[2]
+
+
+@pytest.mark.parametrize("url", ["https://a.test/b/c/d.html?e", "https://a.test/b//c/", "https://a.test"])
+def test_links_resolve_as_in_a_browser_whatever_is_cached(url):
+    hrefs = ["x", "./x", "../x", "../../../../x", "..", "../", "../?q", "..//x", "../a:b", "../x/../../y", "/x", "?q"]
+    for href in [*hrefs, "//b.test/x", "https:x", "http://b.test/../x", ".x", ""]:
+        assert Resolver(url).absolute(href) == urls.resolve(url, href)

@@ -12,7 +12,8 @@ from sitewell import limits, urls
 from sitewell.markdown_links import as_target
 
 _OTHER_LINKS = (("area", "href"), ("frame", "src"), ("iframe", "src"))
-_PLAIN_FRAGMENT = re.compile(r"[\w.:-]*")
+_UNUSUAL = re.compile(r"[^a-zA-Z0-9_.:-]")
+_PLACE_IN_PAGE = re.compile("#(?!!?/)[^\0]*")  # Any fragment but the route of a single-page app.
 _LONGEST_TARGET = 4 * limits.URL_LENGTH
 _UNSAFE_SCHEMES = ("javascript:", "data:", "vbscript:", "blob:", "about:", "file:")
 
@@ -22,8 +23,8 @@ class Resolver:
 
     def __init__(self, base: str | None) -> None:
         self._base = base and base.partition("#")[0]
-        self._folder = self._base and urls.resolve(self._base, ".")
-        self._targets: dict[str, str | None] = {}
+        self._folders = _folders_above(self._base) if self._base and urls.is_web(self._base) else []
+        self._targets: dict[str, str] = {}
 
     @classmethod
     def of(cls, document: Document, url: str | None) -> "Resolver":
@@ -32,22 +33,48 @@ class Resolver:
         return cls(declared if declared and urls.is_web(declared) else url)
 
     def absolute(self, href: str) -> str | None:
-        # Menus repeat on every page of a folder, and most hrefs differ only in their fragment.
         address, hash_sign, fragment = href.strip().partition("#")
-        url = _resolve(self._base if address[:1] in ("", "?") else self._folder, address)
-        return None if url is None else url + hash_sign + fragment
+        url = self._page(address)
+        return url + hash_sign + fragment if url is not None and hash_sign else url
 
     def target(self, href: str) -> str | None:
         """The URL as it is written in Markdown."""
         address, hash_sign, fragment = href.strip().partition("#")
-        if address not in self._targets:
-            url = self.absolute(address)
-            self._targets[address] = url and as_target(url)
-        page = self._targets[address]
-        if page is None:
-            return None
-        target = page + hash_sign + (fragment if _PLAIN_FRAGMENT.fullmatch(fragment) else as_target(fragment))
+        target = self._targets.get(address)
+        if target is None:
+            if (url := self._page(address)) is None:
+                return None
+            target = self._targets[address] = _as_target(url)
+        if hash_sign:
+            target = f"{target}#{as_target(fragment) if _UNUSUAL.search(fragment) else fragment}"
         return target if 0 < len(target) <= _LONGEST_TARGET else None
+
+    def _page(self, address: str) -> str | None:
+        """Menus repeat on every page, so each address is resolved from the highest folder that gives the same URL."""
+        folders = self._folders
+        if not folders or not address or address[0] == "?":
+            return _resolve(self._base, address)
+        if address.startswith(("/", "https://", "http://")):
+            return _resolve(folders[-1], address)
+        if address[0] != ".":
+            return _resolve(folders[0], address)
+        level = 0
+        while address.startswith("../", 3 * level) and level + 1 < len(folders):
+            level += 1
+        return _resolve(folders[level], f"./{address[3 * level :]}" if level else address)
+
+
+def _folders_above(url: str) -> list[str]:
+    """From the page's own folder up to the root."""
+    folder = urls.resolve(url, ".")
+    if folder is None or len(folder) > limits.URL_LENGTH:
+        return []
+    parts = urls.split(folder)
+    names = parts.path.split("/")[:-1]
+    return [f"{parts.origin}{'/'.join(names[:count])}/" for count in range(len(names), 0, -1)]
+
+
+_as_target = lru_cache(maxsize=16_384)(as_target)
 
 
 @lru_cache(maxsize=16_384)
@@ -64,12 +91,11 @@ def page_links(document: Document, resolver: Resolver) -> tuple[str, ...]:
     """Each web page that the document links to or frames, once: links in order, then frames."""
     hrefs = cast("list[str]", document.xpath("//a/@href"))
     hrefs += [element.attr(name) or "" for tag, name in _OTHER_LINKS for element in document.select(tag)]
-    parted = [href.partition("#") for href in dict.fromkeys(hrefs)]
-    addresses = dict.fromkeys([f"{path}#{end}" if end and urls.is_route(end) else path for path, _, end in parted])
+    addresses = dict.fromkeys(_PLACE_IN_PAGE.sub("", "\0".join(hrefs)).split("\0"))
     addresses.pop("", None)
     return web_links(addresses, resolver)
 
 
 def web_links(addresses: Iterable[str], resolver: Resolver) -> tuple[str, ...]:
-    resolved = (resolver.absolute(address) for address in addresses)
-    return tuple(dict.fromkeys(islice((url for url in resolved if url and urls.is_web(url)), limits.LINKS_PER_PAGE)))
+    web = filter(urls.is_web, filter(None, map(resolver.absolute, addresses)))
+    return tuple(dict.fromkeys(islice(web, limits.LINKS_PER_PAGE)))

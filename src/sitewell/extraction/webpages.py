@@ -86,6 +86,8 @@ def _exclude(document: Document, settings: Settings) -> bool:
 
 
 def _meta_refresh(document: Document, resolver: Resolver, url: str | None) -> str | None:
+    if document.select_one("meta[http-equiv*=refresh i]") is None:  # Unlike the search below, this uses an index.
+        return None
     delay, href = document.meta_refresh("") or (0, "")
     target = resolver.absolute(href) if href and delay <= _LONGEST_REDIRECT_DELAY else None
     if target is None or not urls.is_web(target):

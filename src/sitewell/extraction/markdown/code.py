@@ -23,11 +23,8 @@ _LINE_NUMBERS = (
     ("span:first-child:has(+ div)", 1),
 )
 # Looking for these in the markup is many times quicker than matching the selectors above.
-_SIGNS_OF_EITHER = (
-    *("<br", "<div", "<p", "<li", "<tr", "<button", "<clipboard", "<style", "<script", "</code><code"),
-    *("line", "Line", "giallo", '"ln', "gutter", "copy", "tooltip", "twoslash", "-select", "select-"),
-    *(" data-", " aria-"),
-)
+_TELLING_TAGS = ("br", "button", "clipboard-copy", "style", "script", *_BLOCK_TAGS)
+_TELLING_WORDS = ("line", "Line", "giallo", '"ln', "gutter", "copy", "tool", "twoslash", "select", "data-", "aria-")
 _GUTTER_NAME = re.compile(r"line-?n|gutter", re.I)
 
 # Lone surrogates, which decoded text never holds.
@@ -44,7 +41,7 @@ def listings(block: Element) -> list[tuple[str, str]]:
     text = block.text
     if text.lstrip()[:1].isdigit() and _is_gutter(block, text):
         return []
-    if not any(map(block.inner_html.__contains__, _SIGNS_OF_EITHER)):
+    if _is_plain(block):
         return [(language(block), _trimmed(text))]
     block.remove(_TRIMMINGS)
     _remove_unnamed_line_numbers(block)
@@ -57,6 +54,16 @@ def listings(block: Element) -> list[tuple[str, str]]:
 def fenced(language: str, code: str) -> str:
     fence = "`" * (max(map(len, _BACKTICKS.findall(code))) + 1) if "```" in code else "```"
     return f"{fence}{language}\n{code}\n{fence}"
+
+
+def _is_plain(block: Element) -> bool:
+    """Whether the block's text is the code, with nothing to remove and no line to break."""
+    if len(block) == 1 and type(block[0]) is Text:
+        return True
+    if next(block.iter_elements(_TELLING_TAGS), None) is not None:
+        return False
+    markup = block.inner_html
+    return "</code><code" not in markup and not any(map(markup.__contains__, _TELLING_WORDS))
 
 
 def _counts_up(words: list[str]) -> bool:

@@ -8,13 +8,14 @@ _CELLS = {"cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th
 
 
 def unmask(root: Element) -> None:
-    for span in root.select("span[data-as=p]"):
-        span.tag = "p"
-    for heading in root.select("div[role=heading]"):
-        heading.tag = _HEADINGS.get(heading.attr("aria-level") or "", "h2")
-    for table in root.select("div[role=table]") + root.select("div[role=grid]"):
-        if table.attr("role"):
-            _rebuild_table(table)
+    for element in root.select("[role], [data-as]"):
+        match element.tag, element.attr("role") or element.attr("data-as"):
+            case "span", "p":
+                element.tag = "p"
+            case "div", "heading":
+                element.tag = _HEADINGS.get(element.attr("aria-level") or "", "h2")
+            case "div", "table" | "grid":
+                _rebuild_table(element)
 
 
 def _rebuild_table(table: Element) -> None:

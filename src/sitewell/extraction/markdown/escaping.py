@@ -2,11 +2,11 @@
 
 import re
 
-from sitewell.extraction.markdown.marks import BREAK, EMPHASIS_OPEN, LINK, MARKS
+from sitewell.extraction.markdown.marks import BREAK, EMPHASIS_OPEN, MARKS
 
-_MAY_NEED_ESCAPES = re.compile(r"[\\`*_~<&\]\[!]")
+_MAY_NEED_ESCAPES = re.compile(r"[\\`*_~<&\]\[]")
 _ALWAYS = re.compile(
-    rf"\\(?=[!-/:-@\[-`{{-~{MARKS}]|$)|`|<(?=[A-Za-z/!?]|[^\s<>@]{{1,64}}@)|&(?=#?\w+;)|\](?=\()|!(?={LINK})|\[(?=\^)"
+    rf"\\(?=[!-/:-@\[-`{{-~{MARKS}]|$)|`|<(?=[A-Za-z/!?]|[^\s<>@]{{1,64}}@)|&(?=#?\w+;)|\](?=\()|\[(?=\^)"
 )
 _UNESCAPED_BRACKET = re.compile(r"\\.|([\[\]])")
 _HAS_EMPHASIS = re.compile(f"[{EMPHASIS_OPEN}]")
@@ -32,6 +32,8 @@ def escape(line: str) -> str:
 
 
 def escape_label(label: str) -> str:
+    if not _MAY_NEED_ESCAPES.search(label):
+        return label
     label = escape(label)
     if "[" in label or "]" in label:
         return _UNESCAPED_BRACKET.sub(lambda found: _backslashed(found) if found[1] else found[0], label)

@@ -11,15 +11,16 @@ from sitewell import limits
 from sitewell.errors import PageError
 from sitewell.extraction.links import Resolver
 from sitewell.extraction.markdown import images, marks
-from sitewell.extraction.markdown.line import CELL, HEADING, PARAGRAPH, Line
+from sitewell.extraction.markdown.line import CELL, HEADING, PARAGRAPH, Line, is_one_word
 from sitewell.extraction.markdown.roles import role_of
 from sitewell.extraction.settings import Settings
 from sitewell.markdown_links import as_label
 
 _DEEPEST = 150  # Below this, elements give only their text; Python's stack is finite.
 _LONGEST_MARKDOWN = 5 * limits.PAGE_BYTES
-_PERMALINK_MARKS = frozenset({"¶", "#", "§", "🔗", "⚓", "∞", "◆", "↩", "\uf0c1", "permalink"})
+_PERMALINK_MARKS = frozenset({"¶", "#", "§", "🔗", "⚓", "∞", "◆", "↩", "\uf0c1", "permalink", "Permalink"})
 _EXPONENT = re.compile(r"[-−+]?(?:\d+|[a-zA-Z])")
+_LINE_SEPARATOR = "\u2028"
 _PADDING = " \n\t\xa0\u200b\ufe0e\ufe0f"
 _FOLDING_BUTTON = "[aria-expanded], [aria-controls], [class*=accordion i], [class*=faq i], :is(h2, h3, h4, dt) > *"
 
@@ -27,6 +28,11 @@ _FOLDING_BUTTON = "[aria-expanded], [aria-controls], [class*=accordion i], [clas
 @lru_cache(maxsize=8192)
 def _method(writer: type, tag: str, classes: str | None) -> Callable[[Any, Element], None]:
     return getattr(writer, f"_{role_of(tag, classes)}")  # type: ignore[no-any-return]
+
+
+def _is_one_word_of_code(element: Element, text: str) -> bool:
+    """Most links in a manual hold just that, and writing it at once is a good part of their cost saved."""
+    return element.tag == "code" and len(element) == 1 and is_one_word(text)
 
 
 class InlineWriter:
@@ -115,9 +121,9 @@ class InlineWriter:
             self._inline(element)
             return
         is_power = element.tag == "sup" and self._line.ends_in_digit() and _EXPONENT.fullmatch(element.text)
-        self._line.add_atom(f"<{element.tag}>", "^" if is_power else "")
+        self._line.add(f"<{element.tag}>", "^" if is_power else "")
         self._inline(element)
-        self._line.add_atom(f"</{element.tag}>", "")
+        self._line.add(f"</{element.tag}>", "")
 
     def _code(self, element: Element) -> None:
         source = element.text
@@ -129,7 +135,7 @@ class InlineWriter:
         elif inner.tag == "br":
             self._code_lines(element)
         elif inner.text == source and (target := self._target(inner.attr("href"))):
-            self._line.open(marks.LINK, target)
+            self._line.open(marks.SLOT, target)
             self._line.add_code(source)
             self._line.close()
         else:
@@ -137,8 +143,8 @@ class InlineWriter:
 
     def _code_lines(self, element: Element) -> None:
         for line_break in element.select("br"):
-            line_break.replace_with(Text("\0"))
-        for line in element.text.split("\0"):
+            line_break.replace_with(Text(_LINE_SEPARATOR))
+        for line in element.text.split(_LINE_SEPARATOR):
             self._line.add_code(line)
             self._line.parts.append(marks.BREAK)
         self._line.parts.pop()
@@ -151,16 +157,18 @@ class InlineWriter:
         return self._resolver.target(href)
 
     def _link(self, element: Element) -> None:
-        href = element.attr("href")
-        if href and "#" in href and element.text.strip(_PADDING).lower() in _PERMALINK_MARKS:
+        href, text = element.attr("href"), element.text
+        if href and "#" in href and text.strip(_PADDING) in _PERMALINK_MARKS:
             return
         target = self._target(href)
         if target is None:
             self._inline(element)
-        elif len(element) == 1 and type(only := element[0]) is Text:
-            self._line.add_link(only.data, target)
+        elif (only := element[0] if len(element) == 1 else None) and type(only) is Text:
+            self._line.add_link(text, target)
+        elif type(only) is Element and _is_one_word_of_code(only, text):
+            self._line.add(f"[`{text}`]({target})", text)
         else:
-            self._line.open(marks.LINK, target)
+            self._line.open(marks.SLOT, target)
             self._inline(element)
             self._line.close()
 
@@ -169,14 +177,14 @@ class InlineWriter:
         source = images.source_of(element) if self._settings.image_links else None
         if source and (target := self._resolver.target(source)):
             self.images[target] = None
-            self._line.add_atom(f"![{as_label(alt)}]({target})", "")
+            self._line.add(f"![{as_label(alt)}]({target})", "")
         elif self._place is CELL or (alt and len(alt) <= 2 and not alt.isalnum()):
             self._line.parts.append(alt)  # A tick in a table, or an emoji, is part of the text.
 
     def _input(self, element: Element) -> None:
         is_task = (element.attr("type") or "").lower() == "checkbox" and element.attr("disabled") is not None
         if is_task and element.closest("li") is not None:
-            self._line.add_atom("[ ]" if element.attr("checked") is None else "[x]", "")
+            self._line.add("[ ]" if element.attr("checked") is None else "[x]", "")
             self._line.parts.append(" ")
 
     def _button(self, element: Element) -> None:

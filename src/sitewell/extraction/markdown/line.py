@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from sitewell.extraction.markdown import emphasis
 from sitewell.extraction.markdown.escaping import escape, escape_label, escape_paragraph
-from sitewell.extraction.markdown.marks import ATOM, BREAK, CODE, EMPHASIS_CLOSE, LINK
+from sitewell.extraction.markdown.marks import BREAK, EMPHASIS_CLOSE, SLOT
 
 _GAP = " " + BREAK
 _BREAKS = re.compile(f" ?{BREAK}[ {BREAK}]*")
-_PIECES = re.compile(f"{CODE}+|[{ATOM}{LINK}]")
 _BACKTICKS = re.compile("`+")
+# Within a line, these need neither a backslash nor any other care.
+_INERT = bytes(set(range(32, 127)) - set(b"\\`*_~<&[]!%")) + f"\n{SLOT}".encode()
 
 
 class Place(NamedTuple):
@@ -29,37 +30,45 @@ _LABEL = Place(escape_label, " ", " ")
 
 
 class Line:
-    """Links and emphasis may span blocks in HTML, so those still open carry over to the next paragraph."""
+    """Links and emphasis may span blocks in HTML, so those still open carry over to the next paragraph.
+
+    This is the busiest code in a crawl, hence the shortcuts for what is common.
+    """
 
     def __init__(self) -> None:
         self.parts: list[str] = []
         self.in_link = False
         self.in_emphasis = False
-        # What each ATOM, CODE and LINK in `parts` stands for.
+        # What each SLOT in `parts` stands for.
         self._markdowns: list[str] = []
         self._texts: list[str] = []
         self._open: list[tuple[str, str, int, int]] = []  # Mark, link target, places in `parts` and in `_texts`.
 
-    def add_atom(self, markdown: str, text: str, mark: str = ATOM) -> None:
-        self.parts.append(mark)
+    def add(self, markdown: str, text: str) -> None:
+        self.parts.append(SLOT)
         self._markdowns.append(markdown)
         self._texts.append(text)
 
     def add_code(self, source: str) -> None:
+        if is_one_word(source):
+            self.parts.append(SLOT)
+            self._markdowns.append(f"`{source}`")
+            self._texts.append(source)
+            return
         code = " ".join(source.replace("\u200b", "").split())
         if source[:1].isspace():
             self.parts.append(" ")
         if code:
-            self.add_atom(_code_span(code), code, CODE)
+            self.add(code_span(code), code)
             if source[-1].isspace():
                 self.parts.append(" ")
 
     def add_link(self, text: str, target: str) -> None:
-        """A shortcut for the many links that hold nothing but words."""
-        if text.isascii() and text and text == " ".join(text.split()):
-            self.add_atom(f"[{escape_label(text)}]({target})", text, LINK)
+        """For a link that holds nothing but words."""
+        if text and text.isprintable() and text[0] != " " != text[-1] and "  " not in text:
+            self.add(f"[{escape_label(text)}]({target})", text)
         else:
-            self.open(LINK, target)
+            self.open(SLOT, target)
             self.parts.append(text)
             self.close()
 
@@ -70,8 +79,9 @@ class Line:
         return bool(self.parts) and self.parts[-1][-1:].isdigit()
 
     def open(self, mark: str, target: str = "") -> None:
+        """The mark of a link is SLOT."""
         self._open.append((mark, target, len(self.parts), len(self._texts)))
-        if mark == LINK:
+        if mark is SLOT:
             self.in_link = True
         else:
             self.in_emphasis = True
@@ -80,43 +90,62 @@ class Line:
         mark, target, start, first = self._open.pop()
         parts = self.parts
         inner = "".join(parts[start:])
-        if mark == LINK:
+        if mark is SLOT:
             self.in_link = False
-            if inner == CODE:  # Most links in a manual.
-                parts[start:] = LINK
+            if inner == SLOT:
                 self._markdowns[-1] = f"[{self._markdowns[-1]}]({target})"
                 return
         else:
             self.in_emphasis = False
+            if inner == SLOT or (inner[:1].isalnum() and inner[-1].isalnum()):
+                parts[start:] = [f"{mark}{inner}{EMPHASIS_CLOSE}"]
+                return
         # Spaces and breaks go outside the markup, where Markdown wants them.
         spaced = _spaced(f".{inner}.")[1:-1]
         core = spaced.strip(_GAP)
         if not core:
             return
         before, _, after = ("", "", "") if len(core) == len(spaced) else spaced.partition(core)
-        if mark == LINK:
+        if mark is SLOT:
             label, text = _write(core, self._markdowns[first:], self._texts[first:], _LABEL)
             self._markdowns[first:], self._texts[first:] = [f"[{label}]({target})"], [text]
-            parts[start:] = (before, LINK, after) if before or after else LINK
+            parts[start:] = (before, SLOT, after) if before or after else SLOT
         else:
             parts[start:] = [f"{before}{mark}{core}{EMPHASIS_CLOSE}{after}"]
 
     def finish(self, place: Place) -> tuple[str, str]:
         """The Markdown and the plain text gathered since the last call."""
-        if len(self.parts) == len(self._texts) == 1 and not self._open and len(self.parts[0]) == 1:
-            self.parts.clear()  # A lone link or piece of code, as in most cells and lists of contents.
-            return self._markdowns.pop(), self._texts.pop()
+        if self._open:
+            return self._finish_within_markup(place)
+        raw, markdowns, texts = "".join(self.parts), self._markdowns, self._texts
+        self.parts.clear()
+        if raw == SLOT:
+            return markdowns.pop(), texts.pop()
+        if texts:
+            self._markdowns, self._texts = [], []
+        if not raw.isascii() or raw.encode().translate(None, _INERT):
+            return _write(_spaced(raw), markdowns, texts, place)
+        line = " ".join(raw.split())
+        if not (line[:1].isalpha() or line[:1] == SLOT) or SLOT + SLOT in line:
+            return _write(line, markdowns, texts, place)
+        if not texts:
+            return line, line
+        line = line.replace(SLOT, "%s")
+        return line % tuple(markdowns), (line % tuple(texts)).strip()
+
+    def _finish_within_markup(self, place: Place) -> tuple[str, str]:
         still_open = self._open.copy()
         for _ in still_open:
             self.close()
-        line = _spaced("".join(self.parts))
-        written = _write(line, self._markdowns, self._texts, place) if line else ("", "")
-        self.parts.clear()
-        self._markdowns.clear()
-        self._texts.clear()
+        written = self.finish(place)
         for mark, target, _, _ in still_open:
             self.open(mark, target)
         return written
+
+
+def is_one_word(code: str) -> bool:
+    """Whether it can stand between backticks just as it is."""
+    return " " not in code and "`" not in code and code.isprintable() and code != ""
 
 
 def _spaced(raw: str) -> str:
@@ -126,7 +155,7 @@ def _spaced(raw: str) -> str:
     return " ".join(raw.split())
 
 
-def _code_span(code: str) -> str:
+def code_span(code: str) -> str:
     if "`" not in code:
         return f"`{code}`"
     ticks = "`" * (max(map(len, _BACKTICKS.findall(code))) + 1)
@@ -134,15 +163,13 @@ def _code_span(code: str) -> str:
 
 
 def _write(line: str, markdowns: list[str], texts: list[str], place: Place) -> tuple[str, str]:
-    if line.isascii():  # So it holds no marks.
-        return place.escape(line), line
     has_breaks = BREAK in line
     if has_breaks:
         line = _BREAKS.sub(BREAK, line).strip(BREAK)
     has_emphasis = EMPHASIS_CLOSE in line
     if has_emphasis:
         line = emphasis.settled(line)
-    if CODE + CODE in line:
+    if texts and SLOT + SLOT in line:
         line, markdowns, texts = _with_touching_code_joined(line, markdowns, texts)
     markdown, text = place.escape(line), line
     if has_emphasis:
@@ -151,24 +178,33 @@ def _write(line: str, markdowns: list[str], texts: list[str], place: Place) -> t
         markdown, text = markdown.replace(BREAK, place.line_break), text.replace(BREAK, place.text_break)
     if not texts:
         return markdown, text
-    slots = _with_slots(markdown)
-    return slots % tuple(markdowns), ((slots if text is markdown else _with_slots(text)) % tuple(texts)).strip()
+    if "!" in markdown:
+        markdown = _without_false_images(markdown, markdowns)
+    slots = markdown.replace("%", "%%").replace(SLOT, "%s")
+    text_slots = slots if text is markdown else text.replace("%", "%%").replace(SLOT, "%s")
+    return slots % tuple(markdowns), (text_slots % tuple(texts)).strip()
 
 
-def _with_slots(line: str) -> str:
-    return line.replace("%", "%%").replace(CODE, "%s").replace(LINK, "%s").replace(ATOM, "%s")
+def _without_false_images(line: str, markdowns: list[str]) -> str:
+    """An exclamation mark just before a link would make an image of it."""
+    pieces = line.split(SLOT)
+    for index, markdown in enumerate(markdowns):
+        if pieces[index].endswith("!") and markdown.startswith("["):
+            pieces[index] = f"{pieces[index][:-1]}\\!"
+    return SLOT.join(pieces)
 
 
 def _with_touching_code_joined(line: str, markdowns: list[str], texts: list[str]) -> tuple[str, list[str], list[str]]:
     """Two code spans that touch would not read as two."""
-    pending = zip(markdowns, texts, strict=True)
-    joined: list[tuple[str, str]] = []
-
-    def one(marks: re.Match[str]) -> str:
-        pieces = [next(pending) for _ in marks[0]]
-        code = "".join([text for _, text in pieces])
-        joined.append(pieces[0] if len(pieces) == 1 else (_code_span(code), code))
-        return marks[0][0]
-
-    line = _PIECES.sub(one, line)
-    return line, [markdown for markdown, _ in joined], [text for _, text in joined]
+    *before_each, end = line.split(SLOT)
+    runs: list[tuple[str, str, list[str]]] = []
+    for before, markdown, text in zip(before_each, markdowns, texts, strict=True):
+        if runs and not before and markdown[0] == runs[-1][1][0] == "`":
+            runs[-1][2].append(text)
+        else:
+            runs.append((before, markdown, [text]))
+    return (
+        SLOT.join([*(before for before, _, _ in runs), end]),
+        [markdown if len(run) == 1 else code_span("".join(run)) for _, markdown, run in runs],
+        ["".join(run) for _, _, run in runs],
+    )

@@ -21,12 +21,15 @@ def first_number(element: Element) -> int | None:
 
 
 def as_markdown(items: list[list[str]], first: int | None) -> str:
-    is_tight = all(type(block) is _TightList for item in items for block in item[1:])
+    is_tight = {type(block) for item in items for block in item[1:]} <= {_TightList}
     gap = "\n" if is_tight else "\n\n"
     written = []
     for marker, item in zip(_markers(first, len(items)), items, strict=True):
         text = gap.join(item)
-        written.append(marker + (_LINE_START.sub("\n" + " " * len(marker), text) if "\n" in text else text))
+        if "\n" in text:
+            line_start = "\n" + " " * len(marker)
+            text = _LINE_START.sub(line_start, text) if "\n\n" in text else text.replace("\n", line_start)
+        written.append(marker + text)
     return _TightList(gap.join(written)) if is_tight and first in (None, 1) else gap.join(written)
 
 

@@ -9,7 +9,7 @@ from sitewell.extraction.links import Resolver
 from sitewell.extraction.markdown import alerts, code, lists, maths, tables
 from sitewell.extraction.markdown.anchors import anchor_of
 from sitewell.extraction.markdown.inline_writer import InlineWriter
-from sitewell.extraction.markdown.line import CELL, HEADING, PARAGRAPH
+from sitewell.extraction.markdown.line import CELL, HEADING, PARAGRAPH, code_span
 from sitewell.extraction.settings import Settings
 from sitewell.page import Heading
 
@@ -38,11 +38,14 @@ class Writer(InlineWriter):
 
     def _gather(self, write: Callable[[Element], None], element: Element) -> list[str]:
         """The blocks that `write` makes, kept apart so that the caller can indent or join them."""
-        self.end_paragraph()
+        parts = self._line.parts
+        if parts:
+            self.end_paragraph()
         outer, self.blocks = self.blocks, []
         self._indent += 1
         write(element)
-        self.end_paragraph()
+        if parts:
+            self.end_paragraph()
         self._indent -= 1
         inner, self.blocks = self.blocks, outer
         return inner
@@ -68,9 +71,13 @@ class Writer(InlineWriter):
 
     def _signature(self, element: Element) -> None:
         element.remove("a.headerlink, .viewcode-link")
-        for line_break in element.select("br, dl, dd"):
+        for line_break in list(element.iter_elements(("br", "dl", "dd"))):
             line_break.insert_before(Text(" "))
-        self._term(Element("dt", {}, [Element("code", {}, [Text(element.text)])]))
+        self.end_paragraph()
+        if words := " ".join(element.text.replace("\u200b", "").split()):
+            bold = "" if self._is_bold_already or self._line.in_emphasis or self._place is HEADING else "**"
+            self._line.add(f"{bold}{code_span(words)}{bold}", words)
+        self.end_paragraph()
 
     def _heading(self, element: Element) -> None:
         if self._place is not PARAGRAPH:
@@ -135,7 +142,9 @@ class Writer(InlineWriter):
         self.end_paragraph()
         items: list[list[str]] = []
         for child in element:
-            if type(child) is Text and not child.data.isspace():
+            if type(child) is Text:
+                if child.data.isspace():
+                    continue
                 child = Element("li", {}, [Text(child.data)])
             if type(child) is Element and (blocks := self._gather(self.write, child)):
                 if items and child.tag in ("ul", "ol"):  # A sublist written beside its item, not in it.
@@ -221,7 +230,7 @@ class Writer(InlineWriter):
             self.texts.append(tex)
         else:
             tex = " ".join(tex.split())
-            self._line.add_atom(f"${tex}$", tex)
+            self._line.add(f"${tex}$", tex)
 
 
 def _quoted(markdown: str) -> str:
