@@ -1,16 +1,17 @@
 """The loop. Pages are fetched in any order and settled in one: by level, then by URL."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 
-from sitewell import urls
 from sitewell.crawling import runs
 from sitewell.crawling.discovery import DEFERRED_LEVEL, Discovery
 from sitewell.crawling.fetcher import Fetcher
 from sitewell.crawling.outcomes import Outcome, from_json, to_json
+from sitewell.crawling.plan import NO_PLAN, Plan
 from sitewell.crawling.robots import Robots
 from sitewell.crawling.scope import Scope
 from sitewell.crawling.settle import Settlement
@@ -18,7 +19,7 @@ from sitewell.crawling.sitemaps import read_sitemaps
 from sitewell.crawling.visit import Visit, Visitor
 from sitewell.store.database import parts
 from sitewell.store.knowledge_base import KnowledgeBase
-from sitewell.store.records import Crawl, Entry, Reason, Snapshot, State, Stored
+from sitewell.store.records import Crawl, Document, Entry, Reason, Snapshot, Stored
 
 _MOST_AHEAD = 1_000  # How far fetching may run ahead of a slow page.
 _LINGER_SECONDS = 0.02  # How long a finished page waits for others to share its commit.
@@ -35,12 +36,15 @@ class _Turn:
 class Crawler:
     """All that it knows is in the store after each commit, so a new one can take over from there."""
 
-    def __init__(self, base: KnowledgeBase, crawl: Crawl, fetcher: Fetcher, robots: Robots) -> None:
+    def __init__(
+        self, base: KnowledgeBase, crawl: Crawl, fetcher: Fetcher, robots: Robots, plan: Plan = NO_PLAN
+    ) -> None:
+        self._plan, self._is_winding_down = plan, False
         self._base, self._crawl, self._frontier = base, crawl, base.frontier(crawl)
         self._fetcher, self._robots, self._options = fetcher, robots, fetcher.options
-        self._scope = Scope(self._options, crawl.start_urls + crawl.roots)
+        self._scope = Scope(self._options, crawl.start_urls + crawl.roots, plan)
         self._discovery = Discovery(self._frontier, self._scope, self._options.depth)
-        self._visitor = Visitor(base, crawl, self._scope, fetcher, robots)
+        self._visitor = Visitor(base, crawl, self._scope, fetcher, robots, plan)
         self._turns: deque[_Turn] = deque()
         self._visits: dict[asyncio.Task[Visit], _Turn] = {}
 
@@ -55,21 +59,32 @@ class Crawler:
                 async with aclosing(self._run_level(level)) as commits:
                     async for _ in commits:
                         yield
-            runs.finish(self._base, self._crawl, self._options, self._limit_reached(0))
+                if self._is_winding_down:
+                    return
+            runs.finish(self._base, self._crawl, self._options, self._limit_reached(0), self._is_mine)
             yield
         finally:
             for visit in self._visits:
                 visit.cancel()
             await asyncio.gather(*self._visits, return_exceptions=True)
 
+    def wind_down(self) -> None:
+        """Ends `commits` once the requests in flight are stored, leaving the rest to a later crawler."""
+        self._is_winding_down = True
+
     async def _next_level(self) -> int | None:
         level = self._frontier.next_level()
         if level != 0 and self._options.sitemap and self._is_due("sitemaps"):
             await self._add_sitemaps()
             level = self._frontier.next_level()
-        if level in (None, DEFERRED_LEVEL) and self._crawl.roots and self._is_due("recheck"):
+        if (
+            level in (None, DEFERRED_LEVEL)
+            and self._crawl.roots
+            and self._is_due("recheck")
+            and not self._plan.is_by_hand
+        ):
             with self._base.transaction():
-                self._discovery.add_unreached(self._base.documents.unreached(self._crawl.id))
+                self._discovery.add_unreached(filter(self._is_mine, self._base.documents.unreached(self._crawl.id)))
                 self._mark_done("recheck")
             level = self._frontier.next_level()
         return None if self._limit_reached(0) else level
@@ -78,7 +93,7 @@ class Crawler:
         entries = self._entries_at(level)
         while self._launch(entries):
             if self._visits:
-                await asyncio.wait(self._visits, return_when=asyncio.FIRST_COMPLETED)
+                await asyncio.wait(self._visits, timeout=self._seconds_left(), return_when=asyncio.FIRST_COMPLETED)
                 await self._linger()
             self._commit(level)
             yield
@@ -88,7 +103,8 @@ class Crawler:
         # Twice the concurrency, so that the network stays busy while pages are read and committed.
         while len(self._visits) < 2 * self._options.concurrency and len(self._turns) < _MOST_AHEAD:
             # Nothing is requested that a limit might then throw away.
-            if self._limit_reached(len(self._turns)) or (found := next(entries, None)) is None:
+            is_closed = self._is_winding_down or self._limit_reached(len(self._turns))
+            if is_closed or (found := next(entries, None)) is None:
                 break
             entry, last = found
             turn = _Turn(entry, from_json(entry.outcome) if entry.outcome else None)
@@ -124,8 +140,11 @@ class Crawler:
         for turn, visit in arrived:
             turn.outcome = visit.outcome
         ready: list[tuple[Entry, Outcome]] = []
+        if self._seconds_left() == 0:  # What has come is kept, and no slow page is waited for.
+            ready = [(turn.entry, turn.outcome) for turn in self._turns if turn.outcome]
+            self._turns.clear()
         # Links are judged against the scope, which every start URL's redirect may widen.
-        if not (level == 0 and self._visits and self._options.depth != 0):
+        elif not (level == 0 and self._visits and self._options.depth != 0):
             while self._turns and (outcome := self._turns[0].outcome):
                 ready.append((self._turns.popleft().entry, outcome))
         settled = {entry.key for entry, _ in ready}
@@ -136,7 +155,9 @@ class Crawler:
                 {turn.entry.key: to_json(visit.outcome) for turn, visit in arrived if turn.entry.key not in settled}
             )
             if ready:
-                Settlement(self._base, self._crawl, self._options, self._scope, self._discovery, ready).write()
+                Settlement(
+                    self._base, self._crawl, self._options, self._plan, self._scope, self._discovery, ready
+                ).write()
                 self._base.save_crawl(self._crawl)
 
     def _entries_at(self, level: int) -> Iterator[tuple[Entry, tuple[Snapshot, Stored] | None]]:
@@ -150,22 +171,29 @@ class Crawler:
             return Reason.PAGE_LIMIT
         if options.request_limit is not None and crawl.requested + unsettled >= options.request_limit:
             return Reason.REQUEST_LIMIT
+        if self._seconds_left() == 0:
+            return Reason.TIMEOUT
         is_down = not crawl.roots and not crawl.kept
         if is_down and crawl.requested + unsettled >= len(crawl.start_urls) + _FAILURES_IN_AN_OUTAGE:
             return Reason.STOPPED
         return None
 
+    def _seconds_left(self) -> float | None:
+        limit = self._plan.time_limit
+        return None if limit is None else max(self._crawl.started_at + limit - time.time(), 0)
+
+    def _is_mine(self, document: Document) -> bool:
+        return not self._plan.shares_base or self._scope.covers(document.url)
+
     async def _add_sitemaps(self) -> None:
         roots = self._crawl.roots if self._options.depth != 0 and not self._limit_reached(0) else []
-        async for listing in read_sitemaps(roots, self._fetcher, self._robots):
-            with self._base.transaction():
-                if listing.error:
-                    failed = Entry(urls.page_key(listing.sitemap), listing.sitemap, 1, 1, state=State.FAILED)
-                    self._frontier.put([failed._replace(detail=str(listing.error))], replace=False)
-                for pages in parts(listing.pages, _MOST_AHEAD):
-                    self._discovery.add_links(pages, listing.sitemap, 1)
-                    self._discovery.flush()
-        self._mark_done("sitemaps")
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._seconds_left()):
+                async for listing in read_sitemaps(roots, self._fetcher, self._robots, self._plan.sitemap_path):
+                    with self._base.transaction():
+                        self._discovery.add_sitemap(listing)
+        with self._base.transaction():
+            self._mark_done("sitemaps")
 
     def _is_due(self, step: str) -> bool:
         return step not in self._crawl.steps_done

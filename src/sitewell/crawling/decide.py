@@ -7,7 +7,9 @@ from sitewell.crawling.outcomes import Failed, Fetched
 from sitewell.store.records import Change, Document
 
 
-def after_fetch(known: Document | None, page: Fetched, depth: int) -> tuple[Document, Change | None]:
+def after_fetch(
+    known: Document | None, page: Fetched, depth: int, source_id: str | None = None
+) -> tuple[Document, Change | None]:
     key = urls.page_key(page.url)
     if known is None or known.gone_at is not None:
         change = Change.ADDED
@@ -15,7 +17,8 @@ def after_fetch(known: Document | None, page: Fetched, depth: int) -> tuple[Docu
         change = Change.CHANGED
     else:
         # Spellings of one address come and go with the links to it; only a redirect says which is right.
-        return known._replace(depth=depth, url=page.url if page.is_moved else known.url), None
+        url = page.url if page.is_moved else known.url
+        return known._replace(depth=depth, url=url, error=None, source_id=source_id or known.source_id), None
     document = Document(
         id=known.id if known else uuid4().hex,
         key=key,
@@ -26,6 +29,8 @@ def after_fetch(known: Document | None, page: Fetched, depth: int) -> tuple[Docu
         content_hash=page.content.content_hash,
         version=known.version + 1 if known else 1,
         fetched_at=page.fetched_at,
+        name=known.name if known else None,
+        source_id=source_id or (known.source_id if known else None),
     )
     return document, change
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from sitewell import limits, urls
 from sitewell.crawling import traps
 from sitewell.crawling.scope import Scope
+from sitewell.crawling.sitemaps import Listing
 from sitewell.store.database import parts
 from sitewell.store.frontier import Frontier
 from sitewell.store.records import Document, Entry, Reason, State
@@ -44,6 +45,14 @@ class Discovery:
             entry = _judged(Entry(urls.page_key(url), url, depth, depth, found_on, barren), reason)
             if _replaces(self._found.get(entry.key), entry):
                 self._found[entry.key] = entry
+
+    def add_sitemap(self, listing: Listing) -> None:
+        if listing.error:
+            failed = Entry(urls.page_key(listing.sitemap), listing.sitemap, 1, 1, state=State.FAILED)
+            self._frontier.put([failed._replace(detail=str(listing.error))], replace=False)
+        for pages in parts(listing.pages, _BATCH):
+            self.add_links(pages, listing.sitemap, 1)
+            self.flush()
 
     def flush(self) -> None:
         known = {entry.key: entry for entry in self._frontier.by("key", self._found)}

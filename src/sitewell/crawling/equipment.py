@@ -2,21 +2,28 @@
 
 from typing import Self
 
+from sitewell.crawling.pacing import SharedTurns
 from sitewell.extraction.pool import Pool
 from sitewell.fetch.browser.chromium import Chromium
+from sitewell.fetch.guard import Guard
+from sitewell.fetch.guard_proxy import GuardProxy
 
 
 class Equipment:
     """Neither the workers nor the browser start before they are needed."""
 
-    def __init__(self) -> None:
+    def __init__(self, guard: Guard | None = None, shared_turns: SharedTurns | None = None) -> None:
         self.pool = Pool()
         self.chromium = Chromium()
+        self.guard, self.shared_turns = guard, shared_turns
+        self.guard_proxy = GuardProxy(guard) if guard else None
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        if self.guard_proxy:
+            self.guard_proxy.close()
         try:
             await self.pool.close()
         finally:

@@ -31,7 +31,7 @@ class Fetcher:
     def __init__(self, start_urls: Iterable[str], options: CrawlOptions, equipment: Equipment) -> None:
         self.options, self.equipment = options, equipment
         self._renderer: Renderer | None = None
-        self._client = HttpClient(options, Credentials(start_urls, options))
+        self._client = HttpClient(options, Credentials(start_urls, options), equipment.guard)
         self._room = asyncio.Semaphore(options.concurrency)
         self._pacers: dict[str, Pacer] = {}
 
@@ -39,6 +39,9 @@ class Fetcher:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
         await self._client.close()
         if self._renderer:
             await self._renderer.close()
@@ -47,13 +50,13 @@ class Fetcher:
         if self._renderer is None:
             from sitewell.fetch.browser.renderer import Renderer  # Most crawls never pay for importing Playwright.
 
-            self._renderer = Renderer(self.equipment.chromium, self._client)
+            self._renderer = Renderer(self.equipment.chromium, self._client, self.equipment.guard_proxy)
         return await self._renderer.render(reply, may_frame)
 
     def pacer(self, url: str) -> Pacer:
         site = urls.split(url).site
         if site not in self._pacers:
-            self._pacers[site] = Pacer(site, self.options.delay)
+            self._pacers[site] = Pacer(site, self.options.delay, self.equipment.shared_turns)
         return self._pacers[site]
 
     async def get(

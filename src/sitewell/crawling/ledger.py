@@ -6,7 +6,12 @@ from sitewell import urls
 from sitewell.crawling.outcomes import Fetched, Outcome
 from sitewell.store.documents import Alias
 from sitewell.store.knowledge_base import KnowledgeBase
-from sitewell.store.records import Change, Crawl, Document, Entry, Event, State
+from sitewell.store.records import Change, Crawl, Document, Entry, Event, Reason, State
+
+
+def stands_for_its_text(entry: Entry) -> bool:
+    """Whether a copy of it is a duplicate: it was kept, or the user has it already or wants it gone."""
+    return entry.state == State.KEPT or entry.reason in (Reason.BLACKLISTED, Reason.DELETED)
 
 
 class Ledger:
@@ -16,6 +21,7 @@ class Ledger:
         keys = {entry.key for entry, _ in batch} | {key for key, _ in pages}
         self.entries = {entry.key: entry for entry in self._frontier.by("key", keys)}
         self.documents = {document.key: document for document in base.documents.by("key", keys)}
+        self.exclusions = dict(base.exclusions.by("key", keys))
         self.events: list[Event] = []
         self.twins: dict[str, Entry] = {}  # By fingerprint: the kept page with that text, or else the first.
         for entry in self._frontier.by("fingerprint", {content.fingerprint for _, content in pages}):
@@ -57,5 +63,5 @@ class Ledger:
         self._base.events.append(self._crawl.id, self.events)
 
     def _note_twin(self, entry: Entry) -> None:
-        if entry.fingerprint and (entry.state == State.KEPT or entry.fingerprint not in self.twins):
+        if entry.fingerprint and (stands_for_its_text(entry) or entry.fingerprint not in self.twins):
             self.twins[entry.fingerprint] = entry

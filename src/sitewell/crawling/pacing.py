@@ -4,7 +4,7 @@ import asyncio
 import threading
 import time
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Protocol
 from weakref import WeakValueDictionary
 
 _AUTO_REQUESTS_IN_FLIGHT = 4
@@ -12,6 +12,14 @@ _AUTO_FIRST_LATENCY = 0.2
 _AUTO_LONGEST_GAP = 10
 _AUTO_RECOVERY = 0.8
 _SHORTEST_GAP = 0.002  # A timer cannot keep a shorter one.
+
+
+class SharedTurns(Protocol):
+    """The turns of hosts among several processes."""
+
+    def take_turn(self, site: str, gap: float) -> float: ...
+
+    def pause(self, site: str, seconds: float) -> None: ...
 
 
 @dataclass
@@ -36,7 +44,8 @@ _hosts: WeakValueDictionary[str, _Host] = WeakValueDictionary()
 class Pacer:
     """One crawl's dealings with one host."""
 
-    def __init__(self, site: str, delay: float | Literal["auto"]) -> None:
+    def __init__(self, site: str, delay: float | Literal["auto"], shared: SharedTurns | None = None) -> None:
+        self._site, self._shared = site, shared
         self.crawl_delay = 0.0  # What robots.txt asks for.
         self._host = _hosts.setdefault(site, _Host())
         self._delay = delay
@@ -57,9 +66,13 @@ class Pacer:
         async with self._queue:
             while wait := self._host.take_turn(self.gap):
                 await asyncio.sleep(wait)
+            while self._shared and self.gap and (wait := self._shared.take_turn(self._site, self.gap)):
+                await asyncio.sleep(wait)
 
     def pause(self, seconds: float) -> None:
         self._host.paused_until = max(self._host.paused_until, time.monotonic() + seconds)
+        if self._shared:
+            self._shared.pause(self._site, seconds)
 
     def note_answer(self, seconds: float) -> None:
         self._latency = seconds if self._latency is None else self._latency + (seconds - self._latency) / 5

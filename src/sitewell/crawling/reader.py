@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sitewell import urls
 from sitewell.crawling.fetcher import Fetcher
+from sitewell.crawling.plan import Plan
 from sitewell.crawling.robots import Robots
 from sitewell.crawling.scope import Scope
 from sitewell.errors import PageError
@@ -17,38 +18,46 @@ _LITTLE_TEXT = 500
 
 
 class Reader:
-    def __init__(self, fetcher: Fetcher, robots: Robots, scope: Scope) -> None:
+    def __init__(self, fetcher: Fetcher, robots: Robots, scope: Scope, plan: Plan) -> None:
+        self._plan = plan
         self._fetcher, self._robots, self._scope, self._options = fetcher, robots, scope, fetcher.options
         self._pool, self._settings = fetcher.equipment.pool, Settings.of(options := fetcher.options)
         steps = (options.renders, options.click, options.scroll, options.iframes, options.sleep, options.wait_for)
         # The same for any two runs that make the same content from the same bytes.
         self.recipe = digest(self._settings.recipe, repr((options.documents, *steps)))[:16]
 
-    async def read(self, reply: Reply) -> Reading:
+    async def read(self, reply: Reply) -> tuple[Reading, Source]:
+        """With what it was read from."""
         renders = self._options.renders if reply.kind in (Kind.HTML, Kind.XHTML) else False
         if renders or (renders is None and urls.is_route(urls.split(reply.url).fragment)):
             return await self._rendered(reply)
-        reading = await self._pool.read(Source(reply.body or b"", reply.kind, reply.url, reply.charset), self._settings)
+        reading = await self._extracted(source := Source(reply.body or b"", reply.kind, reply.url, reply.charset))
         if renders is False or reading.redirect or not reading.is_shell:
-            return reading
+            return reading, source
         try:
             return await self._rendered(reply)
         except PageError as error:
-            return reading._replace(problem=str(error))
+            return reading._replace(problem=str(error)), source
 
-    async def _rendered(self, reply: Reply) -> Reading:
+    async def _extracted(self, source: Source) -> Reading:
+        reading = await self._pool.read(source, self._settings)
+        if reading.problem and self._plan.includes_may_miss:
+            return await self._pool.read(source, replace(self._settings, include_selectors=()))
+        return reading
+
+    async def _rendered(self, reply: Reply) -> tuple[Reading, Source]:
         shown = await self._fetcher.render(reply, self._may_frame)
-        reading = await self._pool.read(Source(shown.html, Kind.HTML, shown.url), self._settings)
+        reading = await self._extracted(source := Source(shown.html, Kind.HTML, shown.url))
         content = replace(
             reading.content, links=tuple(dict.fromkeys(reading.content.links + shown.links)), rendered=True
         )
         if len(content.text) < _LITTLE_TEXT:
             # A page that has something to say, or that only starts a download, is kept though it tried to leave.
             if shown.redirect and self._scope.objection(shown.redirect, is_start=False) != Reason.FILE_TYPE:
-                return Reading(content, shown.redirect)
+                return Reading(content, shown.redirect), source
             if shown.outage:
-                return Reading(content, problem=f"its text did not come: {shown.outage}")
-        return Reading(content, reading.redirect, reading.problem)
+                return Reading(content, problem=f"its text did not come: {shown.outage}"), source
+        return Reading(content, reading.redirect, reading.problem), source
 
     async def _may_frame(self, url: str) -> bool:
         try:

@@ -1,7 +1,7 @@
 """How a crawl begins, or takes up an unfinished one, and how it ends."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from sitewell import urls
@@ -9,7 +9,7 @@ from sitewell.errors import PageError, UsageError
 from sitewell.options import CrawlOptions
 from sitewell.store.database import parts
 from sitewell.store.knowledge_base import KnowledgeBase
-from sitewell.store.records import Crawl, Event, EventKind, Reason, State, Status
+from sitewell.store.records import Crawl, Document, Event, EventKind, Reason, State, Status
 
 # They change how a run goes, not what it finds.
 _MANNERS = ("delay", "timeout", "retries", "concurrency", "implicit_timeout", "page_load_timeout", "script_timeout")
@@ -25,6 +25,8 @@ _START_PROBLEMS: dict[str | None, str] = {
     Reason.DOCUMENT: "it is a PDF or Office document, and documents were not asked for",
     Reason.EMPTY: "the page has no content",
     Reason.URL_TOO_LONG: "its address is too long",
+    Reason.TIMEOUT: "the time limit came first",
+    Reason.DUPLICATE: "it has the same text as another page",
 }
 
 
@@ -55,12 +57,18 @@ def begin(base: KnowledgeBase, start_urls: Sequence[str], options: CrawlOptions)
             crawl.trusted_since = max(last.trusted_since or last.started_at, crawl.started_at - _TRUSTED_SECONDS)
             base.save_crawl(crawl)
         if last and last.status == Status.RUNNING:
-            base.frontier(last).skip_the_rest(Reason.STOPPED)
-            end(base, last, Status.CANCELLED)
+            abandon(base, last, Status.CANCELLED)
     return crawl
 
 
-def finish(base: KnowledgeBase, crawl: Crawl, options: CrawlOptions, limit: Reason | None) -> None:
+def abandon(base: KnowledgeBase, crawl: Crawl, status: Status) -> None:
+    base.frontier(crawl).skip_the_rest(Reason.STOPPED)
+    end(base, crawl, status)
+
+
+def finish(
+    base: KnowledgeBase, crawl: Crawl, options: CrawlOptions, limit: Reason | None, is_mine: Callable[[Document], bool]
+) -> None:
     frontier = base.frontier(crawl)
     with base.transaction():
         if limit and frontier.next_level() is not None:
@@ -75,7 +83,7 @@ def finish(base: KnowledgeBase, crawl: Crawl, options: CrawlOptions, limit: Reas
             where = f" on {broken.found_on}" if broken.found_on else ""
             crawl.error = f"broken link{where}: {broken.url} gave {broken.detail}"
         elif options.prune and crawl.kept:
-            for gone in parts(base.documents.gone(), _BATCH):
+            for gone in parts(filter(is_mine, base.documents.gone()), _BATCH):
                 base.delete_documents(crawl, gone)
         end(base, crawl, Status.FAILED if crawl.error else Status.COMPLETED)
 
@@ -92,8 +100,11 @@ def start_error(base: KnowledgeBase, crawl: Crawl) -> PageError:
     (start,) = frontier.by("key", [urls.page_key(crawl.start_urls[0])])
     if start.state == State.FAILED:
         return PageError(f"{start.url}: {start.detail}", start.status)
-    problem = _START_PROBLEMS.get(start.reason, f"it was skipped ({start.reason})")
-    return PageError(f"{start.url}: {problem}" + (f" ({start.detail})" if start.detail else ""), start.status)
+    return PageError(f"{start.url}: {why_no_page(start.reason, start.detail)}", start.status)
+
+
+def why_no_page(reason: str | None, detail: str | None) -> str:
+    return _START_PROBLEMS.get(reason, f"it was skipped ({reason})") + (f" ({detail})" if detail else "")
 
 
 def _goes_further(last: Crawl, options: CrawlOptions) -> bool:

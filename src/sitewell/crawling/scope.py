@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from urllib.parse import unquote
 
 from sitewell import limits, urls
+from sitewell.crawling.plan import NO_PLAN, Plan, searcher
 from sitewell.options import CrawlOptions
 from sitewell.store.records import Reason
 
@@ -18,8 +19,10 @@ _NEVER_A_PAGE = re.compile(
 
 
 class Scope:
-    def __init__(self, options: CrawlOptions, roots: Iterable[str]) -> None:
-        self._options = options
+    def __init__(self, options: CrawlOptions, roots: Iterable[str], plan: Plan = NO_PLAN) -> None:
+        self._options, self._other_hosts = options, plan.other_hosts
+        self._is_blocked = searcher(plan.blocked) if plan.blocked else None
+        self._is_allowed = searcher(plan.allowed) if plan.allowed else None
         self._excluded = Patterns(options.exclude)
         self._filter = Patterns(options.filter)
         self._folders: dict[str, set[str]] = {}
@@ -37,17 +40,26 @@ class Scope:
         parts = urls.split(url)
         if not is_start and (reason := self._outside(parts)):
             return reason
-        if self._excluded.match(url):
+        if self._excluded.match(url) or (self._is_blocked and self._is_blocked(url)):
+            return Reason.EXCLUDED
+        if self._is_allowed and not is_start and not self._is_allowed(url):
             return Reason.EXCLUDED
         return Reason.FILE_TYPE if not is_start and _NEVER_A_PAGE.search(parts.path) else None
 
+    def covers(self, url: str) -> bool:
+        return self._outside(urls.split(url)) is None
+
     def passes_filter(self, url: str) -> bool:
+        if self._is_allowed and not self._is_allowed(url):  # A start URL is walked through all the same.
+            return False
         return not self._options.filter or self._filter.match(url)
 
     def _outside(self, parts: urls.Parts) -> Reason | None:
         folders = self._folders.get(parts.site)
         if folders is None and self._options.allow_subdomains:
             folders = next((each for site, each in self._folders.items() if parts.site.endswith(f".{site}")), None)
+        if folders is None and parts.site in self._other_hosts:
+            return None
         if folders is None:
             return Reason.OTHER_SITE if self._options.same_domain or self._options.same_path else None
         if self._options.same_path and not f"{parts.path}/".startswith(tuple(folders)):

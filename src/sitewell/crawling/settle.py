@@ -6,13 +6,17 @@ from collections.abc import Sequence
 from sitewell import urls
 from sitewell.crawling import decide
 from sitewell.crawling.discovery import DEFERRED_LEVEL, RECHECK_LEVEL, Discovery
-from sitewell.crawling.ledger import Ledger
+from sitewell.crawling.ledger import Ledger, stands_for_its_text
 from sitewell.crawling.outcomes import Failed, Fetched, Outcome, Skipped, to_json
+from sitewell.crawling.plan import Plan
 from sitewell.crawling.relevance import THRESHOLD, Subject, names_of_site
+from sitewell.crawling.runs import why_no_page
 from sitewell.crawling.scope import Scope
 from sitewell.options import CrawlOptions
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Change, Crawl, Document, Entry, Event, EventKind, Reason, State
+
+_MOST_SITE_NAMES = 20
 
 
 class Settlement:
@@ -23,12 +27,13 @@ class Settlement:
         base: KnowledgeBase,
         crawl: Crawl,
         options: CrawlOptions,
+        plan: Plan,
         scope: Scope,
         discovery: Discovery,
         batch: Sequence[tuple[Entry, Outcome]],
     ) -> None:
         self._base, self._crawl, self._options, self._scope = base, crawl, options, scope
-        self._discovery, self._batch = discovery, batch
+        self._plan, self._discovery, self._batch = plan, discovery, batch
         self._ledger = Ledger(base, crawl, batch)
         content_ids = [outcome.content_id for _, outcome in batch if outcome.content_id]
         self._links = base.contents.links(content_ids)
@@ -50,7 +55,7 @@ class Settlement:
             crawl.roots.append(root)
             self._scope.add_root(root)
             self._base.add_site(parts.site)
-        if outcome.content_id:
+        if outcome.content_id and len(crawl.site_names) < _MOST_SITE_NAMES:
             names = names_of_site(outcome.url, self._contents[outcome.content_id])
             crawl.site_names = list(dict.fromkeys(crawl.site_names + names))
 
@@ -66,9 +71,11 @@ class Settlement:
                 self._settle_page(entry, outcome)
             case Failed():
                 self._fail(entry, outcome, f"{outcome.error} ({redirected})" if redirected else outcome.error)
+            case Skipped() if entry.level == 0 and self._plan.answers_every_start:
+                self._fail(entry, Failed(entry.url, "", outcome.status), why_no_page(outcome.reason, outcome.detail))
             case Skipped():
                 self._skip(entry._replace(status=outcome.status), outcome.reason, redirected or outcome.detail)
-        if outcome.content_id and entry.level < RECHECK_LEVEL:
+        if outcome.content_id and entry.level < RECHECK_LEVEL and self._plan.follows_links:
             barren = entry.barren + 1 if is_barren else 0
             self._discovery.add_links(self._links[outcome.content_id], outcome.url, entry.depth + 1, barren)
 
@@ -98,19 +105,25 @@ class Settlement:
         ledger, fingerprint = self._ledger, page.content.fingerprint
         twin = ledger.twins.get(fingerprint)
         marked = entry._replace(fingerprint=fingerprint)
-        if twin and twin.state == State.KEPT:
+        if wish := ledger.exclusions.get(entry.key):
+            self._skip(entry if twin else marked, wish)
+        elif twin and stands_for_its_text(twin) and not (entry.level == 0 and self._plan.answers_every_start):
             self._skip(entry, Reason.DUPLICATE, twin.url)
             ledger.alias(entry.key, twin.key)
         elif not self._scope.passes_filter(page.url):
             self._skip(entry if twin else marked, Reason.FILTER)
         elif (relevance := self._relevance(page)) < THRESHOLD:
             self._skip(entry if twin else marked, Reason.SUBJECT, f"relevance {relevance:g}")
+        elif self._plan.is_over_budget(page.url, self._crawl.spent):
+            self._skip(entry, Reason.BUDGET)
         else:
             self._crawl.kept += 1
+            for prefix in self._plan.budgets_of(page.url):
+                self._crawl.spent[prefix] = self._crawl.spent.get(prefix, 0) + 1
             self._keep(marked, page, known)
 
     def _keep(self, entry: Entry, page: Fetched, known: Document | None) -> None:
-        document, change = decide.after_fetch(known, page, entry.depth)
+        document, change = decide.after_fetch(known, page, entry.depth, self._plan.source_id)
         if document != known:
             self._ledger.save(document, known)
         self._ledger.put(entry._replace(state=State.KEPT, change=change))
@@ -143,12 +156,17 @@ class Settlement:
             ledger.events.append(Event.of_removal(moving, Change.GONE))
 
     def _fail(self, entry: Entry, failure: Failed, error: str) -> None:
+        if wish := self._ledger.exclusions.get(entry.key):
+            self._skip(entry._replace(status=failure.status), wish, error)
+            return
         known, now = self._ledger.documents.get(entry.key), time.time()
         change = decide.after_failure(known, failure)
         event = Event(EventKind.FAILURE, now, entry.url, entry.depth, change, status=failure.status, error=error)
         if known and change:
             self._ledger.save(known._replace(gone_at=now), known)
             event = event._replace(previous_content_id=known.content_id)
+        elif known and known.gone_at is None:
+            self._ledger.save(known._replace(error=error), known)
         self._ledger.put(entry._replace(state=State.FAILED, status=failure.status, detail=error, change=change))
         self._ledger.events.append(event._replace(document_id=known.id if known else None))
 

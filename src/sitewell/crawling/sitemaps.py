@@ -25,11 +25,16 @@ class Listing(NamedTuple):
     error: PageError | None = None
 
 
-async def read_sitemaps(roots: Iterable[str], fetcher: Fetcher, robots: Robots) -> AsyncIterator[Listing]:
-    """Those that robots.txt names, and the usual places, each followed through its indexes."""
+async def read_sitemaps(
+    roots: Iterable[str], fetcher: Fetcher, robots: Robots, path: str | None = None
+) -> AsyncIterator[Listing]:
+    """The one at `path`, or those that robots.txt names and the usual places; each followed through its indexes."""
     named: list[str] = []
     guessed: list[str] = []
     for root in map(urls.split, roots):
+        if path:
+            named += _web_urls(f"{root.origin}/", [path])
+            continue
         found = _web_urls(f"{root.origin}/", await robots.sitemaps(root.origin))
         named += found
         # A manual in a folder often has a sitemap of its own, which the host's robots.txt knows nothing of.

@@ -2,15 +2,18 @@
 
 import time
 from dataclasses import dataclass, replace
+from typing import Any
 
 from sitewell import limits, urls
 from sitewell.crawling import traps
 from sitewell.crawling.fetcher import Fetcher, RedirectError
 from sitewell.crawling.outcomes import Failed, Fetched, Outcome, Skipped
+from sitewell.crawling.plan import Plan
 from sitewell.crawling.reader import Reader
 from sitewell.crawling.robots import Robots
 from sitewell.crawling.scope import Scope
 from sitewell.errors import PageError
+from sitewell.extraction.settings import Source
 from sitewell.fetch.reply import Reply, Validators
 from sitewell.media import Kind
 from sitewell.store.contents import Packed
@@ -37,9 +40,11 @@ class _Redirect:
 
 
 class Visitor:
-    def __init__(self, base: KnowledgeBase, crawl: Crawl, scope: Scope, fetcher: Fetcher, robots: Robots) -> None:
-        self._base, self._crawl, self._scope = base, crawl, scope
-        self._fetcher, self._robots, self._reader = fetcher, robots, Reader(fetcher, robots, scope)
+    def __init__(
+        self, base: KnowledgeBase, crawl: Crawl, scope: Scope, fetcher: Fetcher, robots: Robots, plan: Plan
+    ) -> None:
+        self._base, self._crawl, self._scope, self._plan = base, crawl, scope, plan
+        self._fetcher, self._robots, self._reader = fetcher, robots, Reader(fetcher, robots, scope, plan)
         self._recipe = self._reader.recipe
         self._sizes = dict.fromkeys(_PAGE_KINDS, limits.PAGE_BYTES)
         if fetcher.options.documents:
@@ -74,7 +79,9 @@ class Visitor:
         return step
 
     async def _request(self, url: str, entry: Entry, last: tuple[Snapshot, Stored] | None) -> Visit | _Redirect:
-        if not await self._robots.allow(url):
+        if entry.level and self._plan.is_over_budget(url, self._crawl.spent):
+            return Visit(Skipped(url, Reason.BUDGET))
+        if not await self._robots.allow(url) and not self._plan.is_by_hand:
             return Visit(Skipped(url, Reason.ROBOTS))
         validators = None
         if last and last[0].recipe == self._recipe:
@@ -98,22 +105,33 @@ class Visitor:
     async def _read(self, reply: Reply, body: bytes, entry: Entry) -> Visit | _Redirect:
         url, status = reply.url, reply.status
         try:
-            content, redirect, problem, _ = await self._reader.read(reply)
+            (content, redirect, problem, _), source = await self._reader.read(reply)
         except PageError as error:
             return Visit(Failed(url, str(error), status))
         if redirect:
             return _Redirect(redirect, is_permanent=not content.rendered)  # A script may only be sending us to sign in.
         if traps.is_soft_404(content, entry.url):
             return Visit(Failed(url, "soft 404: the page only says that it was not found", status))
-        packed = Packed.of(content, body if reply.kind is Kind.DOCUMENT else None)
+        packed = Packed.of(content, body if reply.kind is Kind.DOCUMENT else None, self._kept_of(reply, source))
         if problem:
             return Visit(Failed(url, problem, status, packed.id), packed)
-        if not content.markdown:
+        if not content.markdown and not (self._plan.keeps_html and entry.level == 0):
             return Visit(Skipped(url, Reason.EMPTY, None, status, packed.id), packed)
         # A shell can stay the same while the text that it fetches changes.
         validators = Validators() if content.rendered else reply.validators
         snapshot = Snapshot(urls.page_key(url), url, packed.id, self._recipe, *validators, time.time())
         return Visit(Fetched(url, packed.stored, status, snapshot.fetched_at), packed, snapshot)
+
+    def _kept_of(self, reply: Reply, source: Source) -> dict[str, Any]:
+        kept: dict[str, Any] = {}
+        if self._plan.keeps_headers:
+            pairs = ((name.decode("latin-1").lower(), value.decode("latin-1")) for name, value in reply.headers)
+            kept["headers"] = {name: value for name, value in pairs if name != "set-cookie"}  # It may be a session.
+        if self._plan.keeps_html and source.kind is not Kind.DOCUMENT:
+            from sitewell.extraction.parsing import decode
+
+            kept["html"] = decode(source)
+        return kept
 
     def _is_recent(self, snapshot: Snapshot) -> bool:
         """Read by this run, or by the unfinished work that it continues where the site offers no cheap check."""

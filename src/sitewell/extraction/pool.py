@@ -41,6 +41,9 @@ class Pool:
             except TimeoutError:
                 await self._stop(worker)
                 raise PageError(f"reading it took more than {limits.EXTRACTION_SECONDS} s") from None
+            except asyncio.CancelledError:
+                await self._stop(worker)  # Its answer would be taken for the next page's.
+                raise
             except asyncio.IncompleteReadError:
                 await self._stop(worker)
                 raise PageError("the worker that was reading it crashed") from None
@@ -63,6 +66,9 @@ class Pool:
             await _receive(worker)
         except asyncio.IncompleteReadError:
             raise SitewellError("an extraction worker could not start") from None
+        except asyncio.CancelledError:
+            await self._stop(worker)
+            raise
         return worker
 
     async def _stop(self, worker: Process) -> None:

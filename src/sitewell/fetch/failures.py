@@ -7,6 +7,7 @@ import ssl
 import aiohttp
 
 from sitewell.errors import PageError
+from sitewell.fetch.guard import REFUSAL, RefusedError
 from sitewell.fetch.reply import PassingError
 
 NETWORK_ERRORS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError)
@@ -16,6 +17,8 @@ def explained(error: Exception, host: str, timeout: float) -> PageError:
     match error:
         case TimeoutError():
             return PassingError(f"timed out: no complete reply within {timeout:g} s")
+        case aiohttp.ClientConnectorError(os_error=RefusedError()):
+            return PageError(f"{host} {REFUSAL}")
         case aiohttp.ClientConnectorCertificateError(certificate_error=ssl.SSLCertVerificationError() as cause):
             return PageError(f"TLS certificate of {host} is not trusted: {cause.verify_message}")
         case aiohttp.ClientSSLError():

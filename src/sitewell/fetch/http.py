@@ -13,6 +13,7 @@ from sitewell import limits, urls
 from sitewell.errors import PageError
 from sitewell.fetch.credentials import Credentials
 from sitewell.fetch.failures import NETWORK_ERRORS, explained
+from sitewell.fetch.guard import Guard
 from sitewell.fetch.reply import Reply, Validators
 from sitewell.media import SNIFF_BYTES, Kind, kind_of
 from sitewell.options import CrawlOptions
@@ -24,14 +25,17 @@ _PRINTABLE = "".join(map(chr, range(32, 127)))
 
 
 class HttpClient:
-    def __init__(self, options: CrawlOptions, credentials: Credentials) -> None:
+    def __init__(self, options: CrawlOptions, credentials: Credentials, guard: Guard | None = None) -> None:
+        self._is_guarded = guard is not None
         self.options = options
         self.credentials = credentials
         # `unsafe` only means that hosts named by address, as on intranets, may set cookies.
         self.jar = aiohttp.CookieJar(unsafe=True, quote_cookie=False)
         self._proxies: dict[str, str | None] = {}
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ttl_dns_cache=300),
+            connector=aiohttp.TCPConnector(
+                limit=0, ttl_dns_cache=300, socket_factory=guard.new_socket if guard else None
+            ),
             cookie_jar=self.jar,
             headers={"User-Agent": options.user_agent, "Accept": _ACCEPT},
             timeout=aiohttp.ClientTimeout(total=options.timeout),
@@ -77,11 +81,14 @@ class HttpClient:
                     charset=response.charset,
                     kind=kind,
                     body=body,
+                    headers=response.raw_headers,
                 )
         except NETWORK_ERRORS as error:
             raise explained(error, parts.host, self.options.timeout) from None
 
     def proxy_for(self, url: str) -> str | None:
+        if self._is_guarded:  # Behind a proxy, the guard would see only the proxy.
+            return None
         parts = urls.split(url)
         # aiohttp's `trust_env` would look this up in a thread for every request, and read .netrc too.
         if parts.origin not in self._proxies:

@@ -45,6 +45,7 @@ class Reply:
     charset: str | None = None
     kind: Kind = Kind.OTHER
     body: bytes | None = None  # None unless it was a success of a kind that was asked for.
+    headers: tuple[tuple[bytes, bytes], ...] = ()
 
     @property
     def is_success(self) -> bool:

@@ -12,6 +12,7 @@ from sitewell.fetch.browser.cookies import SharedCookies
 from sitewell.fetch.browser.script import script
 from sitewell.fetch.browser.tab import Tab
 from sitewell.fetch.browser.traffic import Traffic
+from sitewell.fetch.guard_proxy import GuardProxy
 from sitewell.fetch.http import HttpClient
 from sitewell.fetch.reply import Permission, Rendering, Reply
 
@@ -25,7 +26,8 @@ class _Context:
 
 
 class Renderer:
-    def __init__(self, chromium: Chromium, client: HttpClient) -> None:
+    def __init__(self, chromium: Chromium, client: HttpClient, guard_proxy: GuardProxy | None) -> None:
+        self._guard_proxy = guard_proxy
         self._chromium, self._client, self._options = chromium, client, client.options
         self._opening = asyncio.Lock()
         self._current: _Context | None = None
@@ -78,7 +80,7 @@ class Renderer:
                 credentials = self._client.credentials
                 context = await browser.new_context(
                     user_agent=self._options.user_agent,
-                    proxy=_proxy_settings(self._client.proxy_for(url)),
+                    proxy=await self._route(url),
                     accept_downloads=False,
                     service_workers="block",
                     reduced_motion="reduce",
@@ -90,12 +92,13 @@ class Renderer:
                 self._current = _Context(browser, context, cookies)
             return self._current
 
-
-def _proxy_settings(proxy: str | None) -> ProxySettings:
-    if proxy is None:
-        return {"server": "http://nowhere.invalid", "bypass": "*,localhost,127.0.0.1,[::1]"}
-    url = URL(proxy)
-    return {"server": str(url.origin()), "username": url.user, "password": url.password}
+    async def _route(self, url: str) -> ProxySettings:
+        if self._guard_proxy:  # Unless told so, Chromium reaches loopback past any proxy.
+            return {"server": await self._guard_proxy.url(), "bypass": "<-loopback>"}
+        if (address := self._client.proxy_for(url)) is None:
+            return {"server": "http://nowhere.invalid", "bypass": "*,localhost,127.0.0.1,[::1]"}
+        proxy = URL(address)
+        return {"server": str(proxy.origin()), "username": proxy.user, "password": proxy.password}
 
 
 async def _is_alive(browser: Browser) -> bool:
