@@ -9,7 +9,10 @@ from typing import cast
 from turbohtml import Document
 
 from sitewell import limits, urls
+from sitewell.errors import PageError
 from sitewell.markdown_links import as_target
+
+MOST_LINKS = 200_000
 
 _OTHER_LINKS = (("area", "href"), ("frame", "src"), ("iframe", "src"))
 _UNUSUAL = re.compile(r"[^a-zA-Z0-9_.:-]")
@@ -90,6 +93,8 @@ def _resolve(base: str | None, address: str) -> str | None:
 def page_links(document: Document, resolver: Resolver) -> tuple[str, ...]:
     """Each web page that the document links to or frames, once: links in order, then frames."""
     hrefs = cast("list[str]", document.xpath("//a/@href"))
+    if len(hrefs) > MOST_LINKS:
+        raise PageError(f"it is too intricate: more than {MOST_LINKS:,} links")
     hrefs += [element.attr(name) or "" for tag, name in _OTHER_LINKS for element in document.select(tag)]
     addresses = dict.fromkeys(_PLACE_IN_PAGE.sub("", "\0".join(hrefs)).split("\0"))
     addresses.pop("", None)

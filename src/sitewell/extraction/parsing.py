@@ -6,16 +6,18 @@ import turbohtml
 import turbohtml.detect  # Registers the whatwg-* codecs.
 from turbohtml import Document, SelectorSyntaxError
 
-from sitewell.errors import OptionError
+from sitewell.errors import OptionError, PageError
 from sitewell.extraction.settings import Source
 from sitewell.media import Kind
 
+_MOST_TAGS = 1_000_000
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w-]+)""")
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|a|div|span|p|i|b|em|code|pre)(\s[^<>]*)?/>")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def parse(source: Source) -> Document:
+    refuse_if_too_intricate(source.body)
     if isinstance(source.body, str):
         return _parse_text(decode(source), source.kind)
     declared = _XML_ENCODING.match(source.body)
@@ -23,6 +25,11 @@ def parse(source: Source) -> Document:
     if source.kind is Kind.XHTML:
         return _parse_text(decode(source._replace(charset=document.encoding)), source.kind)
     return document
+
+
+def refuse_if_too_intricate(html: bytes | str) -> None:
+    if len(html) > _MOST_TAGS and (html.count("<") if isinstance(html, str) else html.count(b"<")) > _MOST_TAGS:
+        raise PageError(f"it is too intricate: more than {_MOST_TAGS:,} tags")
 
 
 def decode(source: Source) -> str:

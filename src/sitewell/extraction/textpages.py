@@ -7,7 +7,8 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
-from sitewell.extraction.links import Resolver
+from sitewell.errors import PageError
+from sitewell.extraction.links import MOST_LINKS, Resolver
 from sitewell.extraction.metadata import as_date, tidy
 from sitewell.extraction.parsing import decode
 from sitewell.extraction.settings import Settings, Source
@@ -21,11 +22,14 @@ _FIELD = re.compile(r"""^(\w+):[ \t]*["']?([^\s"'|>\[{].*?)["']?[ \t]*$""", re.M
 _REFERENCE = re.compile(r"(\]:\s*)(\S+)")
 _ALIGNED = re.compile(r"^[ \t]|\S(?: {3,}|\t)\S", re.M)
 _LONGEST_TITLE = 120
+_MOST_LINES = 400_000
 
 
 def read_markdown(source: Source, settings: Settings) -> Content:
     """The author's Markdown stays as written, with its links made absolute."""
     markdown, fields = _text_of(source), {}
+    if markdown.count("[") > MOST_LINKS:
+        raise PageError(f"it is too intricate: more than {MOST_LINKS:,} links or brackets")
     if front_matter := _FRONT_MATTER.match(markdown):
         markdown, fields = markdown[front_matter.end() :], dict(_FIELD.findall(front_matter[1]))
     found: dict[str, Any] = {}
@@ -66,4 +70,7 @@ def read_text(source: Source, settings: Settings) -> Content:
 
 
 def _text_of(source: Source) -> str:
-    return decode(source).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+    text = decode(source).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+    if text.count("\n") > _MOST_LINES:
+        raise PageError(f"it is too intricate: more than {_MOST_LINES:,} lines")
+    return text

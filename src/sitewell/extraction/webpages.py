@@ -3,7 +3,6 @@
 from turbohtml import Document, Element
 
 from sitewell import urls
-from sitewell.errors import PageError
 from sitewell.extraction.links import Resolver, page_links
 from sitewell.extraction.markdown import maths
 from sitewell.extraction.markdown.disguises import unmask
@@ -16,12 +15,10 @@ from sitewell.extraction.shells import is_shell
 from sitewell.extraction.streaming import put_in_place
 from sitewell.page import Content
 
-_MOST_TAGS = 1_000_000
 _LONGEST_REDIRECT_DELAY = 10  # A longer wait is a session timeout or a news ticker.
 
 
 def read_webpage(source: Source, settings: Settings) -> Reading:
-    _refuse_if_too_intricate(source.body)
     document = parse(source)
     put_in_place(document)
     resolver = Resolver.of(document, source.url)
@@ -71,11 +68,6 @@ def _written(roots: list[Element], resolver: Resolver, settings: Settings) -> Wr
         writer.write(root)
         writer.end_paragraph()
     return writer
-
-
-def _refuse_if_too_intricate(body: bytes | str) -> None:
-    if len(body) > _MOST_TAGS and (body.count("<") if isinstance(body, str) else body.count(b"<")) > _MOST_TAGS:
-        raise PageError(f"the page has more than {_MOST_TAGS:,} tags")
 
 
 def _exclude(document: Document, settings: Settings) -> bool:

@@ -1,36 +1,35 @@
 """Word, PowerPoint and Excel files, through office-oxide."""
 
-import io
+import json
 import re
-import zipfile
 from itertools import takewhile
-from typing import Any, Literal
+from typing import Any
 
 import office_oxide
 import turbohtml
 from turbohtml import Document, Element, Text
 
-from sitewell import limits
 from sitewell.errors import PageError
+from sitewell.extraction.documents.archives import Format, checked_format
 from sitewell.extraction.documents.converted import Converted
 from sitewell.extraction.documents.fonts import is_fixed_width
+from sitewell.extraction.parsing import refuse_if_too_intricate
 from sitewell.media import OLE_START
 
-Format = Literal["docx", "xlsx", "pptx", "doc", "xls", "ppt"]
-
-_MOST_UNPACKED_BYTES = 250 * limits.MB
-_MOST_PARTS = 20_000
 _TITLE_POINTS = 18
 _FONT_SIZE = re.compile(r"font-size:(\d{1,3})")
-_FORMAT_OF_FOLDER: dict[str, Format] = {"word": "docx", "xl": "xlsx", "ppt": "pptx"}
 _FORMAT_OF_STREAM: dict[str, Format] = {"PowerPoint Document": "ppt", "WordDocument": "doc", "Workbook": "xls"}
 
 
 def convert_office(body: bytes) -> Converted:
-    kind = _format_of_ole(body) if body.startswith(OLE_START) else _format_of_archive(body)
+    kind = _format_of_ole(body) if body.startswith(OLE_START) else checked_format(body)
     try:
         with office_oxide.Document.from_bytes(body, kind) as file:
-            html, model = file.to_html(), file.to_ir()
+            html = file.to_html()
+            if kind.startswith("xls"):  # Halves the tags of a sheet.
+                html = html.replace("<td><p>", "<td>").replace("</p></td>", "</td>")
+            refuse_if_too_intricate(html)
+            model = json.loads(file.to_ir_json(), object_hook=_without_content)
     except office_oxide.OfficeOxideError as error:
         state = "encrypted" if "encrypt" in str(error).lower() else "broken"
         raise PageError(f"the {kind.upper()} file is {state}: {error}") from None
@@ -61,22 +60,9 @@ def convert_office(body: bytes) -> Converted:
     )
 
 
-def _format_of_archive(body: bytes) -> Format:
-    try:
-        with zipfile.ZipFile(io.BytesIO(body)) as archive:
-            parts = archive.infolist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        raise PageError("the Office file is broken: its archive is damaged or cut short") from None
-    if any(part.flag_bits & 1 for part in parts):
-        raise PageError("the Office file is encrypted: it needs a password")
-    # The declared sizes can be trusted, as office-oxide stops at a part that outgrows its own.
-    if len(parts) > _MOST_PARTS or sum(part.file_size for part in parts) > _MOST_UNPACKED_BYTES:
-        most = f"{_MOST_UNPACKED_BYTES // limits.MB} MB or {_MOST_PARTS:,} parts"
-        raise PageError(f"the Office file is too large: it unpacks to more than {most}")
-    for part in parts:
-        if kind := _FORMAT_OF_FOLDER.get(part.filename.partition("/")[0]):
-            return kind
-    raise PageError("the archive is not a Word, PowerPoint or Excel file")
+def _without_content(node: dict[str, Any]) -> dict[str, Any] | None:
+    """Only the metadata and the names of sections are wanted from the model, which is many times the file's size."""
+    return None if "type" in node else node
 
 
 def _format_of_ole(body: bytes) -> Format:
@@ -149,6 +135,8 @@ def _mark_code(tree: Document) -> None:
         if listing is None or _element_before(blanks[-1] if blanks else paragraph) != listing:
             listing, blanks = Element("pre"), []
             paragraph.insert_before(listing)
+        if isinstance(gap := paragraph.previous_sibling, Text) and gap.data.isspace():
+            gap.extract()  # Or each later line would have to look back past them all.
         listing.extend([*blanks, paragraph])
 
 

@@ -1,0 +1,55 @@
+"""Whatever its shape, a page is refused quickly or read in bounded time."""
+
+import time
+
+import pytest
+from converting import URL, content_of
+from making_documents import docx, paragraph, row, xlsx
+
+from sitewell.errors import PageError
+from sitewell.extraction.reading import read
+from sitewell.extraction.settings import Settings, Source
+from sitewell.media import Kind
+
+SECONDS = 10  # Each takes under one; what is quadratic would take minutes.
+
+
+@pytest.fixture(autouse=True)
+def bounded_time():
+    started = time.process_time()
+    yield
+    assert time.process_time() - started < SECONDS
+
+
+@pytest.mark.parametrize("opening", ["<div>", "<b>", "<blockquote>", "<ul><li>", "<table><tr><td>", "<pre>"])
+def test_deep_nesting_keeps_its_words(opening):
+    assert content_of(f"{opening}word " * 50_000).text.count("word") == 50_000
+
+
+def test_spans_cannot_multiply_a_table():
+    assert len(content_of("<table>" + "<tr><td rowspan=65000 colspan=1000>a" * 20_000).markdown) < 100_000
+
+
+def test_a_long_listing_in_a_document():
+    body = docx(paragraph("go()", font="Consolas") * 20_000)
+    assert read(Source(body, Kind.DOCUMENT), Settings()).content.text.split("\n") == ["go()"] * 20_000
+
+
+def test_a_page_cannot_forge_the_marks_of_the_writer():
+    assert content_of("a\0b&#0;\ud803 %s <code>c</code><svg>\0</svg>").markdown == "ab\ufffd\ufffd %s `c`"
+
+
+@pytest.mark.parametrize(
+    ("make", "kind", "reason"),
+    [
+        (lambda: "<a href=/a>a</a>" * 1_000_000, Kind.HTML, "1,000,000 tags"),
+        (lambda: "<a href=/a>a" * 200_001, Kind.HTML, "200,000 links"),
+        (lambda: "[a](a)" * 1_000_000, Kind.MARKDOWN, "200,000 links"),
+        (lambda: "a\n\n" * 1_000_000, Kind.TEXT, "400,000 lines"),
+        (lambda: docx("<w:p/>" * 7_000_000), Kind.DOCUMENT, "unpacks to more than 40 MB"),
+        (lambda: xlsx("".join(row(n, A="a", XFD="b") for n in range(1, 1_000))), Kind.DOCUMENT, "2,000,000 cells"),
+    ],
+)
+def test_what_is_too_much_is_refused_with_the_limit(make, kind, reason):
+    with pytest.raises(PageError, match=reason):
+        read(Source(make(), kind, URL), Settings())
