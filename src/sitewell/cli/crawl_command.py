@@ -8,6 +8,7 @@ from sitewell.cli.summary import summary, with_advice
 from sitewell.cli.terminal import say
 from sitewell.cli.translation import options_of, start_urls_of
 from sitewell.errors import SitewellError
+from sitewell.folder.extras import Extras
 from sitewell.folder.folder import opened
 from sitewell.folder.harvest import Harvest
 
@@ -15,6 +16,7 @@ from sitewell.folder.harvest import Harvest
 def run(arguments: Namespace) -> int:
     start_urls, options = start_urls_of(arguments), options_of(arguments)
     with opened(arguments.output) as folder:
+        extras = Extras(folder, chunks=arguments.chunks, llms_txt=arguments.llms_txt)
         harvest = Harvest(folder, start_urls, options, arguments.format)
         crawl, frontier = harvest.crawl, folder.base.frontier(harvest.crawl)
         if harvest.is_resumed:
@@ -24,7 +26,9 @@ def run(arguments: Namespace) -> int:
                 asyncio.run(harvest.run(on_progress, with_images=arguments.include_images))
         except KeyboardInterrupt:
             say(f"Interrupted, with {crawl.kept:,} kept so far. Run the same command to go on.")
+            extras.write(crawl)
             raise
+        extras.write(crawl)
         if crawl.roots or crawl.kept:
             for line in summary(crawl, frontier, arguments.output):
                 say(line)

@@ -13,6 +13,7 @@ from sitewell.store.records import Document
 MOST_CHARACTERS = 2_000
 
 _ENOUGH_BEFORE_A_TERM = 400
+_LONGEST_PREFACE = 400
 
 
 class Chunk(NamedTuple):
@@ -50,20 +51,25 @@ def chunk_entries(document: Document, content: Content) -> Iterator[dict[str, An
 
 
 def _with_pieces(sections: Iterable[Section]) -> Iterator[tuple[Section, list[str]]]:
-    """A heading with nothing under it but a subsection goes with that."""
+    """A heading with nothing under it but a subsection goes with that, as do a few words above the main heading."""
     bare: Section | None = None
     pieces: list[str] = []
     for section in sections:
-        if bare and len(section.path) <= len(bare.path):
+        if bare and not _leads_into(bare, section):
             yield bare, pieces
             pieces = []
         pieces += [piece for block in section.blocks for piece in pieces_of(block, MOST_CHARACTERS) if piece.strip()]
-        bare = section if section.path and len(section.blocks) == 1 else None
+        is_bare = len(section.blocks) == 1 if section.path else sum(map(len, pieces)) < _LONGEST_PREFACE
+        bare = section if is_bare else None
         if not bare:
             yield section, pieces
             pieces = []
     if bare:
         yield bare, pieces
+
+
+def _leads_into(bare: Section, section: Section) -> bool:
+    return len(section.path) > len(bare.path) if bare.path else section.path[0].level == 1
 
 
 def _texts(pieces: list[str]) -> Iterator[str]:

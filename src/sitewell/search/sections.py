@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import quote
 
+from sitewell import urls
 from sitewell.page import Content, Heading
 from sitewell.search.blocks import Block, blocks_of, heading_of
 from sitewell.search.prose import plain
@@ -51,8 +52,11 @@ def sections_of(content: Content) -> Iterator[Section]:
 
 
 def cited_url(url: str, anchor: str | None) -> str:
-    """An address that has a fragment already is a route of a single-page app, which a second would break."""
-    return f"{url}#{quote(anchor, safe='!$&()*+,/:;=?@')}" if anchor and "#" not in url else url
+    """In a single-page app the fragment names the page, so only an anchor that does so too can replace it."""
+    address, _, route = url.partition("#")
+    if not anchor or (route and not urls.is_route(anchor)):
+        return url
+    return f"{address}#{quote(anchor, safe='!$&()*+,/:;=?@')}"
 
 
 def _letters(text: str) -> str:

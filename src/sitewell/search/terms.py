@@ -6,11 +6,11 @@ A word gives its stem. A name gives itself and then its parts, so `pg_dump` is f
 import re
 import unicodedata
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from sitewell.search.stemming import stem
 
-_UNSPACED = (
+UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 )
 _LETTER = r"[\w\u0900-\u0963\u0966-\u0dff]"  # Indic vowel signs are not letters to Python.
@@ -18,7 +18,7 @@ _SYMBOL = r"[!#$%&*+\-/:<=>?@^|~]"
 _TOKEN = re.compile(
     rf"(?:(?<![\w-])--?(?=[A-Za-z]))?{_LETTER}++(?:(?:[.-]|::){_LETTER}++)*+(?:(?:\+\+|#)(?!\w))?|`{_SYMBOL}{{1,4}}`"
 )
-_UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
+_UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
 _JOINT = re.compile(r"[.-]|::")
 _PART_BOUNDARY = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENT_OR_INVISIBLE = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u00ad\u200b-\u200d\u2060]")
@@ -47,6 +47,14 @@ def terms_of_token(token: str) -> str:
     return _expanded(token)
 
 
+def parts_of(token: str) -> list[str]:
+    """Those of its terms that are not made of others."""
+    if is_unspaced(token):
+        return list(token)
+    words = [word for name in _JOINT.split(token) for word in _PART_BOUNDARY.split(name) if word]
+    return [token[1:-1]] if token[0] == "`" else [stem(_folded(word)) for word in words]
+
+
 def is_unspaced(token: str) -> bool:
     return not token.isascii() and _UNSPACED_RUN.match(token) is not None
 
@@ -57,8 +65,9 @@ def _expanded(token: str) -> str:
         return token[1:-1]
     names = _JOINT.split(token.lstrip("-"))
     terms = [_folded(token)] if token[0] == "-" else []
-    terms += [_folded(f"{one}_{other}") for one, other in pairwise(names)]
-    for name in names:
+    for name, following in zip_longest(names, names[1:]):
+        if following:
+            terms.append(_folded(f"{name}_{following}"))
         parts = [part for part in _PART_BOUNDARY.split(name) if part]
         if parts != [name]:
             terms.append(_folded(name) if "_" in name else stem(_folded(name)))
