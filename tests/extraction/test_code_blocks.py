@@ -66,6 +66,7 @@ HIGHLIGHTERS = {
     "Confluence": f'<pre data-syntaxhighlighter-params="brush: python; gutter: false">{PLAIN}</pre>',
     "MediaWiki": f'<div class="mw-highlight mw-highlight-lang-python"><pre>{PLAIN}</pre></div>',
     "GitHub": f'<div class="highlight highlight-source-python"><pre>{PLAIN}</pre><clipboard-copy>C',
+    "Elementor": f'<pre>\t<code class="language-python">\n\t\t<xmp>{CODE}</xmp>\n\t</code></pre>',
     "no pre": f'<div><code class="language-python">{PLAIN}</code></div>',
     "breaks": '<pre lang="python">' + PLAIN.replace("\n", "<br>").replace("    ", "&nbsp;" * 4) + "</pre>",
 }

@@ -19,6 +19,12 @@ def test_harmless_punctuation_gets_no_backslash(text):
         ("a<b> bold </b><i>it</i> <del>old</del>", "a **bold** *it* ~~old~~", "a bold it old"),
         ("one<br>two<br><br>three", "one  \ntwo\n\nthree", "one\ntwo\n\nthree"),
         ("2<sup>31</sup> H<sub>2</sub>O", "2<sup>31</sup> H<sub>2</sub>O", "2^31 H2O"),
+        ('<span class="name">id</span><span class="type">string</span>', "id string", "id string"),
+        (
+            '<span class="cap">O</span><span class="rest">nce</span><span class="rest">over</span>',
+            "Onceover",
+            "Onceover",
+        ),
         ("soft\xadly\xa0said", "softly said", "softly said"),
         ('<a href="../a b(1).html#x">go</a>', f"[go]({SITE}/a%20b%281%29.html#x)", "go"),
         ('<a href="#x"><code>f()</code></a>', f"[`f()`]({URL}#x)", "f()"),

@@ -24,6 +24,11 @@ def table(*rows):
         ("<tr><th>A<th><th>B<tr><td>1<td> <td>2", table("AB", "12")),
         ("<tr><th>A<th>B<tr><td><p>x<p>y<td><ul><li>a<li>b</ul>", table("AB", ["x<br>y", "- a<br>- b"])),
         ("<tr><th>A<th>B<tr><td><pre>ls  -l</pre><td><img alt=Yes src=tick.png>", table("AB", ["`ls -l`", "Yes"])),
+        (
+            '<tr><th>A<th>B<th>C<tr><td><i class="fa fa-check"></i><td><svg class="lucide lucide-x"></svg>'
+            '<td><svg aria-label="Soon"></svg>',
+            table("ABC", ["✓", "✗", "Soon"]),
+        ),
         ("<caption>Sizes</caption><tr><th>A<th>B<tr><td>1<td>2", "**Sizes**\n\n" + table("AB", "12")),
     ],
 )

@@ -19,7 +19,7 @@ class Generator(NamedTuple):
 GENERATORS = (
     Generator(
         "Sphinx",
-        "div.body[role=main], div.document[role=main], article#furo-main-content, article.bd-article,"
+        "div.document div.body[role=main], div.document[role=main], article#furo-main-content, article.bd-article,"
         " div.bodywrapper > div.body",
         "a.viewcode-back, span.viewcode-link, div.rst-footer-buttons",
         mend=sphinx.mend,
@@ -65,10 +65,11 @@ GENERATORS = (
     ),
     Generator("Docsy", "div.td-content", ".td-page-meta, .feedback--title, .feedback--question, .feedback--response"),
     Generator("docsify", "article.markdown-section", ".docsify-pagination-container"),
-    Generator("mdBook", "div#page-wrapper main, div#mdbook-page-wrapper main", "div.buttons"),
+    Generator("mdBook", "div.page-wrapper main", "div.buttons", "div#menu-bar.menu-bar, div#mdbook-menu-bar"),
+    Generator("Hugo Relearn", "main#R-body-inner article", "footer.footline"),
     Generator(
         "rustdoc",
-        "body.rustdoc section#main-content",
+        "body.rustdoc section#main-content, div.rustdoc section#main-content",
         "a.srclink, a.src, .out-of-band, summary.hideme, .notable-traits, rustdoc-toolbar, a.test-arrow, div.tooltip",
         mend=rustdoc.mend,
     ),
@@ -86,7 +87,7 @@ GENERATORS = (
     Generator(
         "MediaWiki",
         "h1#firstHeading, div#mw-content-text",
-        ".navbox, #toc, .printfooter, .noprint, .mw-cite-backlink",
+        ".navbox, .navbar, #toc, .printfooter, .noprint, .mw-cite-backlink",
         "div#mw-content-text",
     ),
     Generator("Confluence", "h1#title-text, div#main-content.wiki-content", "", "div#main-content.wiki-content"),

@@ -23,7 +23,7 @@ _LINE_NUMBERS = (
     ("span:first-child:has(+ div)", 1),
 )
 # Looking for these in the markup is many times quicker than matching the selectors above.
-_TELLING_TAGS = ("br", "button", "clipboard-copy", "style", "script", *_BLOCK_TAGS)
+_TELLING_TAGS = ("br", "button", "clipboard-copy", "style", "script", "xmp", *_BLOCK_TAGS)
 _TELLING_WORDS = ("line", "Line", "giallo", '"ln', "gutter", "copy", "tool", "twoslash", "select", "data-", "aria-")
 _GUTTER_NAME = re.compile(r"line-?n|gutter", re.I)
 
@@ -47,7 +47,7 @@ def listings(block: Element) -> list[tuple[str, str]]:
     _remove_unnamed_line_numbers(block)
     dialects = [child for child in block if isinstance(child, Element) and child.tag == "code"]
     if len({declared_language(dialect) for dialect in dialects}) < 2:
-        dialects = [block]
+        dialects = [block.select_one("xmp") or block]  # What surrounds an `xmp` only indents the markup.
     return [(language(each), _trimmed(_shown_text(each))) for each in dialects]
 
 

@@ -10,7 +10,7 @@ from turbohtml import Element, Text
 from sitewell import limits
 from sitewell.errors import PageError
 from sitewell.extraction.links import Resolver
-from sitewell.extraction.markdown import images, marks
+from sitewell.extraction.markdown import images, marks, styled
 from sitewell.extraction.markdown.line import CELL, HEADING, PARAGRAPH, Line, is_one_word
 from sitewell.extraction.markdown.roles import role_of
 from sitewell.extraction.settings import Settings
@@ -82,6 +82,12 @@ class InlineWriter:
 
     def _skip(self, element: Element) -> None:
         pass
+
+    def _styled(self, element: Element) -> None:
+        parts = self._line.parts
+        if parts and parts[-1][-1:].isalnum() and styled.starts_a_word(element):
+            parts.append(" ")
+        self._inline(element)
 
     def _break(self, element: Element) -> None:
         if self._line.ends_in_break():

@@ -11,6 +11,7 @@ class Role(StrEnum):
 
     SKIP = auto()
     INLINE = auto()
+    STYLED = auto()
     BLOCK = auto()
     HEADING = auto()
     LINK = auto()
@@ -101,4 +102,4 @@ def role_of(tag: str, class_attribute: str | None) -> Role:
         return Role.TERM
     if tag in _ALERT_TAGS and alert_in(lowered) and not (tag == "details" and "alert" in classes):
         return Role.ALERT
-    return role
+    return Role.STYLED if tag == "span" else role

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from turbohtml import Element, Text
 
 from sitewell.extraction.links import Resolver
-from sitewell.extraction.markdown import alerts, code, lists, maths, tables
+from sitewell.extraction.markdown import alerts, code, lists, maths, styled, tables
 from sitewell.extraction.markdown.anchors import anchor_of
 from sitewell.extraction.markdown.inline_writer import InlineWriter
 from sitewell.extraction.markdown.line import CELL, HEADING, PARAGRAPH, code_span
@@ -195,10 +195,13 @@ class Writer(InlineWriter):
             texts_before = len(self.texts)
             for cell in row:
                 if cell is not None and cell not in written:
-                    written[cell] = "<br>".join(self._gather(self.write, cell))
+                    written[cell] = "<br>".join(self._gather(self.write, cell) or self._gather(self._icon, cell))
             self.texts[texts_before:] = ["\t".join(self.texts[texts_before:])]
         self._place, self._is_bold_already = PARAGRAPH, False
         return [[written[cell] for cell in row] for row in rows]
+
+    def _icon(self, cell: Element) -> None:
+        self._line.parts.append(styled.meaning_of_icon(cell))
 
     def _records(self, grid: tables.Grid) -> None:
         """A table whose cells hold listings: each row in turn, each cell under its column's name."""

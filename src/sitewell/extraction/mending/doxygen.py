@@ -11,6 +11,8 @@ _SIGN_OF_CPP = re.compile(r"\btemplate ?< ?(?:typename|class) |\bstd::\w|\bcout 
 def mend(root: Element) -> None:
     if root.has_class("headertitle") and (title := root.select_one("div.title")) is not None:
         title.tag = "h1"
+    for member in root.select("h2.memtitle"):  # It stands under the `h2` that names its kind.
+        member.tag = "h3"
     for row in root.select("table.directory tr[style]"):  # Folded until a click.
         del row.attrs["style"]
     for prototype in root.select("div.memproto:not(.memproto *)"):

@@ -4,7 +4,7 @@ from turbohtml import Element, Text
 
 
 def mend(root: Element) -> None:
-    for side in root.select(".rightside"):
+    for side in root.select(".rightside, span.sub-heading"):
         since = side if side.has_class("since") else side.select_one(".since")
         if since is not None and isinstance(side.parent, Element):
             side.parent.append(Element("p", {}, [Text(since.attr("title") or since.text)]))
