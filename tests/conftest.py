@@ -7,6 +7,8 @@ from websites import Website
 
 from sitewell.cli import main
 
+pytest_plugins = ["server_fixtures"]
+
 
 class Ended(NamedTuple):
     status: int

@@ -28,6 +28,8 @@ _MODULES = {"Content": "page", "Page": "page", "CrawlOptions": "options", "Sitew
 
 def __getattr__(name: str) -> object:
     # Loaded on first use, so that `--help` and the extraction workers start quickly.
+    if name == "spider":
+        return import_module("sitewell.spider")
     if name not in __all__:
         raise AttributeError(f"module 'sitewell' has no attribute {name!r}")
     return getattr(import_module(f"sitewell.{_MODULES.get(name, 'library')}"), name)

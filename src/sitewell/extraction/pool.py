@@ -52,6 +52,11 @@ class Pool:
             return result
         raise PageError(str(result))
 
+    async def warm_up(self) -> None:
+        """So that the first page need not wait for a worker to start."""
+        async with self._room:
+            self._idle.append(await self._start())
+
     async def close(self) -> None:
         await asyncio.gather(*map(self._stop, list(self._running)))
 

@@ -25,7 +25,7 @@ def index_lines(folder: Folder, crawl: Crawl, *, has_files: bool) -> Iterator[st
 
     def entry(level: int, path: str, document: Document) -> str:
         target = link_to(path) if has_files else as_target(document.url)
-        return f"{'  ' * level}- [{as_label(document.title)}]({target}){' (gone)' if document.gone_at else ''}\n"
+        return f"{'  ' * level}- [{as_label(document.citation)}]({target}){' (gone)' if document.gone_at else ''}\n"
 
     if home := _page_at(folder, "pages/index.md"):
         yield entry(0, "pages/index.md", home)
@@ -55,8 +55,10 @@ def index_lines(folder: Folder, crawl: Crawl, *, has_files: bool) -> Iterator[st
 def _title(folder: Folder, crawl: Crawl) -> str:
     if subject := crawl.options.get("subject"):
         return str(subject) if subject.lower().endswith(("documentation", "docs")) else f"{subject} Documentation"
+    if crawl.site_names:
+        return crawl.site_names[0]
     start_pages = folder.base.documents.by("key", [urls.page_key(crawl.start_urls[0])])
-    return next(iter([*crawl.site_names, *(page.title for page in start_pages)]), urls.split(crawl.start_urls[0]).site)
+    return next((page.title for page in start_pages), urls.split(crawl.start_urls[0]).site)
 
 
 def _pages(folder: Folder) -> Iterator[tuple[str, Document]]:

@@ -16,7 +16,7 @@ _encode = json.JSONEncoder(ensure_ascii=False).encode
 def page_entry(document: Document, path: str | None) -> dict[str, Any]:
     return {
         "url": document.url,
-        "title": document.title,
+        "title": document.citation,
         "path": path,
         "depth": document.depth,
         "content_hash": document.content_hash,

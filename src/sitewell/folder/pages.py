@@ -20,7 +20,7 @@ _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 def page_text(document: Document, content: Content, markdown: str) -> str:
     # Only what changes with the text, so that a file changes only when its page does.
     fields = {
-        "title": content.title,
+        "title": document.name or content.title,
         "url": document.url,
         "description": content.description,
         "language": content.language,

@@ -1,7 +1,9 @@
 """The pages of one folder that are about a subject, as a complete folder of their own."""
 
 import time
+from collections.abc import Callable
 
+from sitewell import urls
 from sitewell.crawling import decide, runs
 from sitewell.crawling.outcomes import Fetched
 from sitewell.crawling.relevance import Subject
@@ -9,12 +11,15 @@ from sitewell.errors import UsageError
 from sitewell.folder.export import Export
 from sitewell.folder.folder import Folder
 from sitewell.folder.images import Images
+from sitewell.page import Content
 from sitewell.store.contents import Packed
 from sitewell.store.database import parts
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Crawl, Document, Entry, Event, EventKind, Reason, State, Status
 
 _BATCH = 100
+
+_Score = Callable[[Content, str], float]
 
 
 def write_subset(source: Folder, target: Folder, subject: str, threshold: float) -> Crawl:
@@ -27,16 +32,7 @@ def write_subset(source: Folder, target: Folder, subject: str, threshold: float)
     with base.transaction():
         crawl = base.add_crawl(origin.start_urls, {"subject": subject, "threshold": threshold})
         crawl.roots, crawl.site_names = origin.roots, origin.site_names
-        base.forget_sites()
-        for site in source.base.sites():
-            base.add_site(site)
-        scorer = Subject(subject, origin.site_names)
-        for documents in parts(source.base.documents.all(), _BATCH):
-            _copy_relevant(source.base, base, crawl, documents, scorer, threshold)
-        _delete_the_rest(base, crawl)
-        for aliases in parts(source.base.aliases.all(), _BATCH):
-            base.aliases.put(aliases)
-        runs.end(base, crawl, Status.COMPLETED)
+        _copy(source.base, base, crawl, Subject(subject, origin.site_names).relevance, threshold)
 
     images = Images(target, crawl)
     images.copy_from(source)
@@ -45,12 +41,34 @@ def write_subset(source: Folder, target: Folder, subject: str, threshold: float)
     return crawl
 
 
+def write_whole(source: KnowledgeBase, target: Folder, title: str) -> None:
+    """A knowledge base that has no folder, into a new one."""
+    with target.base.transaction():
+        first = next(source.documents.all(), None)
+        crawl = target.base.add_crawl([f"{urls.split(first.url).origin}/"] if first else [], {})
+        crawl.site_names = [title]
+        _copy(source, target.base, crawl, lambda *_: 1, 0)
+    Export(target, "both").write_all(crawl)
+
+
+def _copy(source: KnowledgeBase, base: KnowledgeBase, crawl: Crawl, score: _Score, threshold: float) -> None:
+    base.forget_sites()
+    for site in source.sites():
+        base.add_site(site)
+    for documents in parts(source.documents.all(), _BATCH):
+        _copy_relevant(source, base, crawl, documents, score, threshold)
+    _delete_the_rest(base, crawl)
+    for aliases in parts(source.aliases.all(), _BATCH):
+        base.aliases.put(aliases)
+    runs.end(base, crawl, Status.COMPLETED)
+
+
 def _copy_relevant(
     source: KnowledgeBase,
     base: KnowledgeBase,
     crawl: Crawl,
     documents: list[Document],
-    scorer: Subject,
+    score: _Score,
     threshold: float,
 ) -> None:
     contents = source.contents.load(document.content_id for document in documents)
@@ -59,7 +77,7 @@ def _copy_relevant(
     for document in documents:
         content = contents[document.content_id]
         entry = Entry(document.key, document.url, document.depth, document.depth, state=State.SKIPPED)
-        if (relevance := scorer.relevance(content, document.url)) < threshold:
+        if (relevance := score(content, document.url)) < threshold:
             entries.append(entry._replace(reason=Reason.SUBJECT, detail=f"relevance {relevance:g}"))
             continue
         packed = Packed.of(content, dict(source.contents.originals([document.content_id])).get(document.content_id))
@@ -67,7 +85,7 @@ def _copy_relevant(
         page = Fetched(document.url, packed.stored, 200, document.fetched_at)
         copy, change = decide.after_fetch(old and old._replace(gone_at=None), page, document.depth)
         base.contents.add([packed])
-        base.documents.put([copy._replace(gone_at=document.gone_at)])
+        base.documents.put([copy._replace(gone_at=document.gone_at, name=document.name)])
         entries.append(entry._replace(state=State.KEPT, change=change))
         events.append(Event(EventKind.PAGE, time.time(), copy.url, copy.depth, change, copy.id, copy.content_id))
     crawl.kept += len(events)

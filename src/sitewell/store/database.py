@@ -2,7 +2,7 @@
 
 import threading
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
 from importlib import import_module
@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from sqlalchemy import Connection, Executable, MetaData, Row, Table, func, select
+from sqlalchemy import Connection, Executable, MetaData, Table, func, select
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
@@ -25,6 +25,7 @@ _MOST_PARAMETERS = 500
 
 class _Current(threading.local):
     transaction: Connection | None = None
+    after_commit: list[Callable[[], None]]
 
 
 class Database:
@@ -84,7 +85,7 @@ class Database:
             return
         with self._writer, self.connection() as connection:
             connection.exec_driver_sql("BEGIN" if self.is_postgres else "BEGIN IMMEDIATE")
-            self._current.transaction = connection
+            self._current.transaction, self._current.after_commit = connection, []
             try:
                 yield
                 connection.exec_driver_sql("COMMIT")
@@ -95,13 +96,22 @@ class Database:
                 raise
             finally:
                 self._current.transaction = None
+        for announce in self._current.after_commit:
+            announce()
+
+    def after_commit(self, announce: Callable[[], None]) -> None:
+        """Calls it once others can see what this thread has written."""
+        if self.in_transaction:
+            self._current.after_commit.append(announce)
+        else:
+            announce()
 
     def lock(self, name: str, number: int = 0) -> None:
         """Until this transaction ends. On SQLite it already has the whole database to itself."""
         if self.is_postgres:
             self.run(select(func.pg_advisory_xact_lock(zlib.crc32(name.encode()) >> 1, number)))
 
-    def run(self, statement: Executable, values: Any = None) -> Sequence[Row[Any]]:
+    def run(self, statement: Executable, values: Any = None) -> Sequence[Any]:
         if statement.is_dml and not self.is_postgres and not self.in_transaction:
             with self.transaction():
                 return self.run(statement, values)
@@ -109,7 +119,7 @@ class Database:
             result = connection.execute(statement, values)
             return result.all() if result.returns_rows else ()
 
-    def run_for(self, statement: Executable, items: Iterable[object], **values: object) -> list[Row[Any]]:
+    def run_for(self, statement: Executable, items: Iterable[object], **values: object) -> list[Any]:
         """Runs a statement that has an expanding parameter `items`, in as many parts as that takes."""
         return [row for part in parts(items, _MOST_PARAMETERS) for row in self.run(statement, values | {"items": part})]
 

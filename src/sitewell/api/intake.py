@@ -1,0 +1,52 @@
+"""Reads a request's body, within the limit, as JSON whatever its content type says."""
+
+import json
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from sitewell import limits
+from sitewell.api.failures import failure
+
+_TOO_LARGE = f"the request is larger than the limit of {limits.REQUEST_BYTES // limits.MB} MB"
+
+
+class Intake:
+    """Spider's clients use the content type to choose the reply's format, so it is kept as `state.content_type`."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["method"] in ("GET", "HEAD"):
+            return await self._app(scope, receive, send)
+        request = Request(scope, receive)
+        try:
+            if (body := await _within_limit(request)) is None:
+                return await failure(413, _TOO_LARGE)(scope, receive, send)
+            body = body and json.dumps(json.loads(body), ensure_ascii=False, allow_nan=False).encode()
+        except (ValueError, RecursionError) as error:
+            where = f" at line {error.lineno}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else ""
+            return await failure(400, f"the body is not valid JSON in UTF-8{where}")(scope, receive, send)
+        except ClientDisconnect:
+            return None
+        request.state.content_type = request.headers.get("content-type", "").lower()
+        MutableHeaders(scope=scope).update({"content-type": "application/json", "content-length": str(len(body))})
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        return await self._app(scope, replay, send)
+
+
+async def _within_limit(request: Request) -> bytes | None:
+    if int(request.headers.get("content-length", 0)) > limits.REQUEST_BYTES:
+        return None
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limits.REQUEST_BYTES:
+            return None
+    return bytes(body)

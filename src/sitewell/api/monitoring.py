@@ -1,0 +1,88 @@
+"""Health, metrics, and a line in the log for each request."""
+
+import logging
+import time
+from collections.abc import Iterator
+
+from fastapi import APIRouter, Response
+from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, Histogram, Metric, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from sitewell.api.access import TheCaller, TheService
+from sitewell.api.lists import Json
+from sitewell.store.records import Status
+from sitewell.store.server.store import Store
+from sitewell.version import VERSION
+
+_SECONDS = Histogram(
+    "sitewell_http_request_seconds", "Until a reply's headers are sent.", ("method", "route", "status")
+)
+_METHODS = ("GET", "HEAD", "POST", "PATCH", "DELETE")
+
+log = logging.getLogger(__name__)
+router = APIRouter(tags=["Operations"])
+
+
+@router.get("/health")
+async def health() -> Json:
+    """Whether this process is up. It needs no key, and asks no database."""
+    return {"status": "ok", "version": VERSION}
+
+
+@router.get("/metrics", response_class=Response)
+def metrics(service: TheService, caller: TheCaller) -> Response:
+    """For Prometheus: this process, and the caller's own crawls and deliveries."""
+    text = generate_latest(REGISTRY) + generate_latest(_Stored(service.store, caller.tenant))
+    return Response(text, media_type=CONTENT_TYPE_LATEST)
+
+
+class _Stored(Collector):
+    def __init__(self, store: Store, tenant: str) -> None:
+        self._store, self._tenant = store, tenant
+
+    def collect(self) -> Iterator[Metric]:
+        store, counts = self._store, self._store.jobs.by_status(self._tenant)
+        crawls = GaugeMetricFamily(
+            "sitewell_crawls", "Crawls on record. Queued ones count as running.", labels=["status"]
+        )
+        for status in Status:
+            crawls.add_metric([status], counts.get(status, 0))
+        deliveries = GaugeMetricFamily("sitewell_deliveries", "Deliveries that have failed so far.", labels=["state"])
+        for state, count in zip(("retrying", "parked"), store.retries.tally_of_tenant(self._tenant), strict=True):
+            deliveries.add_metric([state], count)
+        yield from (crawls, deliveries)
+        yield GaugeMetricFamily(
+            "sitewell_pages", "Pages kept by the crawls on record.", store.jobs.pages_kept(self._tenant)
+        )
+        yield GaugeMetricFamily("sitewell_workers", "Processes that share the work.", max(store.workers.count(), 1))
+        yield GaugeMetricFamily(
+            "sitewell_tasks_waiting", "Tasks that wait for a free slot.", store.tasks.count_waiting()
+        )
+
+
+class Observer:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        started = time.perf_counter()
+
+        async def noting(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                seconds, route = time.perf_counter() - started, getattr(scope.get("route"), "path", "")
+                method = scope["method"] if scope["method"] in _METHODS else "other"
+                _SECONDS.labels(method, route, message["status"]).observe(seconds)
+                if route != "/health":
+                    # Without the query, which may hold what someone searched for.
+                    facts = {
+                        "method": method,
+                        "path": scope["path"],
+                        "status": message["status"],
+                        "ms": round(seconds * 1000),
+                    }
+                    log.info("request", extra=facts | {"tenant": scope.get("state", {}).get("tenant")})
+            await send(message)
+
+        await self._app(scope, receive, noting)

@@ -1,0 +1,53 @@
+"""Jobs' pages as a reply that is written while they come. Never compressed: Spider's client would read nothing."""
+
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import aclosing
+from functools import partial
+
+from fastapi.responses import StreamingResponse
+
+from sitewell.deliver.pages import Shape, page_objects
+from sitewell.deliver.sending import as_json
+from sitewell.service.reading import follow
+from sitewell.service.service import Service
+from sitewell.store.records import Event
+from sitewell.store.server.records import Job
+
+_KEEP_ALIVE_SECONDS = 5
+_UNBUFFERED = {"Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no"}
+
+
+def as_lines(service: Service, jobs: Sequence[Job], headers: Mapping[str, str], after: int = 0) -> StreamingResponse:
+    async def body() -> AsyncIterator[bytes]:
+        async for pages in _batches(service, jobs, after):
+            yield b"\n".join(pages) + b"\n"
+
+    return StreamingResponse(body(), headers=_UNBUFFERED | dict(headers), media_type="application/jsonl")
+
+
+def as_array(service: Service, jobs: Sequence[Job], headers: Mapping[str, str]) -> StreamingResponse:
+    async def body() -> AsyncIterator[bytes]:
+        comma = b""
+        yield b"["
+        async for pages in _batches(service, jobs, 0):
+            yield comma + b",".join(pages) if pages else b"\n"
+            comma = b"," if pages else comma
+        yield b"]"
+
+    return StreamingResponse(body(), headers=_UNBUFFERED | dict(headers), media_type="application/json")
+
+
+async def _batches(service: Service, jobs: Sequence[Job], after: int) -> AsyncIterator[list[bytes]]:
+    """An empty one is a keep-alive."""
+    sent_at = time.monotonic()
+    for job in jobs:
+        async with aclosing(follow(service, job, after, partial(_encoded, service, job), present_for=jobs)) as batches:
+            async for pages in batches:
+                if pages or time.monotonic() - sent_at > _KEEP_ALIVE_SECONDS:
+                    yield pages
+                    sent_at = time.monotonic()
+
+
+def _encoded(service: Service, job: Job, events: list[Event]) -> list[bytes]:
+    return list(map(as_json, page_objects(service.store.base(job.knowledge_base_id), events, Shape(**job.shape))))

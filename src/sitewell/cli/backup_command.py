@@ -1,0 +1,24 @@
+"""sitewell backup"""
+
+from argparse import Namespace
+from pathlib import Path
+
+from sitewell.cli.terminal import say
+from sitewell.service import backup
+from sitewell.service.settings import Settings
+from sitewell.store.server.store import Store
+
+
+def run(arguments: Namespace) -> int:
+    settings, target = Settings.from_environment(arguments.data), arguments.target.strip()
+    with Store(settings.existing_database()).database as source:
+        if "://" in target:
+            copied = backup.to_postgres(source, target)
+        else:
+            copied = backup.to_folder(source, settings, Path(target).expanduser())
+    say(f"Copied {sum(copied.values()):,} rows, with {copied.get('documents', 0):,} documents.")
+    if settings.secret_key:
+        say("The copy needs the same SITEWELL_SECRET_KEY.")
+    elif "://" in target:
+        say(f"Set SITEWELL_SECRET_KEY to the text in {settings.secret_file} wherever it is used.")
+    return 0

@@ -1,0 +1,36 @@
+"""What the server's commands share."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+from filelock import FileLock, Timeout
+
+from sitewell.cli.logs import start_logging
+from sitewell.errors import SitewellError
+from sitewell.fetch.guard import Guard
+from sitewell.service.service import Service
+from sitewell.service.settings import Settings
+
+# A thread that steps through a query's rows waits this long, for each, on one that is busy.
+_SWITCH_SECONDS = 0.001
+
+
+@contextmanager
+def opened_service(settings: Settings, arguments: Namespace) -> Iterator[Service]:
+    guard = Guard(network for given in arguments.allow_network for network in given.split(","))
+    # A proxy would hide addresses from the guard, and the machine's own cloud credentials are for no tenant.
+    for name in [name for name in os.environ if name.lower().endswith("_proxy") or name.upper().startswith("AWS_")]:
+        del os.environ[name]
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    start_logging()
+    with ExitStack() as stack:
+        if not settings.database_url:
+            settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+            try:
+                stack.enter_context(FileLock(settings.data / "lock", timeout=0))
+            except Timeout:
+                raise SitewellError(f"another server is using {settings.data}; several need PostgreSQL") from None
+        yield stack.enter_context(closing(Service(settings, guard)))

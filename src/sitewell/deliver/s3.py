@@ -1,0 +1,60 @@
+"""S3 and its compatibles: one JSON page an object."""
+
+import re
+from datetime import timedelta
+from typing import Any
+
+from obstore.exceptions import BaseError
+from obstore.store import S3Store
+
+from sitewell import limits, urls
+from sitewell.deliver.destinations import S3
+from sitewell.deliver.sending import DeliveryError, Message, Wires, as_json, without
+from sitewell.fetch.guard import REFUSAL
+
+
+class S3Sender:
+    def __init__(self, s3: S3, wires: Wires) -> None:
+        self._s3, self._wires = s3, wires
+        self._store: S3Store | None = None
+
+    async def send(self, message: Message) -> None:
+        s3, host = self._s3, re.sub(r"[^\w.-]", "_", urls.split(message.body["url"]).host)
+        key = f"{s3.prefix.lstrip('/')}{message.crawl_id}/{host}/{message.name}.json"
+        try:
+            self._store = self._store or self._opened(await self._wires.proxy.url())
+            await self._store.put_async(
+                key, as_json(message.body), attributes={"Content-Type": s3.content_type}, use_multipart=False
+            )
+        except (BaseError, OSError, ValueError) as error:
+            raise DeliveryError(without([s3.secret_access_key, s3.session_token], self._cause(error))) from None
+
+    def _opened(self, proxy_url: str) -> S3Store:
+        s3 = self._s3
+        # With a provider and an endpoint given, obstore looks for no credentials of the machine's own.
+        return S3Store(
+            s3.bucket,
+            region=s3.region.lower(),
+            endpoint=s3.address.rstrip("/"),
+            credential_provider=self._credentials,
+            client_options={
+                "proxy_url": proxy_url,
+                "allow_http": True,
+                "timeout": timedelta(seconds=limits.DELIVERY_SECONDS),
+            },
+            retry_config={"max_retries": 0},
+        )
+
+    def _credentials(self) -> Any:
+        given = self._s3.model_dump(include={"access_key_id", "secret_access_key"})
+        return given | {"token": self._s3.session_token, "expires_at": None}
+
+    def _cause(self, error: Exception) -> str:
+        text, host = str(error), urls.split(self._s3.address).host
+        if REFUSAL in text:
+            return f"{host} {REFUSAL}"
+        if said := re.search(r"<Code>([^<]*)</Code>(?:\s*<Message>([^<]*))?", text):
+            return f"S3 answered {said[1]}: {said[2] or ''}"
+        if "TunnelUnsuccessful" in text:  # Over TLS, the proxy's reason does not get through.
+            return f"{host} cannot be reached, or {REFUSAL}"
+        return text.partition("\n\nDebug source")[0]

@@ -1,0 +1,31 @@
+"""Supabase: one row a page, through PostgREST."""
+
+from urllib.parse import quote
+
+from sitewell import urls
+from sitewell.deliver.destinations import Supabase
+from sitewell.deliver.sending import DeliveryError, Message, Wires, as_json, without
+
+
+class SupabaseSender:
+    def __init__(self, supabase: Supabase, wires: Wires) -> None:
+        self._key, self._wires = supabase.anon_key, wires
+        parts = urls.split(supabase.url)
+        root = parts.origin + parts.path.rstrip("/").removesuffix("/rest/v1")
+        self._url = f"{root}/rest/v1/{quote(supabase.table, safe='')}?on_conflict=id"
+
+    async def send(self, message: Message) -> None:
+        rest = dict(message.body)
+        row = {name: rest.pop(name, None) for name in ("crawl_id", "url", "status", "content")}
+        if isinstance(row["content"], dict):
+            row["content"] = as_json(row["content"]).decode()
+        headers = {
+            "apikey": self._key,
+            "Authorization": f"Bearer {self._key}",
+            "Prefer": "resolution=ignore-duplicates,return=minimal",
+        }
+        status, words = await self._wires.post(
+            self._url, as_json({"id": message.name, **row, "details": rest}), headers
+        )
+        if not 200 <= status < 300:
+            raise DeliveryError(without([self._key], f"Supabase answered HTTP {status}: {words}"))

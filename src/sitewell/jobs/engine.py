@@ -1,0 +1,62 @@
+"""The one event loop in which a process does its crawling and sending, on a thread of its own."""
+
+import asyncio
+import threading
+from collections.abc import Coroutine
+from concurrent.futures import CancelledError
+from typing import Any, TypeVar
+
+from sitewell.crawling.equipment import Equipment
+from sitewell.deliver.sending import Wires
+from sitewell.errors import SitewellError
+from sitewell.service.service import Service
+
+Result = TypeVar("Result")
+
+
+class StoppedError(SitewellError):
+    """The process is shutting down, and leaves this work to the next."""
+
+
+class Engine:
+    def __init__(self, service: Service) -> None:
+        self.is_stopping = threading.Event()
+        self._loop = asyncio.new_event_loop()
+        self._running: set[asyncio.Task[Any]] = set()
+        threading.Thread(target=self._loop.run_forever, name="engine", daemon=True).start()
+        self.run(self._equip(service))
+
+    def run(self, work: Coroutine[Any, Any, Result]) -> Result:
+        """From any other thread."""
+        try:
+            return asyncio.run_coroutine_threadsafe(self._tracked(work), self._loop).result()
+        except CancelledError:
+            raise StoppedError from None
+
+    def drain(self, seconds: float) -> None:
+        """Gives the work in hand that long to end, and cancels the rest."""
+        self.is_stopping.set()
+        asyncio.run_coroutine_threadsafe(self._drain(seconds), self._loop).result()
+
+    def close(self) -> None:
+        self.run(self.wires.session.close())
+        self.run(self.equipment.__aexit__())
+
+    async def _equip(self, service: Service) -> None:
+        self.equipment = Equipment(service.guard, service.store.hosts if service.store.database.is_postgres else None)
+        assert self.equipment.guard_proxy is not None
+        self.wires = Wires.behind(service.guard, self.equipment.guard_proxy)
+        await self.equipment.pool.warm_up()
+
+    async def _tracked(self, work: Coroutine[Any, Any, Result]) -> Result:
+        task = asyncio.create_task(work)
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+        return await task
+
+    async def _drain(self, seconds: float) -> None:
+        if self._running:
+            _, late = await asyncio.wait(self._running, timeout=seconds)
+            for task in late:
+                task.cancel()
+            await asyncio.gather(*late, return_exceptions=True)

@@ -1,0 +1,78 @@
+"""How a job ends, and what is left of it afterwards."""
+
+from functools import partial
+
+from sitewell.crawling import runs
+from sitewell.service import source_progress
+from sitewell.service.service import Service
+from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.store.records import Change, Crawl, State, Status
+from sitewell.store.server.records import Job, Stage, TaskKind
+
+_COUNTED = (State.KEPT, State.FAILED, State.SKIPPED, Change.ADDED, Change.CHANGED, Change.GONE)
+
+
+def counts_of(base: KnowledgeBase, crawl: Crawl) -> dict[str, int]:
+    tally = base.frontier(crawl).tally()
+    return {str(name): tally[name] for name in _COUNTED} | {"pending": tally[State.OPEN]}
+
+
+def announce(service: Service, job: Job) -> None:
+    """Passes the job's new events on to all that follow them."""
+    ask_for_deliveries(service, job)
+    if not job.owns_its_base:
+        service.ask(TaskKind.INDEX, str(job.knowledge_base_id))
+
+
+def ask_for_deliveries(service: Service, job: Job) -> None:
+    for outlet in service.store.outlets.all(job_id=job.id):
+        service.ask(TaskKind.DELIVERY, outlet.id)
+
+
+def conclude(service: Service, job: Job, unfinished_as: Status = Status.CANCELLED, error: str | None = None) -> None:
+    """Ends the job, and its crawl if that is still running. A slice at work can commit no more after this."""
+    store, base = service.store, service.store.base(job.knowledge_base_id)
+    with base.transaction():
+        if store.jobs.one(id=job.id, stage=Stage.OPEN) is None or (crawl := base.crawl(job.crawl_id)) is None:
+            return
+        if crawl.status == Status.RUNNING:
+            crawl.error = error
+            runs.abandon(base, crawl, unfinished_as)
+        store.tasks.remove(kind=TaskKind.SLICE, subject=job.id)
+        store.jobs.change(job, stage=Stage.ENDED, ended_at=service.clock(), counts=counts_of(base, crawl), sealed=None)
+        if job.source_id:
+            source_progress.close(service, job, base, crawl)
+        announce(service, job)
+        store.database.after_commit(partial(service.bell.ring, job.id))
+
+
+def expire(service: Service, job: Job) -> None:
+    """Its results go. Its counts stay, and its changes in the feed."""
+    base = service.store.base(job.knowledge_base_id)
+    with base.transaction():
+        _drop_outlets(service, job)
+        if job.owns_its_base:
+            base.erase(keep_crawls=True)
+        else:
+            base.forget_results(job.crawl_id)
+        service.store.jobs.change(job, stage=Stage.EXPIRED)
+
+
+def erase(service: Service, job: Job) -> None:
+    store, base = service.store, service.store.base(job.knowledge_base_id)
+    with base.transaction():
+        store.tasks.remove(kind=TaskKind.SLICE, subject=job.id)
+        _drop_outlets(service, job)
+        store.jobs.remove(id=job.id)
+        if job.owns_its_base:
+            base.erase()
+        else:
+            base.forget_crawl(job.crawl_id)
+
+
+def _drop_outlets(service: Service, job: Job) -> None:
+    store = service.store
+    for outlet in store.outlets.all(job_id=job.id):
+        store.tasks.remove(kind=TaskKind.DELIVERY, subject=outlet.id)
+        store.retries.remove(outlet_id=outlet.id)
+    store.outlets.remove(job_id=job.id)

@@ -1,0 +1,97 @@
+"""How a job is accepted."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+from sitewell import limits, urls
+from sitewell.crawling.plan import NO_PLAN, Plan
+from sitewell.deliver.pages import Shape
+from sitewell.deliver.routes import Route
+from sitewell.errors import OptionError, UsageError
+from sitewell.fetch.guard import Guard, RefusedError
+from sitewell.options import CrawlOptions
+from sitewell.service.problems import BusyError, NotFoundError
+from sitewell.service.service import Service
+from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.store.server.records import Job, JobKind, Outlet, Stage, TaskKind, new_id
+
+_BAD_URLS_NAMED = 50
+_DOCUMENT_SHAPE = Shape(metadata=True)
+
+
+@dataclass(frozen=True)
+class Order:
+    """What to crawl, and how."""
+
+    start_urls: Sequence[str]
+    options: CrawlOptions
+    plan: Plan = NO_PLAN
+    homes: Sequence[str] = ()  # The URLs whose sites get the credentials, if not the start URLs.
+
+    @classmethod
+    def load(cls, stored: dict[str, Any]) -> Self:
+        # A process of a newer release may have accepted it.
+        options = {name: value for name, value in stored["options"].items() if name in CrawlOptions.model_fields}
+        plan = {name: value for name, value in stored["plan"].items() if name in vars(NO_PLAN)}
+        return cls(stored["homes"], CrawlOptions(**options), Plan(**plan))
+
+    def dump(self) -> dict[str, Any]:
+        """The crawl's own row has the start URLs."""
+        homes = list(self.homes or self.start_urls)
+        return {"homes": homes, "options": self.options.model_dump(mode="json"), "plan": asdict(self.plan)}
+
+
+def checked_urls(typed: Iterable[str], field: str, guard: Guard) -> list[str]:
+    """Names each bad one at once, so that the user can mend them all."""
+    good, problems = [], []
+    for text in typed:
+        try:
+            good.append(url := urls.parse_start_url(text))
+            guard.check_plainly(url)
+        except UsageError as error:
+            problems.append(str(error))
+        except RefusedError as error:
+            problems.append(f"{urls.page_address(url)!r} {error}")
+    if problems:
+        more = f"; and {len(problems) - _BAD_URLS_NAMED} more" if len(problems) > _BAD_URLS_NAMED else ""
+        raise OptionError(field, "; ".join(problems[:_BAD_URLS_NAMED]) + more)
+    return good
+
+
+def submit(
+    service: Service,
+    tenant: str,
+    kind: JobKind,
+    order: Order,
+    *,
+    base: KnowledgeBase | None = None,
+    shape: Shape = _DOCUMENT_SHAPE,
+    routes: Sequence[Route] = (),
+    **columns: Any,
+) -> Job:
+    """Once this commits, the job will end whatever happens. Without a knowledge base it gets one of its own."""
+    store = service.store
+    with base.transaction() if base else store.transaction():
+        if (
+            kind is not JobKind.DELETION
+            and store.jobs.count(tenant=tenant, stage=Stage.OPEN) >= limits.UNFINISHED_CRAWLS
+        ):
+            raise BusyError(f"there are already {limits.UNFINISHED_CRAWLS} unfinished crawls, which is the limit")
+        if base:
+            if (card := store.catalogue.one(knowledge_base_id=base.id)) is None:
+                raise NotFoundError("knowledge base")
+            routes = [*routes, *map(Route.load, service.vault.open(card.sealed)["routes"])]
+        base = base or KnowledgeBase.new(store.database)
+        addresses = list(dict.fromkeys(map(urls.page_address, order.start_urls)))
+        crawl = base.add_crawl(addresses, order.options.without_credentials())
+        sealed = service.vault.seal(order.dump())
+        job = Job(new_id(), crawl.id, base.id, tenant, kind, asdict(shape), service.clock(), sealed, **columns)
+        store.jobs.put(job)
+        for route in {route.destination: route for route in routes}.values():
+            destination = route.destination
+            store.outlets.put(
+                Outlet(new_id(), job.id, destination.kind, destination.target, service.vault.seal(route.dump()))
+            )
+        service.ask(TaskKind.SLICE, job.id)
+    return job

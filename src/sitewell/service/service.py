@@ -1,0 +1,38 @@
+"""What every part of one server or worker process shares."""
+
+import secrets
+import threading
+import time
+from collections.abc import Callable
+
+from sitewell.errors import UsageError
+from sitewell.fetch.guard import Guard
+from sitewell.service.bell import Bell
+from sitewell.service.settings import Settings
+from sitewell.service.vault import vault_for
+from sitewell.store.server.records import TaskKind
+from sitewell.store.server.store import Store
+
+
+class Service:
+    def __init__(self, settings: Settings, guard: Guard, clock: Callable[[], float] = time.time) -> None:
+        if settings.database_url and not settings.secret_key:
+            raise UsageError(
+                "SITEWELL_SECRET_KEY is missing: with SITEWELL_DATABASE_URL every process needs the same one, "
+                "to read the stored credentials"
+            )
+        self.settings, self.guard, self.clock = settings, guard, clock
+        self.started_at = clock()
+        self.process_name = f"sitewell-{secrets.token_hex(6)}"
+        self.store = Store(settings.database, self.process_name)
+        self.vault = vault_for(settings, self.store)
+        self.bell = Bell()
+        self.has_work = threading.Event()
+
+    def close(self) -> None:
+        self.store.database.close()
+
+    def ask(self, kind: TaskKind, subject: str = "", at: float | None = None) -> None:
+        """For a worker to do something, now or at a time."""
+        self.store.tasks.ask(kind, subject, self.clock() if at is None else at)
+        self.store.database.after_commit(self.has_work.set)

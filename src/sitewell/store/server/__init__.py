@@ -1,0 +1,1 @@
+"""What only a server stores: tenants, jobs, deliveries, sources and schedules."""

@@ -1,0 +1,77 @@
+"""Jobs, and their deliveries that have not got through."""
+
+from collections.abc import Mapping
+
+from sqlalchemy import delete, exists, func, select, update
+
+from sitewell.store import tables as core
+from sitewell.store.database import Database
+from sitewell.store.server import tables
+from sitewell.store.server.records import Job, Retry, Stage
+from sitewell.store.server.rows import Rows
+from sitewell.store.shelf import ITEMS
+
+_job, _outlet, _retry, _crawl = tables.jobs.c, tables.outlets.c, tables.retries.c, core.crawls.c
+
+
+class Jobs(Rows[Job]):
+    def __init__(self, database: Database) -> None:
+        super().__init__(database, tables.jobs, Job)
+
+    def unheard_since(self, moment: float) -> list[Job]:
+        return self._found(self._select(stage=Stage.OPEN).where(_job.read_at < moment))
+
+    def scheduled(self) -> list[Job]:
+        return self._found(self._select(stage=Stage.OPEN).where(_job.schedule_id.is_not(None)))
+
+    def delivered_and_ended_before(self, moment: float, limit: int) -> list[Job]:
+        is_behind = exists().where(_crawl.id == _job.crawl_id, _outlet.cursor < _crawl.last_seq)
+        has_retries = exists().where(_retry.outlet_id == _outlet.id)
+        is_owed = exists().where(
+            _outlet.job_id == _job.id, is_behind.correlate(tables.jobs, tables.outlets) | has_retries
+        )
+        return self._found(self._select(stage=Stage.ENDED).where(_job.ended_at < moment, ~is_owed).limit(limit))
+
+    def expired_and_ended_before(self, moment: float, limit: int) -> list[Job]:
+        return self._found(self._select(stage=Stage.EXPIRED).where(_job.ended_at < moment).limit(limit))
+
+    def by_status(self, tenant: str) -> Mapping[str, int]:
+        query = select(_crawl.status, func.count()).where(_job.tenant == tenant, _crawl.id == _job.crawl_id)
+        return {row[0]: row[1] for row in self._database.run(query.group_by(_crawl.status))}
+
+    def pages_kept(self, tenant: str) -> int:
+        query = select(func.sum(_crawl.kept)).where(_job.tenant == tenant, _crawl.id == _job.crawl_id)
+        return int(self._database.run(query)[0][0] or 0)
+
+
+class Retries(Rows[Retry]):
+    def __init__(self, database: Database) -> None:
+        super().__init__(database, tables.retries, Retry)
+
+    def due(self, outlet_id: str, now: float, limit: int) -> list[Retry]:
+        query = self._select(outlet_id=outlet_id).where(_retry.due_at <= now)
+        return self._found(query.order_by(_retry.due_at).limit(limit))
+
+    def next_due_at(self, outlet_id: str) -> float | None:
+        query = select(func.min(_retry.due_at)).where(_retry.outlet_id == outlet_id)
+        return self._database.run(query)[0][0]  # type: ignore[no-any-return]
+
+    def tally(self, outlet_id: str, before_seq: int | None = None) -> tuple[int, int]:
+        """How many are still being tried, and how many are parked."""
+        query = select(func.count(_retry.due_at), func.count()).where(_retry.outlet_id == outlet_id)
+        trying, every = self._database.run(query if before_seq is None else query.where(_retry.seq < before_seq))[0]
+        return trying, every - trying
+
+    def tally_of_tenant(self, tenant: str) -> tuple[int, int]:
+        mine = (_retry.outlet_id == _outlet.id, _outlet.job_id == _job.id, _job.tenant == tenant)
+        trying, every = self._database.run(select(func.count(_retry.due_at), func.count()).where(*mine))[0]
+        return trying, every - trying
+
+    def settle(self, outlet_id: str, seqs: list[int]) -> None:
+        self._database.run_for(delete(self._table).where(_retry.outlet_id == outlet_id, _retry.seq.in_(ITEMS)), seqs)
+
+    def start_afresh(self, outlet_id: str, now: float) -> int:
+        fresh = (
+            update(self._table).where(_retry.outlet_id == outlet_id).values(due_at=now, first_failed_at=now, attempts=0)
+        )
+        return len(self._database.run(fresh.returning(_retry.seq)))

@@ -1,0 +1,155 @@
+"""The server's rows as plain values. Times are seconds since the epoch."""
+
+import secrets
+import time
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+
+def new_id() -> str:
+    """Unguessable, and in the order of making."""
+    return f"{time.time_ns() // 1000:014x}{secrets.token_hex(9)}"
+
+
+class Fact(NamedTuple):
+    name: str
+    value: str
+
+
+class ApiKey(NamedTuple):
+    id: str
+    digest: str
+    tenant: str
+    created_at: float
+
+
+class Card(NamedTuple):
+    """A knowledge base's entry in the catalogue."""
+
+    tenant: str
+    slug: str
+    knowledge_base_id: int
+    name: str
+    sealed: str  # Where its changes go.
+    created_at: float
+
+
+class JobKind(StrEnum):
+    CRAWL = "crawl"
+    DISCOVERY = "discovery"
+    IMPORT = "import"
+    SOURCE = "source"
+    DELETION = "deletion"  # Fetches nothing: it carries the user's deletions to the feed and its receivers.
+
+
+class Stage(StrEnum):
+    OPEN = "open"
+    ENDED = "ended"
+    EXPIRED = "expired"
+
+
+class Job(NamedTuple):
+    """A crawl as the server knows it."""
+
+    id: str
+    crawl_id: int
+    knowledge_base_id: int
+    tenant: str
+    kind: str
+    shape: dict[str, Any]  # What its pages should look like.
+    created_at: float
+    sealed: str | None  # What to crawl and how, until it ends.
+    stage: str = Stage.OPEN
+    schedule_id: str | None = None
+    source_id: str | None = None
+    read_at: float | None = None  # When a client last listened. None if it needs no client.
+    alive_at: float | None = None  # None until a worker takes it up.
+    ended_at: float | None = None
+    counts: dict[str, int] | None = None  # Once it has ended.
+
+    @property
+    def owns_its_base(self) -> bool:
+        return self.kind in (JobKind.CRAWL, JobKind.DISCOVERY)
+
+
+class Outlet(NamedTuple):
+    """One destination of one job, and how far along the job's events it is."""
+
+    id: str
+    job_id: str
+    kind: str
+    target: str  # For people; it holds no secret.
+    sealed: str | None
+    cursor: int = -1  # Number 0 is the crawl's start, which has no row in the log.
+    delivered: int = 0
+
+
+class Retry(NamedTuple):
+    outlet_id: str
+    seq: int
+    url: str | None
+    attempts: int
+    first_failed_at: float
+    error: str
+    due_at: float | None  # None once it is parked.
+
+
+class Source(NamedTuple):
+    id: str
+    knowledge_base_id: int
+    name: str
+    sealed: str  # Its settings.
+    homes: list[str]  # The origins that the user typed, which alone get its credentials.
+    created_at: float
+    updated_at: float | None = None
+
+
+class PageStatus(StrEnum):
+    PENDING = "pending"
+    INDEXED = "indexed"
+    FAILED = "failed"
+    GONE = "gone"
+    SKIPPED = "skipped"
+
+
+class SourcePage(NamedTuple):
+    source_id: str
+    key: str
+    position: int
+    url: str
+    parent: str | None
+    status: str = PageStatus.PENDING
+    error: str | None = None
+    document_id: str | None = None
+    crawl_id: int | None = None  # The crawl that it is waiting for.
+
+
+class Schedule(NamedTuple):
+    id: str
+    tenant: str
+    knowledge_base_id: int
+    config: dict[str, Any]
+    sealed: str  # Its payload, and the key that signs its webhooks.
+    is_active: bool
+    created_at: float
+    runs: list[dict[str, Any]]  # The latest, oldest first.
+    source_id: str | None = None
+    next_run_at: float | None = None
+    waiting_since: float | None = None  # When it first lost to the cap, if it has not run since.
+
+
+class TaskKind(StrEnum):
+    SLICE = "slice"
+    DELIVERY = "delivery"
+    INDEX = "index"
+    TICK = "tick"
+    SWEEP = "sweep"
+
+
+class Task(NamedTuple):
+    kind: str
+    subject: str
+    due_at: float | None = None  # When it is wanted next.
+    ticket: str | None = None  # The id of the workflow that is to do it now.
+    issued_at: float | None = None
+    holder: str | None = None  # Of the runs of that workflow, the one that may write.

@@ -1,0 +1,38 @@
+"""A server's whole database."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from sitewell.store import tables as core
+from sitewell.store.database import Database
+from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.store.server import tables
+from sitewell.store.server.cluster import Hosts, Workers
+from sitewell.store.server.jobs import Jobs, Retries
+from sitewell.store.server.records import ApiKey, Card, Fact, Outlet, Source
+from sitewell.store.server.rows import Rows
+from sitewell.store.server.sources import Schedules, SourcePages
+from sitewell.store.server.tasks import Tasks
+
+SCHEMAS = (core.metadata, tables.metadata)
+
+
+class Store:
+    def __init__(self, place: Path | str, process_name: str = "sitewell") -> None:
+        self.database = database = Database(place, SCHEMAS, process_name)
+        self.transaction = database.transaction
+        self.facts = Rows(database, tables.facts, Fact)
+        self.keys = Rows(database, tables.api_keys, ApiKey)
+        self.catalogue = Rows(database, tables.catalogue, Card)
+        self.jobs = Jobs(database)
+        self.outlets = Rows(database, tables.outlets, Outlet)
+        self.retries = Retries(database)
+        self.sources = Rows(database, tables.sources, Source)
+        self.source_pages = SourcePages(database)
+        self.schedules = Schedules(database)
+        self.tasks = Tasks(database)
+        self.workers = Workers(database)
+        self.hosts = Hosts(database)
+
+    def base(self, knowledge_base_id: int, fence: Callable[[], None] | None = None) -> KnowledgeBase:
+        return KnowledgeBase(self.database, knowledge_base_id, fence)

@@ -1,0 +1,61 @@
+"""A server within the test's process, on a clock that the test moves."""
+
+import socket
+import threading
+from datetime import datetime
+
+import uvicorn
+from servers import KEY, Api
+
+from sitewell.api.app import create_app
+from sitewell.fetch.guard import Guard
+from sitewell.jobs.engine import Engine
+from sitewell.jobs.performer import Performer
+from sitewell.service import keys
+from sitewell.service.service import Service
+from sitewell.service.settings import Settings
+from sitewell.store.server.records import TaskKind
+
+HOUR, DAY = 3_600, 86_400
+
+
+class Stepped:
+    def __init__(self, at="2031-01-01T00:00Z", **settings):
+        self.now = datetime.fromisoformat(at).timestamp()
+        self.service = Service(Settings(**settings), Guard(["127.0.0.0/8"]), lambda: self.now)
+        keys.ensure_first(self.service.store, KEY)
+        self._engine = Engine(self.service)
+        self.performer = Performer(self.service, self._engine)
+        listener = socket.create_server(("127.0.0.1", 0))
+        self._server = uvicorn.Server(uvicorn.Config(create_app(self.service), log_config=None, ws="none"))
+        self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
+        self._thread.start()
+        self.api = Api(f"http://127.0.0.1:{listener.getsockname()[1]}", KEY)
+        self.service.ask(TaskKind.SWEEP)
+
+    def new_tenant(self, name):
+        return Api(self.api.url, keys.create(self.service.store, name)[1])
+
+    def work(self, *, crawling=True):
+        """Does all that is due. Without `crawling`, crawls are accepted but stay queued."""
+        tasks, held_back = self.service.store.tasks, []
+        while due := tasks.issue(self.now):
+            for task in sorted(due, key=lambda each: each.kind == TaskKind.DELIVERY):
+                if crawling or task.kind != TaskKind.SLICE:
+                    self.performer.perform(task)
+                else:
+                    held_back.append(task)
+        for task in held_back:
+            tasks.void(task)
+
+    def go(self, to, **options):
+        """To a time, or by some seconds."""
+        self.now = datetime.fromisoformat(to).timestamp() if isinstance(to, str) else self.now + to
+        self.work(**options)
+
+    def close(self):
+        self._server.should_exit = True
+        self._thread.join()
+        self._engine.run(self.performer.slices.close_idle(0))
+        self._engine.close()
+        self.service.close()
