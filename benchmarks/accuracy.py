@@ -17,9 +17,8 @@ from unittest.mock import patch
 import wcxb
 from environments import peer_command
 
-from sitewell.extraction.reading import read
+from sitewell import extract
 from sitewell.extraction.scoring import model
-from sitewell.extraction.settings import Settings, Source
 
 
 class Result(NamedTuple):
@@ -31,7 +30,7 @@ class Result(NamedTuple):
 def sitewell(page: wcxb.Page) -> Result:
     """The whole extraction: Markdown, text, links and metadata."""
     started = time.process_time()
-    text = read(Source(page.html, url=page.url or None), Settings()).content.text
+    text = extract(page.html, url=page.url or None).text
     seconds = time.process_time() - started
     return Result(page.type, wcxb.f1(text, page.main_content), seconds)
 
@@ -56,6 +55,9 @@ def side_by_side(data: Path) -> tuple[list[Result], list[Result]]:
     """The two take turns page by page, so that a busy machine slows both alike."""
     command = peer_command("trafilatura_extract")
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer:
+        first = next(wcxb.pages(data))
+        sitewell(first)  # Neither is charged for its imports.
+        trafilatura(first, peer)
         pairs = [(sitewell(page), trafilatura(page, peer)) for page in wcxb.pages(data)]
     return [ours for ours, _ in pairs], [theirs for _, theirs in pairs]
 

@@ -51,7 +51,7 @@ def fit_forest(examples: list[Example], tables: list[list[bytes]], boosting: Boo
     ).fit(table[rows], labels, sample_weight=weights)
     with tempfile.TemporaryDirectory() as folder:
         booster.save_model(f"{folder}/trees.json", format="json")
-        return _in_bytes(json.loads(Path(folder, "trees.json").read_bytes())["oblivious_trees"])
+        return _in_bytes(json.loads(Path(folder, "trees.json").read_bytes())["oblivious_trees"], table.shape[1])
 
 
 def _sample(examples: list[Example]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -93,11 +93,11 @@ def _weights(examples: list[Example], words_of: Callable[[Block], Iterable[bytes
     return {word.decode(): int(point) for word, point in zip(known, points, strict=False) if point}
 
 
-def _in_bytes(trees: list[dict[str, Any]]) -> Forest:
+def _in_bytes(trees: list[dict[str, Any]], width: int) -> Forest:
     scale = max(max(tree["leaf_values"]) - min(tree["leaf_values"]) for tree in trees) / 255
     converted = []
     for tree in trees:
         questions = [(split["float_feature_index"], int(split["border"])) for split in tree["splits"]]
         values = [round((value - min(tree["leaf_values"])) / scale) for value in tree["leaf_values"]]
         converted.append(Tree(questions, bytes(values[number >> 8 - len(questions)] for number in range(256))))
-    return Forest(converted, scale, sum(min(tree["leaf_values"]) for tree in trees))
+    return Forest(converted, scale, sum(min(tree["leaf_values"]) for tree in trees), width)

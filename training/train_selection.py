@@ -29,8 +29,8 @@ CREDIT = (
     " (https://creativecommons.org/licenses/by/4.0/). Its labels were drafted by a model and reviewed by people."
 )
 _PARTS = 4
-_FIRST_PASS = Boosting(trees=80, rate=0.2)
-_SECOND_PASS = Boosting(trees=160, rate=0.07)
+_FIRST_PASS = Boosting(trees=48, rate=0.25)
+_SECOND_PASS = Boosting(trees=128, rate=0.08)
 
 T = TypeVar("T")
 

@@ -30,4 +30,5 @@ def _scored_content(document: Document) -> list[Element]:
 
     body = document.select_one("body") or Element("body")
     keep_content(document, body)
+    furniture.remove_pagers(body)
     return [body]

@@ -7,20 +7,20 @@ The model is trained on exactly these values, so any change here needs a new one
 from collections import Counter
 from collections.abc import Iterable
 from itertools import accumulate
+from operator import mul
 from typing import NamedTuple
 
 from sitewell.extraction.scoring.clues import Clues
 from sitewell.extraction.scoring.forest import TOP
 from sitewell.extraction.scoring.layout import HEADINGS, Block, Layout
-from sitewell.extraction.scoring.vocabulary import KINDS, Vocabulary
+from sitewell.extraction.scoring.vocabulary import KINDS, Vocabulary, opening_words
 
 _TAG_ORDER = "h1 h2 h3 h4 h5 h6 p pre blockquote table dl ol ul details figure li td div".split()  # noqa: SIM905
 _TAG_NUMBERS = {tag: number for number, tag in enumerate([*_TAG_ORDER, "", "nav", "footer"], 1)}
 _ENDINGS = {ord(mark): number for number, mark in enumerate(":?!.", 1)}
 _WIDE_STOPS = ("。".encode(), "।".encode(), "！".encode(), "？".encode())
-_DIGITS = b"0123456789"
-_CAPITALS = bytes(range(ord("A"), ord("Z") + 1))
 _PROSE = 80  # Bytes outside links.
+_MOST_TOPICAL = 3
 _MIDDLE = 64
 _NEIGHBOUR_COLUMNS = 8
 
@@ -38,7 +38,9 @@ class _Totals(NamedTuple):
     linked: list[int]
     prose: list[int]
     headings: list[int]
-    images: list[int]
+    openings: list[int]
+    topical: list[int]
+    copied: list[int]
 
 
 class _Lineage(NamedTuple):
@@ -53,8 +55,12 @@ class _Lineage(NamedTuple):
 
 def describe(layout: Layout, clues: Clues, vocabulary: Vocabulary) -> Description:
     blocks, boxes = layout.blocks, layout.boxes
-    totals = _totals(blocks)
-    openings = [_centred(vocabulary.judge_text(block.text)) for block in blocks]
+    words = [opening_words(block.text) for block in blocks]
+    openings = [_centred(weight) for weight in map(vocabulary.judge_words, words)]
+    topical = [len(shared) for shared in map(clues.topic.intersection, words)]
+    counts = Counter([block.text for block in blocks])
+    copies = [counts[block.text] for block in blocks]
+    totals = _totals(blocks, openings, topical, copies)
     title = title_place(blocks, clues)
     box_rows, lineages = _describe_boxes(layout, totals, openings, title, vocabulary)
     surroundings = [
@@ -63,7 +69,6 @@ def describe(layout: Layout, clues: Clues, vocabulary: Vocabulary) -> Descriptio
         for box, lineage in zip(boxes, lineages, strict=True)
     ]
     page_size, title_offset = totals.size[-1], totals.size[title]
-    copies = Counter([block.text for block in blocks])
     seen: set[bytes] = set()
     templates: dict[tuple[int, int, str], int] = {}
     twins, rows = [], []
@@ -77,7 +82,6 @@ def describe(layout: Layout, clues: Clues, vocabulary: Vocabulary) -> Descriptio
         if tag in HEADINGS:
             heading, heading_opening = place, openings[place]
         offset = totals.size[place]
-        sample = text[:100]
         from_title = ((offset - title_offset) ** 2).bit_length()
         row = (
             (size * size).bit_length(),
@@ -87,17 +91,13 @@ def describe(layout: Layout, clues: Clues, vocabulary: Vocabulary) -> Descriptio
             _centred(weight),
             _centred((weight + inherited) >> 1),
             _ENDINGS.get(text[-1]) or 4 * text.endswith(_WIDE_STOPS),
-            block.images > 0,
+            topical[place],
             _centred(worst if worst < weight else weight),
             (block.links**2).bit_length(),
             TOP * block.words // size,
-            TOP * len(sample.translate(None, _DIGITS)) // len(sample),
-            TOP * len(sample.translate(None, _CAPITALS)) // len(sample),
-            text.count(b". ").bit_length(),
             text.count(b",").bit_length(),
-            size > 8 and size < 200 and text.lower() in clues.title,
             size > 30 and clues.description in text,
-            copies[text].bit_length(),
+            copies[place].bit_length(),
             text in seen,
             TOP * offset // page_size,
             TOP * size // page_size,
@@ -105,8 +105,6 @@ def describe(layout: Layout, clues: Clues, vocabulary: Vocabulary) -> Descriptio
             title_share,
             heading_opening,
             (place - heading).bit_length(),
-            (place - parent.start).bit_length(),
-            (parent.end - 1 - place).bit_length(),
             TOP * totals.prose[place] // (totals.prose[-1] + 1),
         )
         seen.add(text)
@@ -139,13 +137,21 @@ def _centred(weight: int) -> int:
     return 0 if weight < -_MIDDLE else TOP if weight >= _MIDDLE else weight + _MIDDLE
 
 
-def _totals(blocks: list[Block]) -> _Totals:
+def _totals(blocks: list[Block], openings: list[int], topical: list[int], copies: list[int]) -> _Totals:
+    sizes = [block.size for block in blocks]
     return _Totals(
-        running([block.size for block in blocks]),
+        running(sizes),
         running([block.linked for block in blocks]),
         running([block.size if block.size - block.linked > _PROSE else 0 for block in blocks]),
         running([block.tag in HEADINGS for block in blocks]),
-        running([block.images for block in blocks]),
+        running(map(mul, sizes, openings)),
+        running(
+            [
+                size * (count if count < _MOST_TOPICAL else _MOST_TOPICAL)
+                for size, count in zip(sizes, topical, strict=True)
+            ]
+        ),
+        running([size if count > 1 else 0 for size, count in zip(sizes, copies, strict=True)]),
     )
 
 
@@ -165,7 +171,7 @@ def title_place(blocks: list[Block], clues: Clues) -> int:
 def _describe_boxes(
     layout: Layout, totals: _Totals, openings: list[int], title: int, vocabulary: Vocabulary
 ) -> tuple[list[bytes], list[_Lineage]]:
-    sizes, linked, prose, headings, images = totals
+    sizes, linked, prose, headings, opening_sums, topical, copied = totals
     page_size, page_prose = sizes[-1], prose[-1] + 1
     rows: list[bytes] = []
     lineages: list[_Lineage] = []
@@ -192,7 +198,9 @@ def _describe_boxes(
             ((size // count) ** 2).bit_length(),
             (box.children**2).bit_length(),
             TOP * (headings[end] - headings[start]) // count,
-            (images[end] - images[start]).bit_length(),
+            (opening_sums[end] - opening_sums[start]) // size,
+            TOP * (topical[end] - topical[start]) // (size * _MOST_TOPICAL),
+            TOP * (copied[end] - copied[start]) // size,
             _centred(weight),
             openings[start],
             box.depth,

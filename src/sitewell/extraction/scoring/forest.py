@@ -23,6 +23,7 @@ class Forest(NamedTuple):
     trees: Sequence[Tree]
     scale: float
     bias: float
+    width: int  # The number of columns that it was trained on.
 
     def chances(self, columns: Sequence[bytes]) -> list[float]:
         count = len(columns[0])

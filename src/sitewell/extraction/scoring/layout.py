@@ -1,26 +1,35 @@
 """A page as a row of blocks of text, and the boxes that group them."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from turbohtml import Element, Node, Text
 
+from sitewell.extraction.scoring.vocabulary import name_words
+
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
-_GROUPING = frozenset(
-    {"div", "section", "article", "main", "header", "footer", "nav", "aside", "form", "table", "center"} | HEADINGS
-)
-_FLOWING = frozenset(
-    {"p", "ul", "ol", "dl", "pre", "blockquote", "figure", "details", "address", "fieldset", "hgroup", "hr"}
-)
+_GROUPING = HEADINGS.union("div section article main header footer nav aside form table center".split())  # noqa: SIM905
+_FLOWING = frozenset({"p", "ul", "ol", "dl", "pre", "blockquote", "figure", "details", "address", "fieldset", "hgroup"})
 _PARTS = frozenset({"li", "dt", "dd", "tbody", "thead", "tfoot", "tr", "td", "th", "summary", "figcaption", "caption"})
-_BLOCK_TAGS = _GROUPING | _FLOWING | _PARTS
-_NEVER_OPENED = HEADINGS | {"pre", "button", "svg", "math", "figure", "nav", "footer"}
+_BLOCK_TAGS = _GROUPING | _FLOWING | _PARTS | {"hr"}
+_NEVER_OPENED = HEADINGS | {"p", "pre", "button", "svg", "math", "figure", "nav", "footer"}
 _WHOLE_IF_PLAIN = frozenset({"ul", "ol", "dl", "blockquote", "details"})
 _NAMED_AFTER_TEXT = HEADINGS | {"section", "dt", "a"}
 _ROWS = frozenset({"tbody", "thead", "tfoot", "tr"})
-_PAGE_PARTS = ("h1", "main", "article")
+_ANY_GROUP = ",".join(sorted(_GROUPING))
+_ANY_BLOCK = ",".join(sorted(_GROUPING | _FLOWING))
+_ANY_WRITING = ",".join(sorted(HEADINGS | _FLOWING | {"table", "nav"}))
+_HIDDEN = '[hidden], [aria-hidden=true], [style*=":none"], [style*=": none"]'
+_RARELY_NAMED = f"[role], [itemprop], {_HIDDEN}"
+_SELDOM_CONTENT = frozenset(
+    b"menu submenu megamenu nav navbar navigation footer modal dialog popup drawer dropdown filter filters facet facets"
+    b" tagform tagaside cookie cookies consent".split()
+)
 _CELL_CHARACTERS = 400  # More than this on average, and a table lays out a page.
+_LONGEST_NAMES = 300
 _DEEPEST = 100  # Below this, an element is one block, whatever it holds.
+# Time goes by the number of blocks, so a box with no more than this is not cut further, unless the page is small.
+_FEW_WORDS = 30
+_SMALL_PAGE_WORDS = 400
 
 
 class Box:
@@ -42,17 +51,17 @@ class Box:
 class Block:
     """Text that stays or goes as one: a paragraph, a heading, a listing, a whole list or table."""
 
-    __slots__ = ("images", "linked", "links", "names", "nodes", "parent", "size", "tag", "text", "words")
+    __slots__ = ("linked", "links", "names", "nodes", "parent", "size", "tag", "text", "words")
     parent: Box
 
-    def __init__(self, nodes: list[Node], tag: str, names: str, words: list[str]) -> None:
+    def __init__(self, nodes: list[Node], tag: str, names: str, words: list[bytes]) -> None:
         self.nodes = nodes
         self.tag = tag  # Empty for text that stands loose between blocks.
         self.names = names
         self.words = len(words)
-        self.text = " ".join(words).encode()
+        self.text = b" ".join(words)
         self.size = len(self.text)  # In bytes, which weigh Chinese and English about alike.
-        self.linked = self.links = self.images = 0
+        self.linked = self.links = 0
 
 
 class Filler(NamedTuple):
@@ -70,7 +79,7 @@ class Layout(NamedTuple):
 
 def layout_of(body: Element) -> Layout:
     cutter = _Cutter(body)
-    cutter.cut(body)
+    cutter.open(body, "body", "", 0)
     boxes = cutter.boxes[::-1]
     for number, box in enumerate(boxes):
         box.number = number
@@ -83,107 +92,108 @@ class _Cutter:
         self.blocks: list[Block] = []
         self.boxes: list[Box] = []
         self.fillers: list[Filler] = []
-        self._images = 0
-        self._grouped = _ancestors(body, _GROUPING, set())
-        self._holders = _ancestors(body, _FLOWING, self._grouped)
-        self._page_holders = _ancestors(body, frozenset(_PAGE_PARTS), set())
+        self._page_holders = _page_holders(body)
+        text = body.text
+        self._page_length = len(text)
+        self._few_words = _FEW_WORDS if len(text.split(None, _SMALL_PAGE_WORDS)) > _SMALL_PAGE_WORDS else 0
 
-    def cut(self, body: Element) -> None:
-        stack: list[tuple[Element, Iterator[Node], list[Block | Box], int]] = [(body, iter(body.children), [], 0)]
-        holders = self._holders
-        while stack:
-            element, children, found, start = stack[-1]
-            run: list[Node] = []
-            for child in children:
-                if type(child) is Element:
-                    tag = child.tag
-                    is_holder = child in holders
-                    if not is_holder and tag not in _BLOCK_TAGS:
-                        run.append(child)
-                        continue
-                    if run:
-                        self._add_run(run, found)
-                        run = []
-                    may_open = is_holder or tag in _ROWS or tag == "table"
-                    if may_open and len(stack) < _DEEPEST and (tag == "div" or self._opens(child, tag)):
-                        stack.append((child, iter(child.children), [], len(self.blocks)))
-                        break
-                    self._add([child], child, tag, child.text, found)
-                elif type(child) is Text and (run or not child.data.isspace()):
+    def open(self, element: Element, tag: str, names: str, depth: int) -> Block | Box | None:
+        start = len(self.blocks)
+        found: list[Block | Box] = []
+        run: list[Node] = []
+        for child in element:
+            if type(child) is Element:
+                child_tag = child.tag
+                if child_tag not in _BLOCK_TAGS and child.select_one(_ANY_BLOCK) is None:
                     run.append(child)
-            else:
+                    continue
                 if run:
                     self._add_run(run, found)
-                stack.pop()
-                if found or not stack:
-                    closed = self._close(element, found, start, is_page=not stack)
-                    if stack:
-                        stack[-1][2].append(closed)
+                    run = []
+                if part := self._cut(child, child_tag, depth + 1):
+                    found.append(part)
+            elif type(child) is Text and (run or not child.data.isspace()):
+                run.append(child)
+        if run:
+            self._add_run(run, found)
 
-    def _opens(self, element: Element, tag: str) -> bool:
-        if element in self._page_holders:  # An unclosed tag can swallow the page.
-            return tag != "pre"
-        if tag == "table":
-            return _lays_out(element)
-        return tag not in _NEVER_OPENED and (tag not in _WHOLE_IF_PLAIN or element in self._grouped)
-
-    def _add_run(self, run: list[Node], found: list[Block | Box]) -> None:
-        first = next((node for node in run if type(node) is Element), None)
-        text = "".join([node.text for node in run])
-        if text and not text.isspace():
-            self._add(run, first, "", text, found)
-        else:
-            for node in run:
-                if type(node) is Element:
-                    self._add_filler(node)
-
-    def _add(self, nodes: list[Node], named: Element | None, tag: str, text: str, found: list[Block | Box]) -> None:
-        words = text.split()
-        if not words:
-            if named is not None:
-                self._add_filler(named)
-            return
-        block = Block(nodes, tag, "" if named is None else _names(named), words)
-        for node in nodes:
-            if type(node) is Element:
-                for link in node.iter_elements("a", True):
-                    block.links += 1
-                    if block.linked < block.size:
-                        block.linked += len(" ".join(link.text.split()).encode())
-        block.linked = min(block.linked, block.size)
-        block.images, self._images = self._images, 0
-        self.blocks.append(block)
-        found.append(block)
-
-    def _add_filler(self, element: Element) -> None:
-        if next(element.iter_elements("img", True), None) is not None:
-            self._images += 1
-            self.fillers.append(Filler(element, len(self.blocks)))
-
-    def _close(self, element: Element, found: list[Block | Box], start: int, *, is_page: bool) -> Block | Box:
-        tag = element.tag
         if tag == "a":
             for block in self.blocks[start:]:
                 block.linked, block.links = block.size, 1
-        names = "" if is_page else _names(element)
-        if len(found) == 1 and not is_page:
-            found[0].names += " " + names
-            return found[0]
+        if depth and len(found) < 2:
+            for part in found:
+                part.names += " " + names
+            return found[0] if found else None
         box = Box(element, tag, names, start, len(self.blocks), len(found))
-        for child in found:
-            child.parent = box
+        for part in found:
+            part.parent = box
         self.boxes.append(box)
         return box
 
+    def _cut(self, element: Element, tag: str, depth: int) -> Block | Box | None:
+        if element in self._page_holders and tag != "pre" and depth < _DEEPEST:  # An unclosed tag can swallow the page.
+            return self.open(element, tag, _names(element, tag), depth)
+        shown = element.text
+        if not shown or shown.isspace():
+            self._add_filler(element)
+            return None
+        text = shown.encode()
+        names = _names(element, tag)
+        if tag in _NEVER_OPENED or depth >= _DEEPEST or _is_one_piece(element, tag):
+            return self._add([element], tag, names, text.split())
+        words = text.split(None, self._few_words)
+        if len(words) <= self._few_words and len(b"".join(words)) <= 10 * self._few_words:
+            return self._add_small_box(element, tag, names, words)
+        if 4 * len(shown) < self._page_length and not _SELDOM_CONTENT.isdisjoint(name_words(names)):
+            return self._add([element], tag, names, text.split())
+        return self.open(element, tag, names, depth)
 
-def _ancestors(body: Element, tags: frozenset[str], known: set[Node]) -> set[Node]:
-    found = known | {body}
-    for element in body.iter_elements(tags):
+    def _add_small_box(self, element: Element, tag: str, names: str, words: list[bytes]) -> Block:
+        """It counts as the heading, paragraph or listing that fills most of it."""
+        inner = element.select_one(_ANY_WRITING)
+        if inner is not None and tag not in _WHOLE_IF_PLAIN and 2 * len(inner.text.split()) >= len(words):
+            tag = inner.tag
+            names = f"{_names(inner, tag)} {names}"
+        return self._add([element], tag, names, words)
+
+    def _add_run(self, run: list[Node], found: list[Block | Box]) -> None:
+        elements = [node for node in run if type(node) is Element]
+        text = "".join([node.text for node in run])
+        if text and not text.isspace():
+            names = _names(elements[0], elements[0].tag) if elements else ""
+            found.append(self._add(run, "", names, text.encode().split()))
+        else:
+            for element in elements:
+                self._add_filler(element)
+
+    def _add(self, nodes: list[Node], tag: str, names: str, words: list[bytes]) -> Block:
+        block = Block(nodes, tag, names, words)
+        linked = [link.text for node in nodes if type(node) is Element for link in node.iter_elements("a", True)]
+        if linked:
+            block.links = len(linked)
+            block.linked = min(len(b" ".join(" ".join(linked).encode().split())), block.size)
+        self.blocks.append(block)
+        return block
+
+    def _add_filler(self, element: Element) -> None:
+        if next(element.iter_elements("img", True), None) is not None:
+            self.fillers.append(Filler(element, len(self.blocks)))
+
+
+def _page_holders(body: Element) -> set[Node]:
+    found: set[Node] = {body}
+    for element in body.iter_elements(("h1", "main", "article")):
         parent = element.parent
         while parent not in found and parent is not None:
             found.add(parent)
             parent = parent.parent
     return found
+
+
+def _is_one_piece(element: Element, tag: str) -> bool:
+    if tag == "table":
+        return not _lays_out(element)
+    return tag not in _ROWS and element.select_one(_ANY_GROUP if tag in _WHOLE_IF_PLAIN else _ANY_BLOCK) is None
 
 
 def _lays_out(table: Element) -> bool:
@@ -194,12 +204,12 @@ def _lays_out(table: Element) -> bool:
     return len(table.select("tr")) < 2 or len(table.text) > _CELL_CHARACTERS * len(table.select("td"))
 
 
-def _names(element: Element) -> str:
+def _names(element: Element, tag: str) -> str:
     attr = element.attr
-    tag, classes = element.tag, attr("class") or ""
+    classes = attr("class") or ""
     # A section's id is made from its heading, and "Cookies" or "Search" may be what it is about.
     own_id = "" if tag in _NAMED_AFTER_TEXT or classes.startswith("sect") else attr("id") or ""
-    names = f"tag{tag} {classes} {own_id} {attr('role') or ''} {attr('itemprop') or ''}"
-    if attr("hidden") is not None or attr("aria-hidden") == "true" or ":none" in (attr("style") or "").replace(" ", ""):
-        return names + " ishidden"
-    return names
+    names = f"tag{tag} {classes} {own_id}"
+    if element.matches(_RARELY_NAMED):
+        names += f" {attr('role') or ''} {attr('itemprop') or ''} {'ishidden' if element.matches(_HIDDEN) else ''}"
+    return names[:_LONGEST_NAMES]

@@ -9,6 +9,7 @@ from sitewell.extraction.scoring.layout import HEADINGS, Block, Box, Layout
 from sitewell.extraction.scoring.vocabulary import name_words
 
 _WRITTEN_TAGS = HEADINGS | {"p", "ul", "ol", "dl", "table", "pre", "blockquote", "details", "figure"}
+_NEVER_PAGERS = HEADINGS | {"ul", "ol", "dl"}
 _FURNITURE_NAMES = frozenset(
     b"tagnav navigation nav navbar menu tagfooter footer contentinfo sidebar complementary tagform search newsletter"
     b" subscribe modal dialog popup cookie cookies consent comments related share sharing social breadcrumb breadcrumbs"
@@ -16,15 +17,18 @@ _FURNITURE_NAMES = frozenset(
 )
 _UNIT_NAMES = frozenset(
     b"tagul tagol tagdl tagtable tagblockquote tagdetails tagpre tabpanel tabs tabbed admonition callout alert note"
-    b" warning highlight code fragment".split()
+    b" warning highlight code fragment table accordion".split()
 )
+_NEVER_AN_ENDING = frozenset(b"cookie cookies consent gdpr feedback tagfooter contentinfo".split())
 _FURNITURE_TEXT = re.compile(
     r"(?:was|is) this (?:\w+ )?(?:helpful|useful)|did this (?:\w+ )?(?:help|answer)|edit (?:this page|on git)"
-    r"|on this page$|back to top|skip to |©|copyright (?:©|\(c\)|\d)".encode(),
+    r"|on this page$|back to top|skip to (?:main|content|nav)|©|copyright (?:©|\(c\)|\d)".encode(),
     re.I,
 )
-_PAGER_TEXT = re.compile(r"(?:«|‹|←|<)? ?(?:prev(?:ious)?|next)\b|«|←".encode(), re.I)
+_PAGER_TEXT = re.compile(r"(?:‹|<)? ?(?:prev(?:ious)?|next)\b(?!\.| steps)|«|←".encode(), re.I)
 _LONGEST_FURNITURE = 150
+_MOST_WIDGET_BLOCKS = 4
+_MOSTLY = 0.75
 _SMALL_PAGE = 400  # Bytes of chosen text. The model has met few pages with so little to say.
 
 
@@ -52,6 +56,9 @@ def mend(layout: Layout, kept: list[bool], title: int) -> None:
         keep = keeps[block.parent.number]
         if keep is not _Keep.NOTHING and not kept[place]:
             kept[place] = (keep is _Keep.EVERYTHING or _is_writing(block)) and not _is_furniture(block)
+    _trim_ending(blocks, kept)
+    if has_title:
+        _trim_opening(blocks, kept, title)
     if has_title and _is_index(layout, kept, title):
         kept[title + 1] = True
     for place in reversed(range(len(blocks) - 1)):
@@ -78,6 +85,8 @@ def _keeps(layout: Layout, kept: list[bool], title: int | None) -> list[_Keep]:
         if inherited is _Keep.NOTHING and not is_chosen and box is not home:
             continue
         name = _kind_of(box.names)
+        if name is _Name.UNIT and _frames_the_page(box, chosen, title):
+            name = _Name.PLAIN
         if name is _Name.UNIT or (box is home and number and chosen[-1] < _SMALL_PAGE):
             keeps[number] = _Keep.EVERYTHING
         elif inherited is not _Keep.NOTHING and name is _Name.PLAIN:
@@ -87,6 +96,34 @@ def _keeps(layout: Layout, kept: list[bool], title: int | None) -> list[_Keep]:
     if chosen[-1] < _SMALL_PAGE and len(boxes) == 1:
         keeps[0] = _Keep.WRITING
     return keeps
+
+
+def _frames_the_page(box: Box, chosen: list[int], title: int | None) -> bool:
+    """Tables and lists also lay out whole pages, menus and all."""
+    if title is not None and box.start <= title < box.end:
+        return True
+    return box.tag in ("table", "tbody", "tr") and chosen[box.end] - chosen[box.start] == chosen[-1]
+
+
+def _trim_opening(blocks: list[Block], kept: list[bool], title: int) -> None:
+    """Links with no text between them and the title are a menu or a trail."""
+    places = [place for place in range(title) if kept[place]]
+    if all(blocks[place].linked > _MOSTLY * blocks[place].size for place in places):
+        kept[:title] = [False] * title
+
+
+def _trim_ending(blocks: list[Block], kept: list[bool]) -> None:
+    """On a page with little to say, the model takes a banner or a footer for more of it."""
+    places = [place for place, is_kept in enumerate(kept) if is_kept]
+    for place in reversed(places[1:]):
+        block = blocks[place]
+        box = block.parent
+        is_widget = box.start > places[0] and box.end - box.start <= _MOST_WIDGET_BLOCKS
+        names = f"{block.names} {box.names}" if is_widget else block.names
+        says_so = _speaks_as_furniture(block) or (is_widget and _speaks_as_furniture(blocks[box.start]))
+        if not says_so and _NEVER_AN_ENDING.isdisjoint(name_words(names)):
+            return
+        kept[place] = False
 
 
 def _home(title: Block) -> Box:
@@ -112,13 +149,13 @@ def _is_writing(block: Block) -> bool:
 
 
 def _is_furniture(block: Block) -> bool:
-    if block.tag == "pre":
+    return block.tag != "pre" and (_kind_of(block.names) is _Name.FURNITURE or _speaks_as_furniture(block))
+
+
+def _speaks_as_furniture(block: Block) -> bool:
+    if block.size > _LONGEST_FURNITURE or block.tag == "pre":
         return False
-    if _kind_of(block.names) is _Name.FURNITURE:
-        return True
-    if block.size > _LONGEST_FURNITURE:
-        return False
-    is_pager = block.links > 0 and block.tag not in HEADINGS and 2 * block.linked > block.size
+    is_pager = block.tag not in _NEVER_PAGERS and 2 * block.linked > block.size
     return bool(_FURNITURE_TEXT.match(block.text) or (is_pager and _PAGER_TEXT.match(block.text)))
 
 

@@ -40,4 +40,4 @@ def _forest(saved: dict[str, Any]) -> Forest:
     trees = [
         Tree([(column, limit) for column, limit in asked], bytes.fromhex(leaves)) for asked, leaves in saved["trees"]
     ]
-    return Forest(trees, saved["scale"], saved["bias"])
+    return Forest(trees, saved["scale"], saved["bias"], saved["width"])

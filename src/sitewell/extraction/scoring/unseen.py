@@ -2,7 +2,7 @@
 
 from turbohtml import Element
 
-_UNREAD = ("script", "style", "template", "select", "textarea", "noscript")
+_UNREAD = ("script", "style", "template", "select", "textarea", "noscript", "svg")
 _FALLBACK_SHARE = 0.5
 _SHORTEST_FALLBACK = 300  # Less is a request to turn scripts on.
 
@@ -13,6 +13,8 @@ def remove_unread(body: Element) -> None:
         tag = element.tag
         if tag == "noscript":
             fallbacks.append(element)
+        elif tag == "svg":  # Its labels are never written, and its paths slow every later walk.
+            element.clear()
         elif tag != "script" or not (element.attr("type") or "").startswith("math/tex"):
             element.extract()
     longest = max(fallbacks, key=_length, default=None)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from itertools import repeat
 
 _KINDS_OF_NAME = (
     "tagmain main",
@@ -39,14 +38,17 @@ _LOWER_WORDS = bytes(
     ord(char.lower() if char.isalnum() else " ") if char.isascii() else ord(char) for char in map(chr, range(256))
 )
 _HUMP = re.compile(r"(?=[A-Z][a-z])")
-_OPENING = 64
-_LONGEST_NAMES = 1_000
+_OPENING = 80
 
 
 def name_words(names: str) -> set[bytes]:
     if not names.islower():
-        names = _HUMP.sub(" ", names[:_LONGEST_NAMES])
+        names = _HUMP.sub(" ", names)
     return set(names.encode().translate(_LOWER_WORDS).split())
+
+
+def text_words(text: bytes) -> list[bytes]:
+    return text.translate(_LOWER_WORDS).split()
 
 
 def opening_words(text: bytes) -> list[bytes]:
@@ -67,7 +69,7 @@ class Vocabulary:
         kinds = 0
         for word in words & _KIND_BYTES.keys():
             kinds |= _KIND_BYTES[word]
-        return sum(map(self.names.get, words, repeat(0))), kinds
+        return sum(filter(None, map(self.names.get, words))), kinds
 
-    def judge_text(self, text: bytes) -> int:
-        return sum(map(self.words.get, opening_words(text), repeat(0)))
+    def judge_words(self, words: list[bytes]) -> int:
+        return sum(filter(None, map(self.words.get, words)))

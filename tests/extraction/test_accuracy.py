@@ -1,0 +1,25 @@
+"""Accuracy on a fixed sample of WCXB. The model was trained on these pages, so this guards and does not measure."""
+
+from collections import defaultdict
+from itertools import islice
+from statistics import fmean
+
+import pytest
+import wcxb
+
+import sitewell
+
+EVERY = 8
+# A little under what the sample scores. Raise them when the model improves.
+FLOORS = {"all": 0.875, "article": 0.94, "documentation": 0.92}
+
+
+@pytest.mark.skipif(not wcxb.DATA.exists(), reason=f"the WCXB pages are not at {wcxb.DATA}")
+def test_accuracy_has_not_dropped() -> None:
+    scores: dict[str, list[float]] = defaultdict(list)
+    for page in islice(wcxb.pages(), 0, None, EVERY):
+        score = wcxb.f1(sitewell.extract(page.html, url=page.url or None).text, page.main_content)
+        scores["all"].append(score)
+        scores[page.type].append(score)
+    means = {kind: round(fmean(scores[kind]), 3) for kind in FLOORS}
+    assert all(means[kind] >= floor for kind, floor in FLOORS.items()), means
