@@ -84,14 +84,15 @@ def pptx(title: str, text: str) -> bytes:
     )
 
 
-def xlsx(rows: str) -> bytes:
+def xlsx(rows: str, merged: str = "") -> bytes:
     namespaces = f'xmlns="{_SCHEMAS}/spreadsheetml/2006/main" xmlns:r="{_KINDS}"'
+    merges = merged and f'<mergeCells><mergeCell ref="{merged}"/></mergeCells>'
     sheets = '<sheets><sheet name="Prices" sheetId="1" r:id="r0"/></sheets>'
     return _package(
         {
             "xl/workbook.xml": f"<workbook {namespaces}>{sheets}</workbook>",
             "xl/_rels/workbook.xml.rels": _relations(("worksheet", "worksheets/sheet1.xml")),
-            "xl/worksheets/sheet1.xml": f"<worksheet {namespaces}><sheetData>{rows}</sheetData></worksheet>",
+            "xl/worksheets/sheet1.xml": f"<worksheet {namespaces}><sheetData>{rows}</sheetData>{merges}</worksheet>",
         }
     )
 

@@ -91,6 +91,12 @@ def test_xlsx_with_a_title_above_its_header_row():
     assert content_of(xlsx(rows)).markdown == f"## Prices\n\nList of 2024\n\n{TABLE}"
 
 
+def test_xlsx_with_two_header_rows_and_a_line_break():
+    rows = row(1, A="Plan", B="Price") + row(2, B="Month", C="Year") + row(3, A="Team\nplus", B="1", C="9")
+    lines = content_of(xlsx(rows, merged="B1:C1")).markdown.split("\n")
+    assert (lines[2], lines[4]) == ("| Plan | Price Month | Price Year |", "| Team<br>plus | 1 | 9 |")
+
+
 @pytest.mark.parametrize(
     ("make", "reason"),
     [

@@ -47,6 +47,10 @@ def test_markdown_obeys_the_settings():
     assert content.markdown == "One"
 
 
+def test_spaces_at_the_ends_of_lines_do_not_make_prose_a_listing():
+    assert content_of("One   \ntwo\n   \n", Kind.TEXT).markdown == "One  \ntwo"
+
+
 def test_plain_text_keeps_its_lines_and_its_columns():
     content = content_of(b"Notes\n\n# one\n<b>two</b>\n\nname    size\na       1\n", Kind.TEXT)
     assert content.title == "Notes"

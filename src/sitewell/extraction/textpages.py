@@ -58,10 +58,10 @@ def read_markdown(source: Source, settings: Settings) -> Content:
 
 
 def read_text(source: Source, settings: Settings) -> Content:
-    text = _text_of(source).strip("\n")
+    text = "\n".join([line.rstrip() for line in _text_of(source).split("\n")]).strip("\n")
     html = "".join(
         f"<pre>{escape(block)}</pre>" if _ALIGNED.search(block) else "<p>" + escape(block).replace("\n", "<br>")
-        for block in re.split(r"\n(?:[ \t]*\n)+", text)
+        for block in re.split(r"\n\n+", text)
     )
     html = html.replace("</pre><pre>", "\n\n")
     content = read_fragment(html, source.url, replace(settings, include_code=True))

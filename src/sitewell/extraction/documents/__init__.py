@@ -16,6 +16,8 @@ from sitewell.page import Content
 
 def read_document(source: Source, settings: Settings) -> Content:
     body = source.body if isinstance(source.body, bytes) else b""
+    if not body:
+        raise PageError("the document is empty")
     if body.startswith((ZIP_START, OLE_START)):
         document = convert_office(body)
     elif PDF_START in body[:SNIFF_BYTES]:

@@ -17,6 +17,8 @@ from sitewell.extraction.parsing import refuse_if_too_intricate
 from sitewell.media import OLE_START
 
 _TITLE_POINTS = 18
+_SPAN_TAG = re.compile("</?span[^>]*>")
+_TYPED_BREAK = re.compile("\n(?<!>\n)")
 _FONT_SIZE = re.compile(r"font-size:(\d{1,3})")
 _FORMAT_OF_STREAM: dict[str, Format] = {"PowerPoint Document": "ppt", "WordDocument": "doc", "Workbook": "xls"}
 
@@ -25,9 +27,7 @@ def convert_office(body: bytes) -> Converted:
     kind = _format_of_ole(body) if body.startswith(OLE_START) else checked_format(body)
     try:
         with office_oxide.Document.from_bytes(body, kind) as file:
-            html = file.to_html()
-            if kind.startswith("xls"):  # Halves the tags of a sheet.
-                html = html.replace("<td><p>", "<td>").replace("</p></td>", "</td>")
+            html = _with_bare_cells(file.to_html()) if kind.startswith("xls") else file.to_html()
             refuse_if_too_intricate(html)
             model = json.loads(file.to_ir_json(), object_hook=_without_content)
     except office_oxide.OfficeOxideError as error:
@@ -58,6 +58,11 @@ def convert_office(body: bytes) -> Converted:
         published=about.get("created"),
         modified=about.get("modified"),
     )
+
+
+def _with_bare_cells(html: str) -> str:
+    """Sheets with a third of the tags, and with the line breaks that were typed in cells."""
+    return _TYPED_BREAK.sub("<br>", _SPAN_TAG.sub("", html).replace("<td><p>", "<td>").replace("</p></td>", "</td>"))
 
 
 def _without_content(node: dict[str, Any]) -> dict[str, Any] | None:
@@ -92,7 +97,6 @@ def _tidy_sheets(tree: Document, sheets: list[dict[str, Any]]) -> None:
         if heading.text in hidden or not parts:
             for part in (heading, *parts):
                 part.extract()
-    tree.strip_tags("span, td > p:only-child, th > p:only-child")
     for table in tree.select("table"):
         _lift_titles(table)
     _mark_header_rows(tree)
@@ -111,6 +115,10 @@ def _mark_header_rows(tree: Document) -> None:
     """Few authors mark the header row, but nearly all have one."""
     for cell in tree.select("tr:first-child:not(:last-child) > td"):
         cell.tag = "th"
+    for groups in tree.select("tr:first-child:has(> th + th):has(> [colspan])"):  # Columns are named under these.
+        if (names := next((row for row in groups.next_siblings if isinstance(row, Element)), None)) is not None:
+            for cell in names.select(":scope > td"):
+                cell.tag = "th"
 
 
 def _mark_title(tree: Document) -> None:
