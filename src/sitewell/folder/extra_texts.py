@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
-from os.path import commonprefix
 from urllib.parse import unquote
 
 from sitewell import urls
@@ -59,10 +58,12 @@ def _opening(base: KnowledgeBase, heading: str, start_url: str) -> str:
 
 
 def _shared_folder(base: KnowledgeBase) -> str:
-    shared = None
-    for document in _live(base):
-        shared = commonprefix([document.key, document.key if shared is None else shared])
-    return "".join((shared or "").partition("?")[0].rpartition("/")[:2])
+    documents = _live(base)
+    shared = next((first.key.partition("?")[0].rpartition("/")[0] for first in documents), "")
+    for document in documents:
+        while shared and not document.key.startswith(f"{shared}/"):
+            shared = shared.rpartition("/")[0]
+    return f"{shared}/"
 
 
 def _live(base: KnowledgeBase) -> Iterator[Document]:

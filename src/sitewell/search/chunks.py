@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from sitewell.page import Content, digest
-from sitewell.search.blocks import is_term
+from sitewell.search.blocks import Block, is_term
 from sitewell.search.sections import Section, cited_url, sections_of
 from sitewell.search.splitting import pieces_of
 from sitewell.store.records import Document
@@ -28,9 +28,9 @@ class Chunk(NamedTuple):
 
 def chunks_of(content: Content) -> Iterator[Chunk]:
     """Sections never share a chunk, so an edit in one leaves the chunks of the others as they were."""
-    for section, pieces in _with_pieces(sections_of(content)):
+    for section in _joined(sections_of(content)):
         headings = tuple(heading.text for heading in section.path)
-        for text in _texts(pieces):
+        for text in _texts(section.blocks):
             yield Chunk(headings, section.anchor, text)
 
 
@@ -50,40 +50,39 @@ def chunk_entries(document: Document, content: Content) -> Iterator[dict[str, An
         }
 
 
-def _with_pieces(sections: Iterable[Section]) -> Iterator[tuple[Section, list[str]]]:
+def _joined(sections: Iterable[Section]) -> Iterator[Section]:
     """A heading with nothing under it but a subsection goes with that, as do a few words above the main heading."""
     bare: Section | None = None
-    pieces: list[str] = []
     for section in sections:
-        if bare and not _leads_into(bare, section):
-            yield bare, pieces
-            pieces = []
-        pieces += [piece for block in section.blocks for piece in pieces_of(block, MOST_CHARACTERS) if piece.strip()]
-        is_bare = len(section.blocks) == 1 if section.path else sum(map(len, pieces)) < _LONGEST_PREFACE
+        is_bare = len(section.blocks) == 1 if section.path else len(section.markdown) < _LONGEST_PREFACE
+        if bare and _leads_into(bare, section):
+            section = section._replace(blocks=bare.blocks + section.blocks)
+        elif bare:
+            yield bare
         bare = section if is_bare else None
-        if not bare:
-            yield section, pieces
-            pieces = []
+        if not is_bare:
+            yield section
     if bare:
-        yield bare, pieces
+        yield bare
 
 
 def _leads_into(bare: Section, section: Section) -> bool:
     return len(section.path) > len(bare.path) if bare.path else section.path[0].level == 1
 
 
-def _texts(pieces: list[str]) -> Iterator[str]:
+def _texts(blocks: list[Block]) -> Iterator[str]:
     held: list[str] = []
     size = 0
-    for piece in pieces:
-        # A definition starts a chunk of its own, which also keeps an edit from shifting every later cut.
-        opens_definition = size > _ENOUGH_BEFORE_A_TERM and is_term(piece) and not is_term(held[-1])
-        if held and (opens_definition or size + len(piece) > MOST_CHARACTERS):
-            term_follows = len(held) > 1 and is_term(held[-1]) and len(held[-1]) + 2 + len(piece) <= MOST_CHARACTERS
-            carried = [held.pop()] if term_follows else []
-            yield "\n\n".join(held)
-            held, size = carried, sum(len(each) + 2 for each in carried)
-        held.append(piece)
-        size += len(piece) + 2
+    for block in blocks:
+        for number, piece in enumerate(filter(str.strip, pieces_of(block, MOST_CHARACTERS))):
+            # A definition starts a chunk of its own, which also keeps an edit from shifting every later cut.
+            opens_definition = size > _ENOUGH_BEFORE_A_TERM and is_term(piece) and not is_term(held[-1])
+            if held and (number or opens_definition or size + len(piece) > MOST_CHARACTERS):
+                is_lead_in = len(held) > 1 and is_term(held[-1]) and len(held[-1]) + 2 + len(piece) <= MOST_CHARACTERS
+                carried = [held.pop()] if is_lead_in else []
+                yield "\n\n".join(held)
+                held, size = carried, sum(len(each) + 2 for each in carried)
+            held.append(piece)
+            size += len(piece) + 2
     if held:
         yield "\n\n".join(held)

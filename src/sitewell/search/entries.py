@@ -4,6 +4,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
+from functools import lru_cache
 
 from sitewell.page import Content
 from sitewell.search.chunks import Chunk, chunks_of
@@ -12,33 +13,35 @@ from sitewell.search.terms import terms_of
 from sitewell.store.search.records import Entry, Fields
 
 # What a passage defines: a line in bold, or the code or bold that opens a table row or a list item, up to any "(".
-_DEFINED = re.compile(r"\n(?:\*\*|(?:\| |[-*] )(?=`|\*\*))((?:[^\n(|<]){1,100})")
+_DEFINED = re.compile(r"\n(?:\*\*|[|*-] (?=`|\*\*))([^\n(|<]{1,100})")
 _NUMBERING = re.compile(r"^(?:\w+\s)?(?:\d+|[A-Z])\.(?:\d+\.?)*\s+")
+_AFTERWORD = re.compile(r"\(| [|–—·-] ")
+_LONGEST_NAME = 300
 
 
 def entries_of(content: Content) -> Iterator[Entry]:
-    title = _name(content.title)
-    for chunk in chunks_of(content):
+    title = _names(content.title)
+    for number, chunk in enumerate(chunks_of(content)):
         text, labels = without_links(chunk.text)
-        *outer, own = [_name(heading) for heading in chunk.headings] or [title]
+        *outer, own = [_names(heading) for heading in chunk.headings] or [title]
         fields = Fields(
-            title=_listed([title]),
-            outer=_listed([heading for heading in outer if heading != title]),
-            heading=_listed([own]),
-            defined=_listed([terms_of(name) for name in _DEFINED.findall(f"\n{text}")]),
+            title=title,
+            outer="".join(heading for heading in outer if heading != title),
+            heading=own if number or own == title else own + title,  # The first chunk stands for the page.
+            defined="".join(f" {terms_of(name)} \n" for name in _DEFINED.findall(f"\n{text}")),
             body=f" {terms_of(text)} ",
         )
         yield Entry(fields, sum(map(len, labels)) / (len(text) or 1), zlib.compress(json.dumps(chunk).encode(), 1))
 
 
 def chunk_from(passage: bytes) -> Chunk:
-    headings, anchor, text = json.loads(zlib.decompress(passage))
+    headings, anchor, text = json.loads(zlib.decompress(passage).decode())
     return Chunk(tuple(headings), anchor, text)
 
 
-def _name(heading: str) -> str:
-    return terms_of(_NUMBERING.sub("", heading[:300]))
-
-
-def _listed(names: list[str]) -> str:
-    return "\n".join(f" {name} " for name in names)
+@lru_cache(maxsize=256)
+def _names(heading: str) -> str:
+    """`2.1. csv — File reading` goes by `csv`, and by `csv — File reading`."""
+    whole = _NUMBERING.sub("", heading[:_LONGEST_NAME])
+    names = dict.fromkeys(filter(None, map(terms_of, (_AFTERWORD.split(whole)[0], whole))))
+    return "".join(f" {name} \n" for name in names)

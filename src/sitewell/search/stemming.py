@@ -5,7 +5,7 @@ import re
 _PLURAL = re.compile(r"(?<=..[^su])s$|(?<=^.[^aeiosu][^su])s$")
 _TENSE = re.compile(r"(.*[aeiouy].*?)(?:ing|(?<!e)ed)")
 _DOUBLED = re.compile(r"(?<=..)([bdgmnprt])\1$")
-_ACTION = re.compile(r"(?<=...[st])ion$")
+_ACTION = re.compile(r"(?<=....[st])ion$")
 
 
 def stem(word: str) -> str:

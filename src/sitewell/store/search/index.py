@@ -93,13 +93,9 @@ class SearchIndex:
 
     def candidates(self, ids: Iterable[int]) -> list[Candidate]:
         chunk = self._chunks.c
-        query = select(chunk.id, chunk.document_id, chunk.link_share, *self._fields).where(chunk.id.in_(ITEMS))
-        rows: list[Any] = self._database.run_for(query, ids)
-        return [Candidate(row[0], row[1], row[2], Fields._make(row[3:])) for row in rows]
-
-    def passages(self, ids: Iterable[int]) -> dict[int, bytes]:
-        query = select(self._chunks.c.id, self._chunks.c.passage).where(self._chunks.c.id.in_(ITEMS))
-        return {row.id: row.passage for row in self._database.run_for(query, ids)}
+        query = select(chunk.id, chunk.document_id, chunk.link_share, chunk.passage, *self._fields)
+        rows: list[Any] = self._database.run_for(query.where(chunk.id.in_(ITEMS)), ids)
+        return [Candidate(row[0], row[1], row[2], row[3], Fields._make(row[4:])) for row in rows]
 
     def _remove(self, document_ids: list[str]) -> dict[int, Fields]:
         statement = self._chunks.delete().where(self._chunks.c.document_id.in_(ITEMS))

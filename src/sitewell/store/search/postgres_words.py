@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from sqlalchemy import text
 
-from sitewell.store.search.records import Fields, Wanted
-from sitewell.store.search.words import Words, columns_of
+from sitewell.store.search.records import Fields, Place, Wanted
+from sitewell.store.search.words import MOST_RANKED, Words, columns_of
 
-_LABELS = {"names": "A", "context": "B", "body": "D"}
-# A name is stored a second time under this mark, as GIN cannot tell labels apart. Terms are in lower case.
-_NAME = "N"
+_LABELS = {"heading": "A", "defined": "B", "context": "C", "body": "D"}
+# GIN cannot tell labels apart, so some terms are stored again under a mark. Terms themselves are in lower case.
+_MARKS = {Place.HEADING: "H", Place.NAMES: "N", Place.ANYWHERE: ""}
 
 
 class PostgresWords(Words):
@@ -36,17 +36,18 @@ class PostgresWords(Words):
         values: dict[str, object] = {"query": " | ".join(map(_query, wanted)), "limit": limit}
         for at, (term, weight) in enumerate(weights.items()):
             values |= {f"t{at}": f"'{term}'", f"w{at}": weight}
-        statement = f"""SELECT id FROM {self.table} WHERE terms @@ CAST(:query AS tsquery)
-            ORDER BY {rank} DESC, id LIMIT :limit"""
+        found = f"SELECT id, terms FROM {self.table} WHERE terms @@ CAST(:query AS tsquery) LIMIT {MOST_RANKED}"
+        statement = f"SELECT id FROM ({found}) AS found ORDER BY {rank} DESC, id LIMIT :limit"
         return [row[0] for row in self._database.run(text(statement), values)]
 
 
 def _vector(fields: Fields) -> str:
-    columns = columns_of(fields)
-    labelled = ((term, _LABELS[name]) for name, terms in columns.items() for term in terms.split())
+    labelled = ((term, _LABELS[name]) for name, terms in columns_of(fields).items() for term in terms.split())
     lexemes = [f"'{term}':{place}{label}" for place, (term, label) in enumerate(labelled, 1)]
-    return " ".join(lexemes + [f"'{_NAME}{term}'" for term in columns["names"].split()])
+    for place, terms in ((Place.HEADING, fields.heading), (Place.NAMES, fields.heading + fields.defined)):
+        lexemes += [f"'{_MARKS[place]}{term}'" for term in terms.split()]
+    return " ".join(lexemes)
 
 
 def _query(wanted: Wanted) -> str:
-    return " & ".join(f"'{_NAME if wanted.in_names else ''}{term}'" for term in wanted.terms)
+    return " & ".join(f"'{_MARKS[wanted.place]}{term}'" for term in wanted.terms)

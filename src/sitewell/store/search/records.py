@@ -1,10 +1,11 @@
 """The rows of the search index, as plain values."""
 
+from enum import Enum, auto
 from typing import NamedTuple
 
 
 class Fields(NamedTuple):
-    """A chunk's terms, each with a space on both sides. A field that holds several names has one a line."""
+    """A chunk's terms, each with a space on both sides. In all but the body, each name is a line."""
 
     title: str
     outer: str  # The headings around its own.
@@ -40,11 +41,18 @@ class Candidate(NamedTuple):
     id: int
     document_id: str
     link_share: float
+    passage: bytes
     fields: Fields
+
+
+class Place(Enum):
+    HEADING = auto()
+    NAMES = auto()  # Its heading, or what it defines.
+    ANYWHERE = auto()
 
 
 class Wanted(NamedTuple):
     """A chunk that has all these terms."""
 
     terms: tuple[str, ...]
-    in_names: bool = False  # In its title, its heading or what it defines.
+    place: Place = Place.ANYWHERE

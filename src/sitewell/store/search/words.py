@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from sitewell.store.database import Database
 from sitewell.store.search.records import Fields, Wanted
 
+MOST_RANKED = 12_000  # Bounds the time of a search for nothing but words that are everywhere.
+
 
 class Words(ABC):
     """Terms arrive ready made, and hold no quote, backslash or space."""
@@ -33,4 +35,9 @@ class Words(ABC):
 
 
 def columns_of(fields: Fields) -> dict[str, str]:
-    return {"names": fields.heading + fields.defined, "context": fields.title + fields.outer, "body": fields.body}
+    return {
+        "heading": fields.heading,
+        "defined": fields.defined,
+        "context": fields.title + fields.outer,
+        "body": fields.body,
+    }

@@ -1,0 +1,1 @@
+"""MCP tools, with which an assistant answers from a knowledge base."""

@@ -1,0 +1,132 @@
+"""What the tools answer: Markdown of a bounded size, in which every passage has its source."""
+
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from urllib.parse import unquote
+
+from sitewell import urls
+from sitewell.errors import UsageError
+from sitewell.page import timestamp
+from sitewell.search.hits import search
+from sitewell.search.index import catch_up
+from sitewell.search.sections import Section, cited_url, sections_of
+from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.store.records import Change, Document, Event
+
+MOST_CHARACTERS = 20_000
+
+_PAGE_CHARACTERS = 14_000  # Of a document. The rest is room for its source and its list of sections.
+_LIST_CHARACTERS = 3_000
+_LONGEST_NAME = 300
+_INDEXING_SECONDS = 20  # Well within the time that clients wait for a tool.
+_SECTIONS_NAMED = 5
+_GONE = "This page is gone from the site; what follows is its last known text."
+
+
+def found(base: KnowledgeBase, query: str, limit: int) -> str:
+    is_complete = catch_up(base, _INDEXING_SECONDS)
+    note = [] if is_complete else ["Some pages are not indexed yet. Searching again will cover more of them."]
+    passages = [
+        f"[{number}] {hit.citation[: 2 * _LONGEST_NAME]}\nSource: {hit.url}\n\n{hit.text}"
+        for number, hit in enumerate(search(base, query, limit), 1)
+    ]
+    return bounded(note + (passages or ["Nothing was found. Try other or fewer words."]), "\n\n---\n\n")
+
+
+def read(base: KnowledgeBase, url: str, section: str | None, offset: int) -> str:
+    url = urls.parse_start_url(url)
+    document = _document_at(base, url)
+    content = base.contents.load([document.content_id])[document.content_id]
+    sections, notes = list(sections_of(content)), [_GONE] * (document.gone_at is not None)
+    fragment = unquote(urls.split(url).fragment)
+    chosen = _named(sections, section or fragment)
+    if section and not chosen:
+        raise UsageError(f"the page has no such section. {_listed(sections)}")
+    if fragment and not chosen and not urls.is_route(fragment):
+        notes.append("No heading has that anchor, so this is the whole page.")
+    text = "\n\n".join(each.markdown for each in chosen) or content.markdown
+    if offset and offset >= len(text):
+        raise UsageError(f"the offset is past the end of the text, which has {len(text)} characters")
+    end = _page_end(text, offset)
+    source = cited_url(document.url, chosen[0].anchor if chosen else None)
+    lines = [document.citation[:_LONGEST_NAME], f"Source: {source}", f"Fetched: {timestamp(document.fetched_at)}"]
+    parts = ["\n".join(lines + notes), text[offset:end]]
+    if end < len(text):
+        parts.append(f"[{len(text) - end} characters remain. To go on, call again with offset={end}.]")
+        parts += [] if offset else [_listed(chosen or sections)]
+    return "\n\n".join(parts)[:MOST_CHARACTERS]
+
+
+def changes(base: KnowledgeBase, limit: int, before: int | None) -> str:
+    events = base.events.latest_changes(before, limit)
+    documents = {each.id: each for each in base.documents.by("id", [event.document_id or "" for event in events])}
+    lines = [_change(base, event, documents.get(event.document_id or "")) for event in events]
+    return bounded(lines or ["No changes are recorded."], "\n")
+
+
+def bounded(parts: Iterable[str], joint: str, most: int = MOST_CHARACTERS) -> str:
+    """As many whole parts as fit, and a word on the rest."""
+    kept: list[str] = []
+    left_out = "[More was left out.]"
+    room = most - len(left_out)
+    for part in parts:
+        if (room := room - len(part) - len(joint)) < 0:
+            return joint.join([*kept, left_out])
+        kept.append(part)
+    return joint.join(kept)
+
+
+def _document_at(base: KnowledgeBase, url: str) -> Document:
+    key = urls.page_key(url)
+    other_slash = key.removesuffix("/") if key.endswith("/") else f"{key}/"
+    for each in (key, *(alias.target_key for alias in base.aliases.by("key", [key])), other_slash):
+        if documents := base.documents.by("key", [each]):
+            return documents[0]
+    raise UsageError(f"the knowledge base has no page at {url}; search gives the addresses of those that it has")
+
+
+def _named(sections: Sequence[Section], name: str) -> list[Section]:
+    """The first section with this anchor, heading or heading path, and those within it."""
+    anchor, words = name.strip().removeprefix("#"), " ".join(name.casefold().split())
+    headed = [(at, each.path) for at, each in enumerate(sections) if each.path]
+    places = [at for at, path in headed if path[-1].anchor == anchor] or [
+        at for at, path in headed if f" > {' > '.join(each.text for each in path)}".casefold().endswith(f" > {words}")
+    ]
+    if not places:
+        return []
+    first = sections[places[0]]
+    return [first, *takewhile(lambda each: len(each.path) > len(first.path), sections[places[0] + 1 :])]
+
+
+def _listed(sections: Sequence[Section]) -> str:
+    paths = [each.path for each in sections if each.path]
+    lines = [f"{'  ' * (len(path) - 1)}- {path[-1].text}" for path in paths]
+    return bounded(["Its sections:", *lines], "\n", _LIST_CHARACTERS) if lines else "It has no headings."
+
+
+def _page_end(text: str, offset: int) -> int:
+    end = offset + _PAGE_CHARACTERS
+    if end >= len(text):
+        return len(text)
+    breaks = (text.rfind(mark, end - _PAGE_CHARACTERS // 4, end) for mark in ("\n\n#", "\n\n", "\n", " "))
+    return next((place + 1 for place in breaks if place > 0), end)
+
+
+def _change(base: KnowledgeBase, event: Event, document: Document | None) -> str:
+    name = f" {document.citation[:_LONGEST_NAME]}," if document else ""
+    line = f"{event.change_seq}. {timestamp(event.at)} {event.change}:{name} {event.url}"
+    if document and event.change == Change.CHANGED and (edited := _edited_sections(base, event)):
+        more = f"; and {len(edited) - _SECTIONS_NAMED} more" if len(edited) > _SECTIONS_NAMED else ""
+        line += f" (sections: {'; '.join(edited[:_SECTIONS_NAMED])}{more})"
+    return line
+
+
+def _edited_sections(base: KnowledgeBase, event: Event) -> list[str]:
+    contents = base.contents.load([event.content_id or "", event.previous_content_id or ""])
+    if len(contents) < 2:
+        return []
+    one, other = (
+        {each.markdown: each.path[-1].text for each in sections_of(content) if each.path}
+        for content in contents.values()
+    )
+    return sorted({heading for text, heading in (one | other).items() if (text in one) != (text in other)})

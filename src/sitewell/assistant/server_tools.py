@@ -1,0 +1,109 @@
+"""The tools of a server, where each request brings the knowledge bases that its key may see."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Protocol
+
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.transport_security import TransportSecuritySettings
+from mcp.types import ToolAnnotations
+from pydantic import Field
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from sitewell.assistant import replies, tools
+from sitewell.store.knowledge_base import KnowledgeBase
+
+Slug = Annotated[str, Field(description="A knowledge base's slug, as list_knowledge_bases gives it.")]
+NewSlug = Annotated[str, Field(description="The slug of a knowledge base, which is made if there is none: my-docs.")]
+StartUrl = Annotated[str, Field(description="Where to start. Links are followed within its site.")]
+MaxPages = Annotated[int, Field(ge=1, le=1000, description="The most pages to keep.")]
+MaxDepth = Annotated[int, Field(ge=0, le=10, description="Link hops from the start; 0 is that page alone.")]
+
+_LIST = "List the knowledge bases, each with its slug, its sites, its number of pages and how its last import went."
+_IMPORT = (
+    "Start to crawl a website into a knowledge base, or to refresh one that is there. "
+    "It returns at once, and pages can be searched as they arrive; list_knowledge_bases shows when it has ended."
+)
+_ADDS_FROM_THE_WEB = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=True)
+# That check guards servers that ask for no key, and would turn away every host name but localhost.
+_ANY_HOST = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+_SITES_NAMED = 5
+
+
+class Holdings(Protocol):
+    """What a request must have as `state.holdings`."""
+
+    def base(self, slug: str) -> KnowledgeBase: ...
+
+    def bases(self) -> Iterable[tuple[str, str, KnowledgeBase, bool]]:
+        """Each after its slug and name, and before whether a crawl is at work on it."""
+
+    def start_import(self, slug: str, url: str, max_pages: int, max_depth: int) -> str:
+        """Gives the crawl's id."""
+
+
+def http_app() -> ASGIApp:
+    server = _server()
+
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        # This makes a new manager, which without sessions need live no longer than the request.
+        server.streamable_http_app(stateless_http=True, json_response=True, transport_security=_ANY_HOST)
+        manager = server.session_manager
+        async with manager.run():
+            await manager.handle_request(scope, receive, send)
+
+    return answer
+
+
+def _server() -> MCPServer[Any]:
+    server = tools.new_server()
+
+    @tools.tool(server, _LIST)
+    def list_knowledge_bases(context: Context) -> str:
+        lines = (_described(*each) for each in _holdings(context).bases())
+        return replies.bounded(lines, "\n") or "There are none yet. import_site makes one."
+
+    @tools.tool(server, tools.SEARCH)
+    def search(context: Context, knowledge_base: Slug, query: tools.Query, limit: tools.HitLimit = 8) -> str:
+        return replies.found(_holdings(context).base(knowledge_base), query, limit)
+
+    @tools.tool(server, tools.READ)
+    def read_document(
+        context: Context,
+        knowledge_base: Slug,
+        url: tools.Url,
+        section: tools.SectionName = None,
+        offset: tools.Offset = 0,
+    ) -> str:
+        return replies.read(_holdings(context).base(knowledge_base), url, section, offset)
+
+    @tools.tool(server, tools.CHANGES)
+    def list_changes(
+        context: Context, knowledge_base: Slug, limit: tools.ChangeLimit = 20, before: tools.Before = None
+    ) -> str:
+        return replies.changes(_holdings(context).base(knowledge_base), limit, before)
+
+    @tools.tool(server, _IMPORT, _ADDS_FROM_THE_WEB)
+    def import_site(
+        context: Context, knowledge_base: NewSlug, url: StartUrl, max_pages: MaxPages = 100, max_depth: MaxDepth = 3
+    ) -> str:
+        crawl_id = _holdings(context).start_import(knowledge_base, url, max_pages, max_depth)
+        return f"The import has started, as crawl {crawl_id}. list_knowledge_bases shows when it has ended."
+
+    return server
+
+
+def _holdings(context: Context) -> Holdings:
+    request: Any = context.request_context.request
+    holdings: Holdings = request.state.holdings
+    return holdings
+
+
+def _described(slug: str, name: str, base: KnowledgeBase, is_busy: bool) -> str:
+    facts = [f"pages: {base.documents.count()}"]
+    if sites := base.sites():
+        facts.append(f"sites: {', '.join(sites[:_SITES_NAMED])}")
+    if is_busy:
+        facts.append("an import is running")
+    elif (crawl := base.last_crawl()) and (crawl.error or crawl.stopped_by):
+        facts.append(f"the last import stopped: {crawl.error or crawl.stopped_by}")
+    return f"- {slug} ({name}); {'; '.join(facts)}"

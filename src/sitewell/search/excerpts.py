@@ -1,0 +1,37 @@
+"""The part of a hit that a person would want to see, with the words that were searched for marked."""
+
+import re
+from typing import NamedTuple
+
+from sitewell.search.prose import plain
+from sitewell.search.query import query_of
+from sitewell.search.terms import UNSPACED, terms_of
+
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+(?:\+\+|#)?")
+_LEADING_HEADINGS = re.compile(r"\A(?:#{1,6} .*\n+)+")
+_LEAD = 60
+
+
+class Span(NamedTuple):
+    text: str
+    is_match: bool
+
+
+def excerpt(markdown: str, typed: str, length: int = 240) -> list[Span]:
+    """Plain text, which whoever shows it must escape."""
+    text, wanted = plain(_LEADING_HEADINGS.sub("", markdown)), set(query_of(typed).telling)
+    matches = [word for word in _WORD.finditer(text) if wanted.intersection(terms_of(word[0]).split()[:1])]
+
+    def variety(first: re.Match[str]) -> int:
+        return len({each[0].lower() for each in matches if 0 <= each.start() - first.start() < length - _LEAD})
+
+    first = max(matches, key=variety).start() if matches else 0
+    start = 0 if first <= _LEAD else text.find(" ", first - _LEAD, first) + 1 or first - _LEAD
+    end = len(text) if len(text) <= start + length else max(text.rfind(" ", start, start + length), start + length - 30)
+    spans, at = [Span("… " * bool(start), False)], start
+    for word in matches:
+        if start <= word.start() and word.end() <= end:
+            spans += [Span(text[at : word.start()], False), Span(word[0], True)]
+            at = word.end()
+    spans.append(Span(text[at:end] + " …" * (end < len(text)), False))
+    return [span for span in spans if span.text]

@@ -1,0 +1,70 @@
+"""The search itself."""
+
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from sitewell.search.chunks import Chunk
+from sitewell.search.entries import chunk_from
+from sitewell.search.index import FORMAT
+from sitewell.search.ordering import Scored, in_order
+from sitewell.search.query import query_of
+from sitewell.search.scoring import Scorer, values_of
+from sitewell.search.sections import cited_url
+from sitewell.search.shortlist import shortlist
+from sitewell.search.terms import terms_of
+from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.store.records import Document
+from sitewell.store.search.index import SearchIndex
+from sitewell.store.search.records import Wanted
+
+MOST_HITS = 1_000
+
+_SHORTLIST = 150
+_OF_GONE = 0.5
+
+
+class Hit(NamedTuple):
+    url: str
+    title: str
+    heading: str
+    text: str
+    score: float
+    gone: bool
+    document_id: str
+
+    @property
+    def citation(self) -> str:
+        """Its title and headings on one line."""
+        headings = self.heading.removeprefix(f"{self.title} > ") if self.heading != self.title else ""
+        return " > ".join(filter(None, (self.title, headings))) + " (gone from the site)" * self.gone
+
+
+def search(base: KnowledgeBase, typed: str, limit: int = 10) -> list[Hit]:
+    """The best chunks that the index holds, the best first. Call `catch_up` before it."""
+    index, query = SearchIndex(base), query_of(typed)
+    progress = index.progress()
+    if not query.weights or progress is None or progress.format != FORMAT or not progress.chunks:
+        return []
+    counts = dict(zip(query.weights, index.words.count([Wanted((term,)) for term in query.weights]), strict=True))
+    values = values_of(query, counts, progress.chunks)
+    candidates = index.candidates(shortlist(index.words, query, counts, values, max(_SHORTLIST, limit)))
+    # Names, addresses and deletions come from the documents themselves, so they are never behind.
+    documents = {each.id: each for each in base.documents.by("id", {chunk.document_id for chunk in candidates})}
+    file_names = {each.id: _file_name(each) for each in documents.values()}
+    scorer, chunks, scored = Scorer(query, values, progress.characters / progress.chunks), {}, []
+    for found in candidates:
+        if document := documents.get(found.document_id):
+            chunks[found.id] = chunk = chunk_from(found.passage)
+            score = scorer.score(found, chunk.text, file_names[document.id])
+            scored.append(Scored(score if document.gone_at is None else score * _OF_GONE, found))
+    return [_hit(documents[found.document_id], chunks[found.id], score) for score, found in in_order(scored)[:limit]]
+
+
+def _file_name(document: Document) -> str:
+    name = unquote(document.key.partition("/")[2].rstrip("/").rpartition("/")[2])
+    return terms_of(name.removesuffix(".html"))
+
+
+def _hit(document: Document, chunk: Chunk, score: float) -> Hit:
+    url, is_gone = cited_url(document.url, chunk.anchor), document.gone_at is not None
+    return Hit(url, document.citation, chunk.heading, chunk.text, float(f"{score:.4g}"), is_gone, document.id)
