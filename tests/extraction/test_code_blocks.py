@@ -102,6 +102,11 @@ def test_mdbook_keeps_the_lines_that_it_folds():
             '<pre><code class="language-mjs">import a</code><code class="language-cjs">require(a)</code></pre>',
             "```mjs\nimport a\n```\n\n```cjs\nrequire(a)\n```",
         ),
+        (
+            '<pre><span class="line diff remove">a</span>\n<span class="line diff add">b</span>\n'
+            '<span class="line">c</span></pre>',
+            "```diff\n-a\n+b\n c\n```",
+        ),
         ("<ol><li>Run:<pre>a\n b</pre></li></ol>", "1. Run:\n\n   ```\n   a\n    b\n   ```"),
         ("<p><code>a`b</code> and <kbd>Ctrl</kbd>+<kbd>C</kbd></p>", "`` a`b `` and `Ctrl`+`C`"),
     ],

@@ -15,6 +15,7 @@ _LINES = (
     "div, p, li, tr, pre, [data-line], [data-ds--code--row],"
     " .line, .token-line, .code-line, .cm-line, .highlight-line, .giallo-l"
 )
+_REMOVED, _ADDED = ".ec-line.del, .line.diff.remove", ".ec-line.ins, .line.diff.add"
 _BLOCK_TAGS = frozenset({"div", "p", "li", "tr", "pre"})
 # A way of setting numbers apart from code, and how many of them make it sure.
 _LINE_NUMBERS = (
@@ -45,6 +46,8 @@ def listings(block: Element) -> list[tuple[str, str]]:
         return [(language(block), _trimmed(text))]
     block.remove(_TRIMMINGS)
     _remove_unnamed_line_numbers(block)
+    if block.select_one(_REMOVED) is not None:
+        return [("diff", _trimmed(_as_diff(block)))]
     dialects = [child for child in block if isinstance(child, Element) and child.tag == "code"]
     if len({declared_language(dialect) for dialect in dialects}) < 2:
         dialects = [block.select_one("xmp") or block]  # What surrounds an `xmp` only indents the markup.
@@ -91,6 +94,14 @@ def _remove_unnamed_line_numbers(block: Element) -> None:
             for number in numbers:
                 number.extract()
             return
+
+
+def _as_diff(block: Element) -> str:
+    """A style sheet draws the signs; without them, a line to delete would read as one to write."""
+    for line in block.select(".ec-line, .line"):
+        sign = "-" if line.matches(_REMOVED) else "+" if line.matches(_ADDED) else " "
+        (line.select_one("div.code") or line).insert(0, Text(sign))
+    return _shown_text(block)
 
 
 def _shown_text(block: Element) -> str:
