@@ -124,7 +124,9 @@ class Api:
     def items(self, path, **params):
         items, after = [], None
         while True:
-            part = self.get(path, after=after, **params)
+            reply = self.send("GET", path, params=params | {"after": after})
+            assert reply.ok, reply.text
+            part = reply.json()
             items += part["items"]
             if (after := part["next"]) is None:
                 return items

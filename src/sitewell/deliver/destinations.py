@@ -26,7 +26,7 @@ def snake_keys(value: Any) -> Any:
 
 
 WebUrl = Annotated[str, Field(max_length=limits.URL_LENGTH), AfterValidator(_web_url)]
-Secret = Annotated[str, Field(pattern=r"^[!-~]+$", max_length=4096, repr=False)]
+Secret = Annotated[str, Field(pattern=r"^[!-~]+$", max_length=4096)]
 
 
 class _Model(BaseModel):
@@ -85,8 +85,8 @@ class S3(Destination):
     kind: ClassVar[str] = "s3"
 
     bucket: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,254}$")]
-    access_key_id: Secret
-    secret_access_key: Secret
+    access_key_id: Secret = Field(repr=False)
+    secret_access_key: Secret = Field(repr=False)
     session_token: Secret | None = Field(default=None, repr=False)
     region: Annotated[str, Field(pattern=r"^[A-Za-z0-9-]{1,40}$")] = "us-east-1"
     prefix: Annotated[str, Field(max_length=500, pattern=r"^[^\x00-\x1f\x7f]*$")] = ""
@@ -112,7 +112,7 @@ class Supabase(Destination):
     kind: ClassVar[str] = "supabase"
 
     url: WebUrl
-    anon_key: Secret
+    anon_key: Secret = Field(repr=False)
     table: Annotated[str, Field(pattern=r"^\w[\w -]{0,62}$")]
 
     @property
