@@ -6,8 +6,10 @@ from sitewell.api import (
     crawl_routes,
     document_routes,
     knowledge_base_routes,
+    mcp_routes,
     monitoring,
     schedule_routes,
+    search_routes,
     source_routes,
     spider_routes,
 )
@@ -32,6 +34,8 @@ def create_app(service: Service) -> FastAPI:
     # Schedules come before knowledge bases, or their path would be taken for a slug.
     for routes in (crawl_routes, schedule_routes, knowledge_base_routes, document_routes, source_routes, monitoring):
         app.include_router(routes.router)
+    app.include_router(search_routes.router)
+    app.include_router(mcp_routes.router)
 
     @app.get("/openapi.json", include_in_schema=False)
     def openapi(_: TheCaller) -> Json:
