@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from turbohtml import Document, Element
 
-from sitewell.extraction.mending import asciidoctor, docbook, doxygen, javadoc, rustdoc, sphinx, typedoc
+from sitewell.extraction.mending import asciidoctor, docbook, doxygen, javadoc, nextra, rustdoc, sphinx, typedoc
 
 
 class Generator(NamedTuple):
@@ -38,6 +38,12 @@ GENERATORS = (
     Generator("VitePress", "main div.vp-doc", "span.lang"),
     Generator("VuePress", "div.theme-default-content"),
     Generator("Starlight", "main", "footer", "div.sl-markdown-content"),
+    Generator(
+        "Nextra",
+        "article.nextra-content > main",
+        ".nextra-callout > [class*=select-none], main > div:last-child:has(> a[title]), main > div:has(> time)",
+        mend=nextra.mend,
+    ),
     Generator("Antora", "article.doc", "nav.pagination, aside.toc", mend=asciidoctor.mend),
     Generator(
         "Asciidoctor",
