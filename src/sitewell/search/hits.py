@@ -1,7 +1,6 @@
 """The search itself."""
 
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from sitewell.search.chunks import Chunk
 from sitewell.search.entries import chunk_from
@@ -10,16 +9,14 @@ from sitewell.search.ordering import Scored, in_order
 from sitewell.search.query import query_of
 from sitewell.search.scoring import Scorer, values_of
 from sitewell.search.sections import cited_url
-from sitewell.search.shortlist import shortlist
-from sitewell.search.terms import terms_of
+from sitewell.search.shortlist import counts_of, shortlist
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Document
 from sitewell.store.search.index import SearchIndex
-from sitewell.store.search.records import Wanted
 
 MOST_HITS = 1_000
 
-_SHORTLIST = 150
+_SHORTLIST = 120
 _OF_GONE = 0.5
 
 
@@ -45,24 +42,18 @@ def search(base: KnowledgeBase, typed: str, limit: int = 10) -> list[Hit]:
     progress = index.progress()
     if not query.weights or progress is None or progress.format != FORMAT or not progress.chunks:
         return []
-    counts = dict(zip(query.weights, index.words.count([Wanted((term,)) for term in query.weights]), strict=True))
+    counts = counts_of(index.words, query.weights, progress)
     values = values_of(query, counts, progress.chunks)
     candidates = index.candidates(shortlist(index.words, query, counts, values, max(_SHORTLIST, limit)))
     # Names, addresses and deletions come from the documents themselves, so they are never behind.
     documents = {each.id: each for each in base.documents.by("id", {chunk.document_id for chunk in candidates})}
-    file_names = {each.id: _file_name(each) for each in documents.values()}
     scorer, chunks, scored = Scorer(query, values, progress.characters / progress.chunks), {}, []
     for found in candidates:
         if document := documents.get(found.document_id):
             chunks[found.id] = chunk = chunk_from(found.passage)
-            score = scorer.score(found, chunk.text, file_names[document.id])
+            score = scorer.score(found, chunk.text)
             scored.append(Scored(score if document.gone_at is None else score * _OF_GONE, found))
     return [_hit(documents[found.document_id], chunks[found.id], score) for score, found in in_order(scored)[:limit]]
-
-
-def _file_name(document: Document) -> str:
-    name = unquote(document.key.partition("/")[2].rstrip("/").rpartition("/")[2])
-    return terms_of(name.removesuffix(".html"))
 
 
 def _hit(document: Document, chunk: Chunk, score: float) -> Hit:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sitewell.store.search.records import Candidate
 
-_SUPPORT, _FURTHER_SUPPORT = 0.15, 0.7
+_SUPPORT, _FURTHER_SUPPORT = 0.2, 0.7
 _REPEAT, _MOST_REPEATS = 0.8, 5
 
 

@@ -1,49 +1,68 @@
 """Asks the database for the chunks worth scoring, at a cost that does not grow with how common the words are."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from sitewell.search.query import Query
-from sitewell.store.search.records import Place, Wanted
-from sitewell.store.search.words import Words
+from sitewell.store.search.records import Progress
+from sitewell.store.search.words import IN_HEADING, IN_NAMES, Together, Words
 
-_RANKED_ROWS = 4_000
+_RANKED_ROWS = 2_500  # For the rare terms, and as many again for the common ones.
+_READ_ROWS = 50_000  # To rank by a term at all, the database goes through every chunk that has it.
 _MOST_TERMS = 8
+
+
+def counts_of(words: Words, terms: Iterable[str], progress: Progress) -> dict[str, int]:
+    """How many chunks have each term. For a common one, that is judged from the first that do."""
+    terms, most = list(terms), _RANKED_ROWS + 1
+    return {
+        term: found if found < most else min(found * progress.last_id // last_id, progress.chunks)
+        for term, (found, last_id) in zip(terms, words.tally([(term,) for term in terms], most), strict=True)
+    }
 
 
 def shortlist(
     words: Words, query: Query, counts: Mapping[str, int], values: Mapping[str, float], size: int
 ) -> list[int]:
-    """`counts` says how many chunks have each term, and `values` what it is worth."""
     terms = sorted((term for term in query.telling if counts[term]), key=lambda term: -values[term])[:_MOST_TERMS]
     if not terms:
         return []
-    terms.sort(key=lambda term: counts[term])
-    wanted: list[Wanted] = []
-    room = _RANKED_ROWS
-    for term in terms:
-        if counts[term] <= room:
-            wanted.append(Wanted((term,)))
-            room -= counts[term]
-    if common := terms[len(wanted) :]:
-        options = list(_narrower(common))
-        sizes = {option: count for option, count in zip(options, words.count(options), strict=True) if count}
-        room += _RANKED_ROWS // 2
-        for option, count in sizes.items():
-            if count <= room:
-                wanted.append(option)
-                room -= count
-        if room > _RANKED_ROWS * 3 // 2 - size:
-            unused = [option for option in sizes if option not in wanted]
-            wanted.append(min(unused, key=sizes.__getitem__, default=Wanted((common[0],))))
-    return words.best(wanted, {term: values[term] for term in terms}, size)
+    terms.sort(key=counts.__getitem__)
+    rare, affordable = (_fitting(terms, counts, rows) for rows in (_RANKED_ROWS, _READ_ROWS))
+    wanted: list[Together] = [(term,) for term in rare]
+    if common := terms[len(rare) :]:
+        missing = size - sum(counts[term] for term in rare)
+        wanted += _narrowed(words, common, affordable[len(rare) :], missing)
+    ranking = {term: values[term] for term in affordable}
+    ranking |= {mark + term: values[term] / 2 for term in terms for mark in (IN_HEADING, IN_NAMES)}
+    return words.best(wanted, ranking, size)
 
 
-def _narrower(common: list[str]) -> Iterator[Wanted]:
+def _fitting(terms: list[str], counts: Mapping[str, int], rows: int) -> list[str]:
+    return [term for term in terms if (rows := rows - counts[term]) >= 0]
+
+
+def _narrowed(words: Words, common: list[str], affordable: list[str], missing: int) -> list[Together]:
+    """`missing` is how many chunks the shortlist lacks so far."""
+    options = list(_options(common, affordable))
+    chosen, too_wide, room = [], [], _RANKED_ROWS
+    for option, (found, _) in zip(options, words.tally(options, _RANKED_ROWS + 1), strict=True):
+        if found > room:
+            too_wide.append(option)
+        elif found:
+            chosen.append(option)
+            room -= found
+    if _RANKED_ROWS - room < missing:
+        chosen.append(too_wide[0] if too_wide else (common[0],))
+    return chosen
+
+
+def _options(common: list[str], affordable: list[str]) -> Iterator[Together]:
     """Ways to ask for terms that too many chunks have, the most promising first."""
     if len(common) > 1:
-        yield Wanted(tuple(common[:3]))
-    if len(common) > 2:
-        yield Wanted(tuple(common[:2]))
-    yield Wanted(tuple(common[:2]), Place.NAMES)
-    for term in common[:2]:
-        yield Wanted((term,), Place.HEADING)
+        yield tuple(IN_NAMES + term for term in common[:2])
+    if len(affordable) > 2:
+        yield tuple(affordable[:3])
+    if len(affordable) > 1:
+        yield tuple(affordable[:2])
+    yield from ((IN_HEADING + term,) for term in common[:2])
+    yield (IN_NAMES + common[0],)

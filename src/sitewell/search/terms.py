@@ -30,7 +30,7 @@ def terms_of(text: str) -> str:
     """In their order, between single spaces."""
     if text.isascii():
         return " ".join(map(_expanded, _TOKEN.findall(text)))
-    return " ".join(terms for token in tokens_of(text) if (terms := terms_of_token(token)))
+    return " ".join(map(terms_of_token, tokens_of(text)))
 
 
 def tokens_of(text: str) -> list[str]:
@@ -41,10 +41,10 @@ def tokens_of(text: str) -> list[str]:
 
 
 def terms_of_token(token: str) -> str:
-    if is_unspaced(token):
-        # With no dictionary to find the words, every pair of characters stands for one.
-        return " ".join([*(f"{one} {one}{other}" for one, other in pairwise(token)), token[-1]])
-    return _expanded(token)
+    if token.isascii() or not is_unspaced(token):
+        return _expanded(token)
+    # With no dictionary to find the words, every pair of characters stands for one.
+    return " ".join([*(f"{one} {one}{other}" for one, other in pairwise(token)), token[-1]])
 
 
 def parts_of(token: str) -> list[str]:
@@ -56,7 +56,7 @@ def parts_of(token: str) -> list[str]:
 
 
 def is_unspaced(token: str) -> bool:
-    return not token.isascii() and _UNSPACED_RUN.match(token) is not None
+    return _UNSPACED_RUN.match(token) is not None
 
 
 @lru_cache(maxsize=65_536)

@@ -4,17 +4,25 @@ from collections.abc import Mapping, Sequence
 
 from sqlalchemy import text
 
-from sitewell.store.search.records import Fields, Place, Wanted
-from sitewell.store.search.words import MOST_RANKED, Words, columns_of
-
-_LABELS = {"heading": "A", "defined": "B", "context": "C", "body": "D"}
-# GIN cannot tell labels apart, so some terms are stored again under a mark. Terms themselves are in lower case.
-_MARKS = {Place.HEADING: "H", Place.NAMES: "N", Place.ANYWHERE: ""}
+from sitewell.store.search.records import Fields
+from sitewell.store.search.words import MOST_RANKED, Together, Words, indexed_terms
 
 
 class PostgresWords(Words):
+    def best(self, wanted: Sequence[Together], values: Mapping[str, float], limit: int) -> list[int]:
+        # ts_rank knows nothing of how rare a term is, so each is ranked alone and then weighed.
+        rank = " + ".join(f":v{at} * ts_rank(terms, CAST(:t{at} AS tsquery))" for at in range(len(values)))
+        given: dict[str, object] = {"query": self._any_of(wanted), "limit": limit}
+        for at, (term, value) in enumerate(values.items()):
+            given |= {f"t{at}": self._any_of([(term,)]), f"v{at}": value}
+        found = f"{self._matching('query', 'id, terms')} LIMIT {MOST_RANKED}"
+        statement = f"SELECT id FROM ({found}) AS found ORDER BY ({rank}) / ln(20 + length(terms)) DESC LIMIT :limit"
+        return [row[0] for row in self._database.run(text(statement), given)]
+
     def create(self) -> None:
         self._database.run(text(f"CREATE TABLE {self.table} (id bigint PRIMARY KEY, terms tsvector NOT NULL)"))
+        # Ranking reads thousands of rows, which must not each need unpacking.
+        self._database.run(text(f"ALTER TABLE {self.table} SET (toast_tuple_target = 8160)"))
         # Every search reads the whole list of pending entries, so it is kept short.
         self._database.run(text(f"CREATE INDEX ON {self.table} USING gin (terms) WITH (gin_pending_list_limit = 512)"))
 
@@ -25,29 +33,13 @@ class PostgresWords(Words):
     def remove(self, chunks: Mapping[int, Fields]) -> None:
         self._database.run(text(f"DELETE FROM {self.table} WHERE id = ANY(:ids)"), {"ids": list(chunks)})
 
-    def count(self, wanted: Sequence[Wanted]) -> list[int]:
-        statement = f"""SELECT (SELECT count(*) FROM {self.table} WHERE terms @@ query)
-            FROM unnest(CAST(:queries AS tsquery[])) WITH ORDINALITY AS wanted (query, place) ORDER BY place"""
-        return [row[0] for row in self._database.run(text(statement), {"queries": list(map(_query, wanted))})]
+    def _matching(self, parameter: str, columns: str = "id") -> str:
+        # Hidden in a subquery, the words cannot tempt the planner to read the whole table.
+        return f"SELECT {columns} FROM {self.table} WHERE terms @@ (SELECT CAST(:{parameter} AS tsquery))"
 
-    def best(self, wanted: Sequence[Wanted], weights: Mapping[str, float], limit: int) -> list[int]:
-        # ts_rank knows nothing of how rare a term is, so each is ranked alone and then weighed.
-        rank = " + ".join(f":w{at} * ts_rank(terms, CAST(:t{at} AS tsquery), 1)" for at in range(len(weights)))
-        values: dict[str, object] = {"query": " | ".join(map(_query, wanted)), "limit": limit}
-        for at, (term, weight) in enumerate(weights.items()):
-            values |= {f"t{at}": f"'{term}'", f"w{at}": weight}
-        found = f"SELECT id, terms FROM {self.table} WHERE terms @@ CAST(:query AS tsquery) LIMIT {MOST_RANKED}"
-        statement = f"SELECT id FROM ({found}) AS found ORDER BY {rank} DESC, id LIMIT :limit"
-        return [row[0] for row in self._database.run(text(statement), values)]
+    def _any_of(self, wanted: Sequence[Together]) -> str:
+        return " | ".join(" & ".join(f"'{term}'" for term in terms) for terms in wanted)
 
 
 def _vector(fields: Fields) -> str:
-    labelled = ((term, _LABELS[name]) for name, terms in columns_of(fields).items() for term in terms.split())
-    lexemes = [f"'{term}':{place}{label}" for place, (term, label) in enumerate(labelled, 1)]
-    for place, terms in ((Place.HEADING, fields.heading), (Place.NAMES, fields.heading + fields.defined)):
-        lexemes += [f"'{_MARKS[place]}{term}'" for term in terms.split()]
-    return " ".join(lexemes)
-
-
-def _query(wanted: Wanted) -> str:
-    return " & ".join(f"'{_MARKS[wanted.place]}{term}'" for term in wanted.terms)
+    return " ".join([f"'{term}':{place}" for place, term in enumerate(indexed_terms(fields).split(), 1)])

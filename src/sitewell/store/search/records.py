@@ -1,6 +1,5 @@
 """The rows of the search index, as plain values."""
 
-from enum import Enum, auto
 from typing import NamedTuple
 
 
@@ -45,14 +44,6 @@ class Candidate(NamedTuple):
     fields: Fields
 
 
-class Place(Enum):
-    HEADING = auto()
-    NAMES = auto()  # Its heading, or what it defines.
-    ANYWHERE = auto()
-
-
-class Wanted(NamedTuple):
-    """A chunk that has all these terms."""
-
-    terms: tuple[str, ...]
-    place: Place = Place.ANYWHERE
+class Tally(NamedTuple):
+    found: int
+    last_id: int

@@ -3,10 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
-from sitewell.store.database import Database
-from sitewell.store.search.records import Fields, Wanted
+from sqlalchemy import text
 
-MOST_RANKED = 12_000  # Bounds the time of a search for nothing but words that are everywhere.
+from sitewell.store.database import Database
+from sitewell.store.search.records import Fields, Tally
+
+# Some terms are indexed again under a mark. However common a word is, few chunks are named by it.
+IN_HEADING, IN_NAMES = "§", "¶"
+
+MOST_RANKED = 8_000  # Bounds the time of a search for nothing but words that are everywhere.
+
+Together = tuple[str, ...]  # Terms that one chunk must all have.
 
 
 class Words(ABC):
@@ -15,6 +22,20 @@ class Words(ABC):
     def __init__(self, database: Database, table: str) -> None:
         self._database = database
         self.table = table
+
+    def tally(self, wanted: Sequence[Together], most: int) -> list[Tally]:
+        """Counts the chunks that each finds, in the order of their ids, and no further than `most`."""
+        rows = (
+            f"SELECT {at}, count(*), max(id) FROM ({self._matching(f'q{at}')} LIMIT {most:d}) AS found"
+            for at in range(len(wanted))
+        )
+        queries = {f"q{at}": self._any_of([each]) for at, each in enumerate(wanted)}
+        found = self._database.run(text(" UNION ALL ".join(rows) + " ORDER BY 1"), queries)
+        return [Tally(row[1], row[2] or 0) for row in found]
+
+    @abstractmethod
+    def best(self, wanted: Sequence[Together], values: Mapping[str, float], limit: int) -> list[int]:
+        """The ids of chunks that any of `wanted` finds, ranked by the terms of `values`."""
 
     @abstractmethod
     def create(self) -> None: ...
@@ -26,18 +47,15 @@ class Words(ABC):
     def remove(self, chunks: Mapping[int, Fields]) -> None: ...
 
     @abstractmethod
-    def count(self, wanted: Sequence[Wanted]) -> list[int]:
-        """How many chunks each would find."""
+    def _matching(self, parameter: str) -> str:
+        """SQL for the `id` of each chunk that the query in this parameter finds."""
 
     @abstractmethod
-    def best(self, wanted: Sequence[Wanted], weights: Mapping[str, float], limit: int) -> list[int]:
-        """The ids of chunks that any of `wanted` finds, ranked by the terms of `weights`."""
+    def _any_of(self, wanted: Sequence[Together]) -> str:
+        """In the database's query language."""
 
 
-def columns_of(fields: Fields) -> dict[str, str]:
-    return {
-        "heading": fields.heading,
-        "defined": fields.defined,
-        "context": fields.title + fields.outer,
-        "body": fields.body,
-    }
+def indexed_terms(fields: Fields) -> str:
+    marked = [IN_HEADING + term for term in dict.fromkeys(fields.heading.split())]
+    marked += [IN_NAMES + term for term in dict.fromkeys((fields.heading + fields.defined).split())]
+    return " ".join([*marked, fields.title, fields.outer, fields.heading, fields.body])
