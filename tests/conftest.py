@@ -69,3 +69,7 @@ def crawl(command, output):
 @pytest.fixture(scope="session")
 def chromium():
     return program(os.environ.get("SITEWELL_BROWSER", "chromium"))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="run the fault scripts in tests/faults at their full size")

@@ -1,6 +1,7 @@
 """A test that takes `database_url`, `server`, `api` or `stepped` runs on both databases."""
 
 import uuid
+from contextlib import closing
 
 import pytest
 from servers import SECRET, Postgres, Sitewell
@@ -95,3 +96,20 @@ def stepped(tmp_path, database_url):
     yield start
     for each in started:
         each.close()
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    from destinations import Minio
+
+    store = Minio(tmp_path_factory.mktemp("minio")).start()
+    yield store
+    store.stop()
+
+
+@pytest.fixture
+def receiver():
+    from destinations import Receiver
+
+    with closing(Receiver()) as listening:
+        yield listening

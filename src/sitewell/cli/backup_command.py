@@ -16,7 +16,7 @@ def run(arguments: Namespace) -> int:
             copied = backup.to_postgres(source, target)
         else:
             copied = backup.to_folder(source, settings, Path(target).expanduser())
-    say(f"Copied {sum(copied.values()):,} rows, with {copied.get('documents', 0):,} documents.")
+    say(f"Copied {copied:,} rows.")
     if settings.secret_key:
         say("The copy needs the same SITEWELL_SECRET_KEY.")
     elif "://" in target:

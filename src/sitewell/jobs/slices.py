@@ -1,7 +1,6 @@
 """A few seconds of one crawl. It then goes to the back of the queue, so that no crawl starves another."""
 
 import asyncio
-import logging
 import time
 from contextlib import aclosing
 from functools import partial
@@ -21,8 +20,6 @@ from sitewell.store.server.records import Job, Stage, Task
 _SLICE_SECONDS = 5
 _WATCH_SECONDS = 0.5
 _IDLE_SECONDS = 120
-
-log = logging.getLogger(__name__)
 
 
 class _Session(NamedTuple):
@@ -57,9 +54,6 @@ class Slices:
             endings.announce(service, job)
             return service.clock()
         endings.conclude(service, job)
-        log.info(
-            "crawl ended", extra={"crawl_id": job.id, "tenant": job.tenant, "status": crawl.status, "kept": crawl.kept}
-        )
         return None
 
     async def close_idle(self, seconds: float = _IDLE_SECONDS) -> None:

@@ -10,7 +10,7 @@ from sitewell.store.server.store import SCHEMAS
 from sitewell.store.server.transfer import copy
 
 
-def to_folder(source: Database, settings: Settings, folder: Path) -> dict[str, int]:
+def to_folder(source: Database, settings: Settings, folder: Path) -> int:
     """The folder is a data folder, which a server can start on."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(f"{folder} is not an empty folder")
@@ -25,6 +25,6 @@ def to_folder(source: Database, settings: Settings, folder: Path) -> dict[str, i
     return copied
 
 
-def to_postgres(source: Database, url: str) -> dict[str, int]:
+def to_postgres(source: Database, url: str) -> int:
     with Database(url, SCHEMAS) as target:
         return copy(source, target)

@@ -1,5 +1,6 @@
 """How a job ends, and what is left of it afterwards."""
 
+import logging
 from functools import partial
 
 from sitewell.crawling import runs
@@ -10,6 +11,8 @@ from sitewell.store.records import Change, Crawl, State, Status
 from sitewell.store.server.records import Job, Stage, TaskKind
 
 _COUNTED = (State.KEPT, State.FAILED, State.SKIPPED, Change.ADDED, Change.CHANGED, Change.GONE)
+
+log = logging.getLogger(__name__)
 
 
 def counts_of(base: KnowledgeBase, crawl: Crawl) -> dict[str, int]:
@@ -43,6 +46,8 @@ def conclude(service: Service, job: Job, unfinished_as: Status = Status.CANCELLE
         if job.source_id:
             source_progress.close(service, job, base, crawl)
         announce(service, job)
+        facts = {"crawl_id": job.id, "tenant": job.tenant, "status": crawl.status, "kept": crawl.kept}
+        log.info("crawl ended", extra=facts)
         store.database.after_commit(partial(service.bell.ring, job.id))
 
 

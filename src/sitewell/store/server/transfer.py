@@ -19,9 +19,9 @@ _ROWS_AT_ONCE = 500
 _LARGE_ROWS_AT_ONCE = 20
 
 
-def copy(source: Database, target: Database) -> dict[str, int]:
-    """All or nothing. Gives the number of rows in each table."""
-    copied: dict[str, int] = {}
+def copy(source: Database, target: Database) -> int:
+    """All or nothing. Gives the number of rows."""
+    copied = 0
     with _snapshot(source) as reader, target.transaction():
         target.lock("schema")
         if any(target.run(select(table).limit(1)) for table in _COPIED):
@@ -29,7 +29,7 @@ def copy(source: Database, target: Database) -> dict[str, int]:
         for table in _COPIED:
             for rows in _batches(reader, table):
                 target.put(table, rows, replace=False)
-                copied[table.name] = copied.get(table.name, 0) + len(rows)
+                copied += len(rows)
         if target.is_postgres:
             for table in (core.knowledge_bases, core.crawls):
                 # An expired crawl still names its knowledge base, whose id must not come back.

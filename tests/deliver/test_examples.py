@@ -1,0 +1,96 @@
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import closing
+
+import psycopg
+import pytest
+import requests
+from commands import ROOT, path_of, wait_until
+from destinations import ACCESS_KEY, SECRET_KEY, Postgrest, rabbitmq_queue, redis_queue, running, sqs_queue
+from servers import KEY, free_port
+from websites import Answer, tree
+
+on_one_database = pytest.mark.parametrize("server", ["sqlite"], indirect=True)
+
+
+def example(name, api, *arguments, **variables):
+    """The arguments that run it."""
+    aws = {"AWS_ACCESS_KEY_ID": ACCESS_KEY, "AWS_SECRET_ACCESS_KEY": SECRET_KEY, "AWS_DEFAULT_REGION": "us-east-1"}
+    environment = os.environ | aws | {"SITEWELL_URL": api.url, "SITEWELL_API_KEY": api.key} | variables
+    return [sys.executable, ROOT / "examples" / name, *map(str, arguments)], {"env": environment}
+
+
+def output_of(command, options):
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True, timeout=120, **options).stdout.split(
+        "\n"
+    )[:-1]
+
+
+@on_one_database
+def test_the_bucket_fills_though_the_streaming_client_is_killed(api, website, minio):
+    site, s3 = website(tree(8)), minio.new_bucket()
+    site.routes["/p1"] = Answer(site.routes["/p1"], wait=1)
+    command, options = example(
+        "stream_with_s3.py", api, site.url, S3_BUCKET=s3["bucket"], S3_ENDPOINT=minio.url, PYTHONUNBUFFERED="1"
+    )
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as client:
+        assert client.stdout.readline() == f"200 {site.url}\n"
+        client.kill()
+    api.delivered(api.items("/crawls")[0]["id"])
+    assert sorted(path_of(page["url"]) for page in minio.objects(s3).values()) == sorted(site.routes)
+
+
+@on_one_database
+def test_a_background_crawl_fills_the_documented_table_once(api, website, receiver, postgres):
+    site = website(tree(4))
+    with closing(Postgrest()) as table:
+        places = {"SUPABASE_URL": table.origin, "SUPABASE_KEY": table.KEY, "WEBHOOK_URL": receiver.url}
+        (crawl_id,) = output_of(*example("background_to_supabase.py", api, site.url, **places))
+        api.delivered(crawl_id)
+    assert (len(table.seen), receiver.bodies()[-1]["mode"]) == (5, "complete")
+    with psycopg.connect(postgres.new_database()) as database:
+        database.execute("CREATE ROLE anon")
+        database.execute(re.search(r"```sql\n(.*?)```", (ROOT / "docs/delivery.md").read_text(), re.S)[1])
+        database.execute("SET ROLE anon")
+        row = "SELECT * FROM json_populate_record(null::crawled_pages, %s)"
+        insert = f"INSERT INTO crawled_pages {row} ON CONFLICT (id) DO NOTHING"
+        for seen in table.seen:
+            database.execute(insert, [seen.body.decode()])
+        database.execute("RESET ROLE")
+        assert sorted(path_of(url) for (url,) in database.execute("SELECT url FROM crawled_pages")) == sorted(
+            site.routes
+        )
+        database.rollback()
+
+
+def test_the_checkpoint_client_gets_each_page_once_through_a_server_crash(own_server, website):
+    server, site = own_server(), website(tree(6))
+    site.routes["/p1"] = [Answer(site.routes["/p1"], wait=60), site.routes["/p1"]]
+    command, options = example("checkpoint.py", server.api(KEY), site.url, 100)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as client:
+        first = client.stdout.readline()
+        wait_until(lambda: "/p1" in site.paths)
+        server.stop()
+        server.start()
+        lines = [first, *client.stdout]
+    assert (sorted(path_of(line.split()[1]) for line in lines), client.returncode) == (sorted(site.routes), 0)
+
+
+@on_one_database
+@pytest.mark.parametrize("queue", [redis_queue, sqs_queue, rabbitmq_queue])
+def test_the_receiver_queues_what_is_signed_and_nothing_else(api, website, tmp_path, queue):
+    site, port = website(tree(3)), free_port()
+    with queue(tmp_path) as (queue_url, bodies):
+        command, options = example("receiver.py", api, port, QUEUE_URL=queue_url)
+        with running(command, tmp_path, port, **options):
+            forged = {"X-Spider-Signature": "t=1,v1=00", "webhook-id": "forged"}
+            assert requests.post(f"http://127.0.0.1:{port}/", data="{}", headers=forged, timeout=30).status_code == 401
+            (crawl_id,) = output_of(
+                *example("webhook_queue.py", api, site.url, WEBHOOK_URL=f"http://127.0.0.1:{port}/")
+            )
+            api.delivered(crawl_id)
+        queued = [body.get("mode") or path_of(body["url"]) for body in map(json.loads, bodies())]
+    assert sorted(queued) == ["/", "/p1", "/p2", "complete", "start"]
