@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> int:
             raise
         extras.write(crawl)
         if crawl.roots or crawl.kept:
-            for line in summary(crawl, frontier, arguments.output):
+            for line in summary(crawl, folder.base, arguments.output):
                 say(line)
     if crawl.error or not crawl.kept:
         raise SitewellError(with_advice(crawl.error or f"no page was kept; {arguments.output}/metadata.json says why"))

@@ -1,5 +1,6 @@
 """One URL to its outcome: robots.txt, the request, redirects and extraction."""
 
+import re
 import time
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,13 +16,21 @@ from sitewell.crawling.scope import Scope
 from sitewell.errors import PageError
 from sitewell.extraction.settings import Source
 from sitewell.fetch.reply import Reply, Validators
-from sitewell.media import Kind
+from sitewell.media import SNIFF_BYTES, Kind
 from sitewell.store.contents import Packed
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Crawl, Entry, Reason, Snapshot, Stored
 
 _PAGE_KINDS = (Kind.HTML, Kind.XHTML, Kind.MARKDOWN, Kind.TEXT)
 _PERMANENT = (301, 308)
+_PROGRAM = re.compile(
+    r"\.(pyi?|[cm]?js|jsx|tsx?|s?css|[ch]|[ch]pp|cc|cxx|cs|java|kt|scala|go|rs|rb|pl|php|lua|swift|sql"
+    r"|sh|bash|zsh|bat|ps1)$",
+    re.I,
+)
+_MARKUP = re.compile(rb"\A[\s\0\xef\xbb\xbf\xfe\xff]*<|<(!doctype|html|head|body|title)\b", re.I)
+
+NEEDS_BROWSER = "it needs the browser, which is switched off"
 
 
 @dataclass
@@ -97,7 +106,7 @@ class Visitor:
             return _Redirect(reply.location, reply.status in _PERMANENT)
         if not reply.is_success:
             return Visit(Failed(url, str(reply.error()), reply.status))
-        if reply.body is None:
+        if reply.body is None or (entry.level and _is_source_code(reply)):
             reason = Reason.DOCUMENT if reply.kind is Kind.DOCUMENT else Reason.FILE_TYPE
             return Visit(Skipped(url, reason, reply.media_type or None, reply.status))
         return await self._read(reply, reply.body, entry)
@@ -105,7 +114,7 @@ class Visitor:
     async def _read(self, reply: Reply, body: bytes, entry: Entry) -> Visit | _Redirect:
         url, status = reply.url, reply.status
         try:
-            (content, redirect, problem, _), source = await self._reader.read(reply)
+            (content, redirect, problem, is_shell), source = await self._reader.read(reply)
         except PageError as error:
             return Visit(Failed(url, str(error), status))
         if redirect:
@@ -116,7 +125,7 @@ class Visitor:
         if problem:
             return Visit(Failed(url, problem, status, packed.id), packed)
         if not content.markdown and not (self._plan.keeps_html and entry.level == 0):
-            return Visit(Skipped(url, Reason.EMPTY, None, status, packed.id), packed)
+            return Visit(Skipped(url, Reason.EMPTY, NEEDS_BROWSER if is_shell else None, status, packed.id), packed)
         # A shell can stay the same while the text that it fetches changes.
         validators = Validators() if content.rendered else reply.validators
         snapshot = Snapshot(urls.page_key(url), url, packed.id, self._recipe, *validators, time.time())
@@ -138,3 +147,12 @@ class Visitor:
         can_be_checked = snapshot.etag or snapshot.last_modified
         since = self._crawl.started_at if can_be_checked else self._crawl.trusted_since or self._crawl.started_at
         return snapshot.fetched_at >= since
+
+
+def _is_source_code(reply: Reply) -> bool:
+    """Servers give a download any type, and a real page may be at /node.js."""
+    suffix = _PROGRAM.search(urls.split(reply.url).path)
+    if suffix is None or reply.kind is Kind.TEXT:
+        return suffix is not None
+    is_run_by_server = suffix[1].lower() in ("php", "pl")
+    return reply.kind is Kind.HTML and not is_run_by_server and not _MARKUP.search((reply.body or b"")[:SNIFF_BYTES])
