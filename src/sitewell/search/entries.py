@@ -13,21 +13,27 @@ from sitewell.search.terms import terms_of
 from sitewell.store.search.records import Entry, Fields
 
 # What a passage defines: a line in bold, or the code or bold that opens a table row or a list item, up to any "(".
-_DEFINED = re.compile(r"\n(?:\*\*|[|*-] (?=`|\*\*))([^\n(|<]{1,100})")
+_DEFINED = re.compile(r"\n(?:\*\*|[|*-] (?=`[^`\n]+`.|\*\*))([^\n(|<]{1,100})")
 _NUMBERING = re.compile(r"^(?:\w+\s)?(?:\d+|[A-Z])\.(?:\d+\.?)*\s+")
-_AFTERWORD = re.compile(r"\(| [|–—·-] ")
+_AFTERWORD = re.compile(r"[(=]| [|–—·-] ")
 _LONGEST_NAME = 300
 
 
 def entries_of(content: Content) -> Iterator[Entry]:
     title = _names(content.title)
-    for number, chunk in enumerate(chunks_of(content)):
+    previous: Chunk | None = None
+    for chunk in chunks_of(content):
         text, labels = without_links(chunk.text)
         *outer, own = [_names(heading) for heading in chunk.headings] or [title]
+        if previous is None:
+            own += title * (own != title)  # The first chunk stands for the page.
+        elif (previous.headings, previous.anchor) == (chunk.headings, chunk.anchor):
+            outer, own = [*outer, own], ""  # A heading names the start of its section more than the rest.
+        previous = chunk
         fields = Fields(
             title=title,
             outer="".join(heading for heading in outer if heading != title),
-            heading=own if number or own == title else own + title,  # The first chunk stands for the page.
+            heading=own,
             defined="".join(f" {terms_of(name)} \n" for name in _DEFINED.findall(f"\n{text}")),
             body=f" {terms_of(text)} ",
         )

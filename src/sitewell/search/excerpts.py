@@ -10,6 +10,7 @@ from sitewell.search.terms import UNSPACED, terms_of
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+(?:\+\+|#)?")
 _LEADING_HEADINGS = re.compile(r"\A(?:#{1,6} .*\n+)+")
 _LEAD = 60
+_PLACES_TRIED = 50
 
 
 class Span(NamedTuple):
@@ -25,7 +26,7 @@ def excerpt(markdown: str, typed: str, length: int = 240) -> list[Span]:
     def variety(first: re.Match[str]) -> int:
         return len({each[0].lower() for each in matches if 0 <= each.start() - first.start() < length - _LEAD})
 
-    first = max(matches, key=variety).start() if matches else 0
+    first = max(matches[:_PLACES_TRIED], key=variety).start() if matches else 0
     start = 0 if first <= _LEAD else text.find(" ", first - _LEAD, first) + 1 or first - _LEAD
     end = len(text) if len(text) <= start + length else max(text.rfind(" ", start, start + length), start + length - 30)
     spans, at = [Span("… " * bool(start), False)], start

@@ -4,7 +4,7 @@ import re
 
 # Our own link targets have their spaces and parentheses escaped. An author's may hold one pair, and a title.
 _TARGET = r"""\]\((?:[^\s()]++|\([^\s()]*+\))*+(?: "[^"\n]*+")?\)"""
-LINK = re.compile(rf"\[((?:[^\[\]\\\n]++|\\.|\[[^\[\]\n]*+\])*+){_TARGET}")
+LINK = re.compile(rf"\[(?<!\\\[)((?:[^\[\]\\\n]++|\\.|\[[^\[\]\n]*+\])*+){_TARGET}")
 
 _CODE_OR_MARK = re.compile(r"\\([!-/:-@\[-`{-~])|(`++)(.+?)\2|\*+|<br>")
 

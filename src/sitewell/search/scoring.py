@@ -92,6 +92,8 @@ class Scorer:
 
     def _as_name(self, fields: Fields) -> float:
         query, names = self._query, f"\n{fields.heading}{fields.defined}"
+        if query.typed.startswith("-") and f" {query.whole} " in names:  # A flag is listed with its value and aliases.
+            return _IS_NAME
         if f" {query.whole} \n" in names:
             return _IS_TITLES_MEMBER if query.member else _IS_NAME if f"\n {query.whole} \n" in names else _ENDS_NAME
         if not query.member or f"\n {query.member} \n" not in names:

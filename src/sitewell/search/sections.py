@@ -12,7 +12,7 @@ from sitewell.search.blocks import Block, blocks_of, heading_of
 from sitewell.search.prose import plain
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
-_LONGEST_HEADING = 300
+_LONGEST_HEADING, _LONGEST_MARKDOWN = 300, 4_000
 
 
 class Section(NamedTuple):
@@ -41,7 +41,7 @@ def sections_of(content: Content) -> Iterator[Section]:
         if found := heading_of(block):
             if section.blocks:
                 yield section
-            level, text = found[0], plain(found[1])
+            level, text = found[0], plain(found[1][:_LONGEST_MARKDOWN])
             known = outline.get((level, _letters(text)))
             heading = known.popleft() if known else Heading(level, text, None)
             heading = heading._replace(text=heading.text[:_LONGEST_HEADING])

@@ -13,10 +13,10 @@ from sitewell.search.stemming import stem
 UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 )
-_LETTER = r"[\w\u0900-\u0963\u0966-\u0dff]"  # Indic vowel signs are not letters to Python.
+_RUN = r"[\w\u0900-\u0963\u0966-\u0dff]{1,80}+"  # Indic vowel signs are not letters to Python.
 _SYMBOL = r"[!#$%&*+\-/:<=>?@^|~]"
 _TOKEN = re.compile(
-    rf"(?:(?<![\w-])--?(?=[A-Za-z]))?{_LETTER}++(?:(?:[.-]|::){_LETTER}++)*+(?:(?:\+\+|#)(?!\w))?|`{_SYMBOL}{{1,4}}`"
+    rf"(?:(?<![\w-])--?(?=[A-Za-z]))?{_RUN}(?:(?:[.-]|::){_RUN}){{0,12}}+(?:(?:\+\+|#)(?!\w))?|`{_SYMBOL}{{1,4}}`"
 )
 _UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
 _JOINT = re.compile(r"[.-]|::")
