@@ -13,6 +13,7 @@ from sitewell.errors import SitewellError
 from sitewell.jobs.worker import working
 from sitewell.service import keys
 from sitewell.service.settings import Settings
+from sitewell.ui import add_web_app
 
 _LAST_REQUESTS_SECONDS = 3  # A stream that is cut after this can be resumed.
 
@@ -20,8 +21,9 @@ _LAST_REQUESTS_SECONDS = 3  # A stream that is cut after this can be resumed.
 def run(arguments: Namespace) -> int:
     settings = Settings.from_environment(arguments.data)
     with opened_service(settings, arguments) as service, _bound(arguments.host, arguments.port) as listener:
+        add_web_app(app := create_app(service))
         config = uvicorn.Config(
-            create_app(service),
+            app,
             log_config=None,
             access_log=False,
             server_header=False,

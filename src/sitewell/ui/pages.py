@@ -1,0 +1,85 @@
+"""The pages. Each is a frame that its script fills in from the API."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from sitewell.api.access import TheService, signed_in
+from sitewell.service import knowledge_bases
+from sitewell.service.problems import NotFoundError
+from sitewell.service.service import Service
+
+_TABS = ("sources", "schedules", "documents", "changes", "crawls")
+_POLICY = (
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "img-src 'self'",
+    "connect-src 'self'",
+    "form-action 'self'",
+    "base-uri 'none'",
+    "frame-ancestors 'none'",
+    # With no policy to make one, the browser refuses every string that would be parsed as HTML.
+    "require-trusted-types-for 'script'",
+    "trusted-types 'none'",
+)
+_HEADERS = {
+    "Content-Security-Policy": "; ".join(_POLICY),
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+_templates = Environment(
+    loader=PackageLoader("sitewell.ui"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+router = APIRouter()
+
+
+@router.api_route("/", methods=["GET", "HEAD"])
+def home(request: Request, service: TheService) -> HTMLResponse:
+    return _page(request, service, "knowledge_bases")
+
+
+@router.get("/app/crawls")
+def all_crawls(request: Request, service: TheService) -> HTMLResponse:
+    return _page(request, service, "crawls")
+
+
+@router.get("/app/crawls/{crawl_id}")
+def crawl(request: Request, service: TheService, crawl_id: str) -> HTMLResponse:
+    return _page(request, service, "crawl", tab="crawls", crawl_id=crawl_id)
+
+
+@router.get("/app/kb/{slug}")
+@router.get("/app/kb/{slug}/{tab}")
+def knowledge_base(request: Request, service: TheService, slug: str, tab: str = "sources") -> HTMLResponse:
+    return _page(request, service, tab if tab in (*_TABS, "search") else "not_found", slug)
+
+
+@router.get("/app/kb/{slug}/crawls/{crawl_id}")
+def crawl_of_knowledge_base(request: Request, service: TheService, slug: str, crawl_id: str) -> HTMLResponse:
+    return _page(request, service, "crawl", slug, tab="crawls", crawl_id=crawl_id)
+
+
+def _page(request: Request, service: Service, name: str, slug: str | None = None, **facts: Any) -> HTMLResponse:
+    """The sign-in form stands in for any page, so a link still leads to its page afterwards."""
+    if (caller := signed_in(request, service)) is None:
+        return _rendered("sign_in")
+    try:
+        card = knowledge_bases.find(service, caller, slug) if slug else None
+    except NotFoundError:
+        name, card = "not_found", None
+    query = request.query_params.get("q", "")
+    return _rendered(name, **{"tab": name} | facts, tenant=caller.tenant, card=card, tabs=_TABS, query=query)
+
+
+def _rendered(name: str, **facts: Any) -> HTMLResponse:
+    html = _templates.get_template(f"{name}.html").render(page=name, **facts)
+    return HTMLResponse(html, 404 if name == "not_found" else 200, _HEADERS)

@@ -1,0 +1,145 @@
+// From typed URLs to a new connector, or to more pages for one that exists.
+import { onEnter, onSubmit, toast } from "../kit/actions.js";
+import { ApiError, api, BASE } from "../kit/api.js";
+import { openDialog } from "../kit/dialogs.js";
+import { find, say } from "../kit/dom.js";
+import { place } from "../kit/menu.js";
+import { pageKey, shortUrl, siteOf, typedUrls, webUrl } from "../kit/urls.js";
+import { counted, number, whyUrlSkipped } from "../kit/words.js";
+import { LinkDetection } from "./link-detection.js";
+import { PageTable } from "./page-table.js";
+import { PageTree } from "./page-tree.js";
+import { openSettings, previewPage } from "./settings-dialog.js";
+import { openSkipped } from "./skipped-dialog.js";
+
+const PROBLEMS_NAMED = 3;
+
+const dialog = find("#website");
+const [name, typed, warning] = ["name", "typed", "warning"].map((each) => find(`#website-${each}`));
+const [urlForm, gearForm, skippedButton] = ["#website-urls", "#link-detection", "#open-skipped"].map((id) => find(id));
+const [addPage, addSubpages] = [find("#add-page"), find("#add-subpages")];
+const detection = new LinkDetection(gearForm);
+const table = new PageTable(find("#website-pages"), (url) => previewPage(url, draft.settings, draft.source?.id));
+// It outlives a slip of the Escape key. Only Cancel and Finish end it.
+let draft = null;
+
+/** With a source, the pages are added to it. */
+export async function openWebsite(source, onSaved) {
+  if (!draft || draft.source?.id !== source?.id) {
+    const settings = source?.settings ?? (await api.get(`${BASE}/sources/defaults`));
+    draft?.search?.abort();
+    draft = { source, settings, tree: new PageTree() };
+    name.value = typed.value = "";
+    typed.removeAttribute("aria-invalid");
+    say(warning, "");
+    detection.write(settings.link_detection);
+  }
+  Object.assign(draft, { onSaved }, source && { settings: source.settings });
+  find("#website-naming").hidden = find("#open-settings").hidden = name.disabled = Boolean(source);
+  openDialog(dialog, source ? `Add links to ${source.name}` : "Add a Website connector");
+  (source ? typed : name).focus();
+  draw();
+}
+
+function draw() {
+  const { length } = draft.tree.skipped;
+  table.show(draft.tree);
+  skippedButton.hidden = !length;
+  find(".count", skippedButton).textContent = number(length);
+}
+
+function linkDetection() {
+  const settings = detection.read();
+  if (gearForm.checkValidity()) return settings;
+  gearForm.showPopover();
+  gearForm.reportValidity();
+  return null;
+}
+
+async function discover(urls, subpages, link_detection) {
+  const searching = Object.assign(draft, { search: new AbortController() });
+  const body = { urls, subpages, ...link_detection, settings: draft.settings, source_id: draft.source?.id };
+  table.say(subpages ? `Looking for subpages, for up to ${link_detection.timeout} seconds…` : "Checking…");
+  typed.readOnly = true;
+  try {
+    return await api.post(`${BASE}/sources/discover`, body, searching.search.signal);
+  } finally {
+    searching.search = null;
+    typed.readOnly = false;
+    if (draft) draw();
+  }
+}
+
+async function addTyped(submitter) {
+  const [lines, link_detection] = [typedUrls(typed.value), linkDetection()];
+  if (!link_detection) return;
+  say(warning, "");
+  const bad = lines.filter((line) => !webUrl(line));
+  typed.setAttribute("aria-invalid", bad.length > 0);
+  if (!lines.length) throw new ApiError("Type or paste a URL first.");
+  if (bad.length) throw new ApiError(listed(bad.map((line) => `“${line}” is not a web address.`)));
+
+  const unseen = lines.map(webUrl).filter((url) => !draft.tree.has(url));
+  const urls = [...new Map(unseen.map((url) => [pageKey(url), url])).values()];
+  const found = urls.length
+    ? await discover(urls, submitter === addSubpages, link_detection)
+    : { pages: [], skipped: [] };
+  const duplicates = lines.length - urls.length + draft.tree.merge(found);
+  const unread = found.skipped.filter((link) => !link.found_on);
+  const warnings = [
+    duplicates && `Skipped ${counted(duplicates, "URL")} already in the list.`,
+    found.timed_out && "Time ran out. The pages found so far are listed, and the others are under Skipped links.",
+  ];
+  say(warning, warnings.filter(Boolean).join(" "));
+  typed.value = unread.map((link) => link.url).join("\n");
+  if (found.pages.length) name.value ||= siteOf(found.pages[0].url);
+  draw();
+  if (unread.length) throw new ApiError(`${listed(unread.map(whyUnread))} Skipped links lets you add a URL anyway.`);
+}
+
+const whyUnread = ({ url, reason, detail }) =>
+  `${shortUrl(url)}: ${whyUrlSkipped(reason)}${detail ? ` (${detail})` : ""}.`;
+
+function listed(problems) {
+  const more = problems.length - PROBLEMS_NAMED;
+  return problems.slice(0, PROBLEMS_NAMED).join(" ") + (more > 0 ? ` And ${number(more)} more.` : "");
+}
+
+async function finish() {
+  const { source, settings, tree, search, onSaved } = draft;
+  const [pages, link_detection] = [tree.chosen(), linkDetection()];
+  if (!link_detection) return;
+  if (search) throw new ApiError("Pages are still being looked for. Finish when they are listed.");
+  if (!pages.length) throw new ApiError("Add at least one page first.");
+  if (source) {
+    const { added } = await api.post(`${BASE}/sources/${source.id}/pages`, { pages });
+    const known = pages.length - added;
+    toast(`Added ${counted(added, "page")}.${known ? ` Skipped ${number(known)} already in the connector.` : ""}`);
+  } else {
+    await api.post(`${BASE}/sources`, { name: name.value, pages, settings: { ...settings, link_detection } });
+  }
+  draft = null;
+  dialog.close();
+  await onSaved();
+}
+
+onSubmit(urlForm, addTyped);
+onSubmit(find("#website-finish"), finish);
+onEnter(typed, (event) => urlForm.requestSubmit(event.ctrlKey || event.metaKey ? addPage : addSubpages));
+onEnter(name, () => typed.focus());
+gearForm.addEventListener("beforetoggle", () => requestAnimationFrame(() => place(gearForm, typed)));
+skippedButton.addEventListener("click", () =>
+  openSkipped(draft.tree.skipped, (links) => {
+    draft.tree.addBack(links);
+    draw();
+    if (skippedButton.hidden) typed.focus();
+  }),
+);
+find("#open-settings").addEventListener("click", () => {
+  const trialUrl = draft.tree.pages[0]?.url ?? typedUrls(typed.value)[0];
+  openSettings({ settings: draft.settings, trialUrl, save: (settings) => Object.assign(draft, { settings }) });
+});
+find("[data-cancel]", dialog).addEventListener("click", () => {
+  draft.search?.abort();
+  draft = null;
+});

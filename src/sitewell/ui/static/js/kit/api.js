@@ -1,0 +1,51 @@
+// The public API, called with the session cookie.
+const UNREACHABLE = "The server cannot be reached. Check your connection and try again.";
+const SIGNED_OUT = "You are no longer signed in. Sign in from another tab, then try again here.";
+
+export class ApiError extends Error {
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export const slug = document.querySelector("[data-slug]")?.dataset.slug;
+export const BASE = `/knowledge_base/${slug}`;
+export const SCHEDULES = "/knowledge_base/crawl-schedules";
+
+export const pageOf = (tab) => `${slug ? `/app/kb/${slug}` : "/app"}/${tab}`;
+
+async function call(method, path, body, signal) {
+  const headers = { "Content-Type": "application/json", "X-Requested-With": "sitewell" };
+  let reply, text;
+  try {
+    reply = await fetch(path, { method, headers, signal, body: body && JSON.stringify(body) });
+    text = await reply.text();
+  } catch (error) {
+    throw signal?.aborted ? error : new ApiError(UNREACHABLE);
+  }
+  if (!reply.ok) throw new ApiError(problemIn(reply, text), reply.status);
+  return text ? JSON.parse(text) : null;
+}
+
+function problemIn({ status, headers }, text) {
+  if (status === 401) return SIGNED_OUT;
+  // A proxy in front of the server answers in HTML.
+  const problem = headers.get("Content-Type")?.includes("json") && JSON.parse(text).error;
+  if (!problem) return `The server answered with an error (${status}). Try again.`;
+  return problem
+    .replace(/^(payload\.|config\.)?(urls?|pages|time|startDate): /, "")
+    .replace(/^./, (c) => c.toUpperCase());
+}
+
+function withQuery(path, params = {}) {
+  const given = Object.entries(params).filter(([, value]) => value != null && value !== "");
+  return given.length ? `${path}?${new URLSearchParams(given)}` : path;
+}
+
+export const api = {
+  get: (path, params) => call("GET", withQuery(path, params)),
+  post: (path, body, signal) => call("POST", path, body, signal),
+  patch: (path, body) => call("PATCH", path, body),
+  delete: (path, params) => call("DELETE", withQuery(path, params)),
+};

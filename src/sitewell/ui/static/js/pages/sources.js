@@ -1,0 +1,19 @@
+import { sourceRow } from "../connector/source-row.js";
+import { openWebsite } from "../connector/website-dialog.js";
+import { attempt } from "../kit/actions.js";
+import { BASE } from "../kit/api.js";
+import { find } from "../kit/dom.js";
+import { BUSY_MS, IDLE_MS, Listing } from "../kit/listing.js";
+import { withMenu } from "../kit/menu.js";
+
+const refresh = () => sources.refresh();
+const addWebsite = () => openWebsite(null, refresh);
+const sources = new Listing("sources", {
+  path: `${BASE}/sources`,
+  row: (source) => sourceRow(source, refresh),
+  onLoad: ({ items }) => (items.some((source) => source.status === "updating") ? BUSY_MS : IDLE_MS),
+});
+
+withMenu(find("#add-connector"), () => [[{ label: "Website", picture: "sources", run: addWebsite }]]);
+find("#add-first-website").addEventListener("click", () => attempt(addWebsite));
+refresh();
