@@ -1,4 +1,5 @@
 import asyncio
+import logging
 import subprocess
 import sys
 import time
@@ -66,11 +67,23 @@ def test_every_error_is_a_sitewell_error_that_names_its_cause(website):
         (lambda: list(sitewell.crawl(site.url, WHOLE)), "404"),
         (lambda: sitewell.crawl([]), "no start URL"),
         (lambda: sitewell.extract(None), "str or bytes"),
+        (lambda: sitewell.extract(b"%PDF-1.7"), "not HTML"),
+        (lambda: sitewell.scrape(None), "not NoneType"),
+        (lambda: sitewell.crawl(None), "not NoneType"),
+        (lambda: sitewell.crawl(b"x"), "not bytes"),
         (lambda: CrawlOptions(deph=1), "deph"),
+        (lambda: CrawlOptions(depth=True), "depth: must be a number"),
+        (lambda: CrawlOptions(delay="x"), 'number, or "auto"'),
         (lambda: sitewell.extract("", options=CrawlOptions(exclude_selectors="a[[")), "exclude_selectors"),
     ]:
         with pytest.raises(SitewellError, match=cause):
             call()
+
+
+def test_a_page_that_fails_is_logged(website, caplog):
+    site = website(tree(3) | {"/p1": 403})
+    assert len(list(sitewell.crawl(site.url, WHOLE))) == 2
+    assert caplog.record_tuples == [("sitewell", logging.WARNING, f"{site.url}p1: HTTP 403 Forbidden")]
 
 
 def test_credentials_are_not_shown():

@@ -1,8 +1,10 @@
 """The functions that `import sitewell` offers."""
 
+import logging
 from collections.abc import AsyncGenerator, Generator, Iterable
 from contextlib import aclosing, closing
 from datetime import UTC, datetime
+from typing import cast
 
 from sitewell import urls as addresses
 from sitewell.blocking import iterated
@@ -10,10 +12,13 @@ from sitewell.crawling import runs
 from sitewell.crawling.temporary import temporary_crawl
 from sitewell.errors import PageError, SitewellError, UsageError
 from sitewell.extraction.settings import Settings, Source
+from sitewell.media import OLE_START, PDF_START, ZIP_START
 from sitewell.options import CrawlOptions
 from sitewell.page import Content, Page
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Event, EventKind
+
+_log = logging.getLogger("sitewell")
 
 
 def extract(html: str | bytes, *, url: str | None = None, options: CrawlOptions | None = None) -> Content:
@@ -22,6 +27,8 @@ def extract(html: str | bytes, *, url: str | None = None, options: CrawlOptions 
 
     if not isinstance(html, str | bytes):
         raise UsageError(f"html must be str or bytes, not {type(html).__name__}")
+    if isinstance(html, bytes) and html.lstrip().startswith((PDF_START, ZIP_START, OLE_START)):
+        raise UsageError("this is a PDF, an Office file or an archive, not HTML; the extract command reads documents")
     address = addresses.page_address(addresses.parse_start_url(url)) if url else None
     reading = read(Source(html, url=address), Settings.of(runs.checked(options)))
     if reading.problem:
@@ -48,7 +55,8 @@ def crawl(urls: str | Iterable[str], options: CrawlOptions | None = None) -> Gen
 
 def acrawl(urls: str | Iterable[str], options: CrawlOptions | None = None) -> AsyncGenerator[Page, None]:
     """`crawl` for async code."""
-    start_urls = [addresses.parse_start_url(url) for url in ([urls] if isinstance(urls, str) else urls)]
+    is_many = isinstance(urls, Iterable) and not isinstance(urls, str | bytes)
+    start_urls = [addresses.parse_start_url(url) for url in (urls if is_many else [cast(str, urls)])]
     if not start_urls:
         raise UsageError("no start URL was given")
     return _pages(start_urls, runs.checked(options))
@@ -65,6 +73,10 @@ async def _pages(
     with temporary_crawl(start_urls, options) as run:
         async with aclosing(run.events()) as batches:
             async for events in batches:
+                for event in events:
+                    # The failure of the only start URL is raised instead.
+                    if event.kind == EventKind.FAILURE and (run.crawl.roots or len(start_urls) > 1) and not needs_page:
+                        _log.warning("%s: %s", event.url, event.error)
                 for page in _pages_of(run.base, events):
                     yield page
         if needs_page or not run.crawl.roots:

@@ -13,7 +13,11 @@ from sitewell.version import VERSION
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _REQUESTS_PER_PAGE = 20
-_NEED_A_BROWSER = ("tokens", "click", "scroll", "iframes", "sleep", "wait_for")
+NEED_A_BROWSER = ("tokens", "click", "scroll", "iframes", "sleep", "wait_for")
+_NUMBERS = (
+    *("depth", "max_pages", "max_requests", "delay", "timeout", "retries", "concurrency"),
+    *("sleep", "implicit_timeout", "page_load_timeout", "script_timeout"),
+)
 
 
 def _one_or_many(value: object) -> object:
@@ -79,16 +83,19 @@ class CrawlOptions(BaseModel):
             # Only the message is passed on: the input may be a credential.
             first = error.errors()[0]
             problem = first["msg"].removeprefix("Value error, ").replace("Input should", "must")
+            problem = problem.partition(", unable to parse")[0]
+            if any(each["loc"] == (first["loc"][0], "literal['auto']") for each in error.errors()):
+                problem += ', or "auto"'
             if first["type"] == "extra_forbidden":
                 problem = "there is no such option"
             raise OptionError(str(first["loc"][0]), problem) from None
-        if self.render_js is False and (needy := next((name for name in _NEED_A_BROWSER if getattr(self, name)), None)):
+        if self.render_js is False and (needy := next((name for name in NEED_A_BROWSER if getattr(self, name)), None)):
             raise OptionError(needy, "needs the browser, which is switched off")
 
     @property
     def renders(self) -> bool | None:
         """Always, never, or None for the pages that need it."""
-        return any(getattr(self, name) for name in _NEED_A_BROWSER) or self.render_js
+        return any(getattr(self, name) for name in NEED_A_BROWSER) or self.render_js
 
     @property
     def request_limit(self) -> int | None:
@@ -100,6 +107,13 @@ class CrawlOptions(BaseModel):
         """The fields that may be stored or shown."""
         secret = {name for name, field in type(self).model_fields.items() if not field.repr}
         return self.model_dump(mode="json", exclude=secret)
+
+    @field_validator(*_NUMBERS, mode="before")
+    @classmethod
+    def _no_switch(cls, value: object) -> object:
+        if isinstance(value, bool):
+            raise ValueError(f"must be a number, not {value}")
+        return value
 
     @field_validator("cookies", mode="before")
     @classmethod

@@ -1,6 +1,7 @@
 """URLs: the address to request, and the key that says whether two addresses are one page."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple
@@ -15,6 +16,8 @@ _LONGEST_KEY = 2_200
 _PARTS = re.compile(r"(https?)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.S)
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
 _LOCAL_HOST = re.compile(r"(localhost|[\d.]+|\[[\da-f:]+\]|[^.]+)(:\d+)?|.+:(?!443$|8443$)\d+", re.I)
+_TYPED_HOST = re.compile(r"https?:[/\\]*(?:[^/?#]*@)?([^/\\?#]*)", re.I)
+_HOST_MARKS = "-_.:[]%。．・·"
 _NOISE_PARAMETER = re.compile(
     r"(utm_\w+|gclid|dclid|gbraid|wbraid|fbclid|msclkid|yclid|igshid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi"
     r"|mkt_tok|phpsessid|jsessionid|aspsessionid\w*)(=|$)",
@@ -86,6 +89,8 @@ def page_address(url: str) -> str:
 
 def parse_start_url(typed: str) -> str:
     """A URL as a person types it. A bare name means https, or http for a local host or an odd port."""
+    if not isinstance(typed, str):
+        raise UsageError(f"a URL must be a str, not {type(typed).__name__}")
     text = typed.strip().removeprefix("//")
     if len(text) > limits.URL_LENGTH:
         raise UsageError(f"the URL {text[:40]!r}... is longer than {limits.URL_LENGTH} characters")
@@ -93,10 +98,20 @@ def parse_start_url(typed: str) -> str:
         host = re.split(r"[/?#]", text)[0]
         text = f"{'http' if _LOCAL_HOST.fullmatch(host) else 'https'}://{text}"
     url = resolve("about:blank", text)
-    if url is None or not is_web(url):
+    slip = _slip_in_host(text)
+    if url is None or not is_web(url) or slip:
         shown = re.sub(r"//[^/]*@", "//", typed)
-        raise UsageError(f"{shown!r} is not a valid http or https URL")
+        raise UsageError(f"{shown!r} is not a valid http or https URL{f': {slip}' if slip else ''}")
     return url
+
+
+def _slip_in_host(text: str) -> str | None:
+    """The URL standard makes a host of nearly anything, and the credentials would go to it."""
+    host = match[1] if (match := _TYPED_HOST.match(text)) else ""
+    if host.lower().rstrip(":;") in ("http", "https"):
+        return "it must begin with http:// or https://, once"
+    marks = (each for each in host if unicodedata.category(each)[0] == "P" or each in "=+$`~")
+    return next((f"a host name cannot hold {mark}" for mark in marks if mark not in _HOST_MARKS), None)
 
 
 def page_key(url: str) -> str:

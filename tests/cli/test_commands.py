@@ -1,11 +1,12 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 
 import pytest
-from commands import ROOT, SITEWELL, Output, sitewell
-from websites import html, tree
+from commands import ROOT, SITEWELL, Output, sitewell, wait_until
+from websites import Answer, html, redirect, tree
 
 
 @pytest.mark.parametrize(
@@ -23,10 +24,27 @@ from websites import html, tree
         (["URL", "--cookie", "nothing"], "--cookie"),
         (["URL", "--subject", "  "], "--subject"),
         (["URL", "--fast"], "--fast"),
+        (["URL", "--depth", "x"], "sitewell: --depth: 'x'"),
+        (["URL", "--subject", "Express", "API"], "'API' is not a URL; quote"),
+        (["--url", "URL", "--subject", "Express", "API"], "'API' is not a URL"),
+        (["URL", "--subject", "Learn", "Node.js"], "Node.js names a file"),
+        (["URL", "--same-domain", "false"], "a switch takes no value"),
+        (["URL", "—depth", "1"], "two hyphens"),
+        (["URL", "0.5"], "'0.5' is not a URL"),
+        (["URL", "--cookie", "a=1", "b=x.y"], "'b=...' is not a URL"),
+        (["“URL”"], "cannot hold “"),
+        (["http//127.0.0.1/"], "must begin with http://"),
+        (["https://URL"], "must begin with http://"),
+        (["site/index.html"], "names a file"),
     ],
 )
-def test_wrong_usage_is_one_line_and_changes_nothing(website, command, output, arguments, cause):
+def test_wrong_usage_is_one_line_and_changes_nothing(website, command, output, monkeypatch, arguments, cause):
     site = website({})
+    monkeypatch.setenv("http_proxy", site.url)  # So that it would see a request to any host.
+    monkeypatch.setenv("https_proxy", site.url)
+    monkeypatch.chdir(output.root.parent)
+    (output.root.parent / "site").mkdir()
+    (output.root.parent / "site/index.html").touch()
     ended = command("crawl", *(word.replace("URL", site.url) for word in arguments), "--output", output.root)
     assert (ended.status, len(ended.err.splitlines())) == (2, 1)
     assert cause in ended.err
@@ -45,6 +63,82 @@ def test_the_summary_accounts_for_every_url(website, crawl):
     assert "Kept 2 pages" in ended.err
     assert "2 added, 0 changed, 0 gone" in ended.err
     assert "Failed 1. Skipped 1: 1 file_type." in ended.err
+
+
+def test_a_bare_intranet_name_is_a_url_when_it_is_the_only_one(website, crawl, output):
+    proxy = website({"http://wiki/": html("Wiki")})
+    crawl("wiki", "--proxy", proxy.url, "--max-requests", "auto")
+    assert list(output.pages) == ["/"]
+
+
+def test_no_command_shows_the_help(command):
+    ended = command()
+    assert ended.status == 2
+    assert "save a site as a folder" in ended.err
+
+
+def test_the_summary_tells_of_earlier_and_pruned_pages(website, crawl):
+    site = website(tree(5))
+    assert "holds" not in crawl(site).err
+    assert "The folder holds 5 pages, counting 3 from earlier runs." in crawl(site, "--max-pages", "2").err
+    del site.routes["/p1"]
+    crawl(site)
+    assert "0 gone, 1 pruned.\nFailed" in crawl(site, "--prune").err
+
+
+@pytest.mark.parametrize("flags", [(), ("--exclude", "/login")])
+def test_the_summary_tells_of_an_expired_sign_in(website, crawl, flags):
+    site = website(tree(4) | {"/login": html("Sign in"), "/p1": redirect("/p2", 302), "/p3": redirect("/p2", 302)})
+    site.routes |= {"/": html("Home", "/p1", "/p2", "/p3", "/a", "/b"), "/a": html("A"), "/b": html("B")}
+    crawl(site)
+    assert "Not refreshed" not in crawl(site, "--max-pages", "2").err
+    for path in ("/p2", "/a", "/b"):
+        site.routes |= {path: redirect(f"/login?next={path}", 302), f"/login?next={path}": html("Sign in")}
+    assert f"3 pages saved earlier now redirect to {site.url}login." in crawl(site, *flags).err
+
+
+def test_an_empty_shell_names_the_browser(website, crawl, command, tmp_path):
+    app = "<div id=root></div><script src=/app.js></script>"
+    site = website({"/": html("Home", "/app"), "/app": app})
+    (tmp_path / "app.html").write_text(app)
+    assert "drop --no-render-js" in crawl(site, "--no-render-js").err
+    assert "drop --no-render-js" in command("extract", f"{site.url}app", "--no-render-js").err
+    assert "until its scripts run" in command("extract", tmp_path / "app.html").err
+
+
+@pytest.mark.parametrize("flags", [["--render-js"], ["--click", ".more"], ["--token", "a=b"]])
+def test_extract_refuses_browser_flags_for_a_file(command, tmp_path, flags):
+    (tmp_path / "page.html").write_text(html("Page"))
+    ended = command("extract", tmp_path / "page.html", *flags)
+    assert (ended.status, ended.out) == (2, "")
+    assert f"{flags[0]}: the browser reads only URLs" in ended.err
+
+
+@pytest.mark.parametrize("name", ["notes.md", "my-docs/notes.md"])
+def test_extract_takes_a_missing_file_for_no_host(website, command, monkeypatch, tmp_path, name):
+    monkeypatch.chdir(tmp_path)
+    proxy = website({})
+    assert "no such file" in command("extract", name, "--proxy", proxy.url).err
+    assert proxy.seen == []
+
+
+@pytest.mark.parametrize(
+    ("text", "markdown"),
+    [("# Notes\n\n- \x1b[32mone\x1b[0m\n- <b>two</b>", "# Notes\n\n- one\n- <b>two</b>"), ("A <b>b</b>", "A **b**")],
+)
+def test_extract_tells_markdown_from_html_where_the_name_does_not(command, tmp_path, text, markdown):
+    (tmp_path / "NOTES").write_text(text)
+    assert command("extract", tmp_path / "NOTES").out == f"{markdown}\n"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_sigterm_ends_a_crawl_as_ctrl_c_does(website, output):
+    site = website({"/": html("Home", "/slow"), "/slow": Answer(wait=20)})
+    with subprocess.Popen([*SITEWELL, "crawl", site.url, "--output", output.root], stderr=subprocess.PIPE) as process:
+        wait_until(lambda: "/slow" in site.paths)
+        process.send_signal(signal.SIGTERM)
+        assert b"Interrupted, with 1 kept" in process.communicate()[1]
+    assert (process.returncode, list(output.pages)) == (143, ["/"])
 
 
 def test_the_defaults_are_depth_two_into_a_folder_nearby(website, command, tmp_path, monkeypatch):

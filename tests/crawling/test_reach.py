@@ -27,6 +27,25 @@ def test_depth_counts_the_shortest_way_even_when_that_way_is_slow(website, crawl
     assert "--depth" in ended.err
 
 
+@pytest.mark.parametrize("media_type", ["text/plain", "text/html", "text/x-python", "application/octet-stream"])
+def test_linked_source_code_is_no_page_whatever_its_type(website, crawl, output, media_type):
+    site = website(
+        {
+            "/": html("Home", "/a.py", "/node.js", "/notes.txt"),
+            "/a.py": Answer("import os\n\nprint(1 < 2)", type=media_type),
+            "/node.js": html("Node"),
+            "/notes.txt": Answer("Notes", type="text/plain"),
+        }
+    )
+    crawl(site)
+    assert (set(output.pages), output.skipped) == ({"/", "/node.js", "/notes.txt"}, {"/a.py": "file_type"})
+
+
+def test_source_code_is_read_as_a_start_url(website, crawl, output):
+    crawl(website({"/a.py": Answer("import os", type="text/plain")}).url + "a.py")
+    assert list(output.pages) == ["/a.py"]
+
+
 def test_depth_zero_is_the_start_page_alone(website, crawl):
     site = website(tree(9))
     crawl(site, "--depth", "0")

@@ -1,8 +1,10 @@
 """Pages that need a real Chromium. One crawl covers several pages, as starting the browser is the slow part."""
 
 import os
+import shutil
 import signal
 import subprocess
+import sys
 
 import psutil
 import pytest
@@ -208,9 +210,58 @@ def test_without_a_browser_a_shell_fails_with_the_way_to_get_one(website, crawl,
     monkeypatch.setenv("SITEWELL_BROWSER", "no-such-browser")
     crawl(website({"/": shell("", "<nav><a href=/a>a</a></nav><div id=root></div>"), "/a": html("A")}))
     assert list(output.pages) == ["/a"]
-    assert "playwright install chromium" in output.failed["/"]
+    assert f"{sys.executable} -m playwright install chromium" in output.failed["/"]
     assert "FAILED  browser" in command("doctor").out
 
 
 def test_a_browser_setting_with_the_browser_off_is_refused(crawl):
     assert "--click: needs the browser" in crawl("127.0.0.1", "--no-render-js", "--click", "a", status=2).err
+
+
+def two_origins(website):
+    shared = {"Access-Control-Allow-Origin": "*"}
+    other = website(
+        {
+            "/a.js": Answer("root.append('Scripted. ')", type="text/javascript"),
+            "/api": Answer("Fetched.", headers=shared),
+            "/frame": "<p>Framed.</p>",
+        }
+    )
+    body = f"<p id=root>Own. </p><script src={other.url}a.js></script><iframe src={other.url}frame></iframe>"
+    script = f"fetch('/own'); fetch('{other.url}api').then(r => r.text()).then(text => root.append(text))"
+    return website({"/": shell(script, body), "/own": ""}), other
+
+
+def test_a_private_page_loads_from_another_port_which_gets_no_cookie(website, crawl, output):
+    site, other = two_origins(website)
+    crawl(site, "--iframes", "--cookie", "sid=secret", "--depth", "0")
+    assert "Own. Scripted. Fetched." in texts(output)["/"]
+    assert "Framed" in texts(output)["/"]
+    assert site.request_for("/own").headers["cookie"] == "sid=secret"
+    assert [seen.path for seen in other.seen if "cookie" in seen.headers] == []
+
+
+def test_a_public_page_loads_nothing_from_a_private_address(website, crawl, output, monkeypatch):
+    monkeypatch.setattr("sitewell.fetch.guard.Guard.allows", lambda *_: True)  # Loopback stands in for a public host.
+    site, other = two_origins(website)
+    crawl(site, "--iframes", "--depth", "0")
+    assert texts(output)["/"] == "Own."
+    assert other.paths == []
+
+
+def test_a_cookie_that_the_site_renews_replaces_the_old_one(website, crawl):
+    script = "fetch('/renew').then(() => fetch('/after')).then(() => root.append('Done.'))"
+    site = website(
+        {
+            "/": Answer(shell(script), headers={"Set-Cookie": "sid=old"}),
+            "/renew": Answer(headers={"Set-Cookie": "sid=new"}),
+            "/after": "",
+        }
+    )
+    crawl(site)
+    assert [site.request_for(path).headers["cookie"] for path in ("/renew", "/after")] == ["sid=old", "sid=new"]
+
+
+def test_a_browser_that_cannot_start_is_named(command, monkeypatch):
+    monkeypatch.setenv("SITEWELL_BROWSER", "true")
+    assert f"the browser {shutil.which('true')} could not start: it ended at once" in command("doctor").out

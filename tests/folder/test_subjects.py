@@ -55,6 +55,25 @@ def test_filter_never_overwrites_a_crawl(site, crawl, command, output, tmp_path)
     assert len(output.pages) == 4
 
 
+def test_a_filter_that_keeps_nothing_changes_nothing(site, crawl, command, output, tmp_path):
+    crawl(site)
+    part, arguments = Output(tmp_path / "part"), ("filter", "--input", output.root, "--output", tmp_path / "part")
+    assert command(*arguments, "--subject", "zzzz").status == 1
+    assert not part.root.exists()
+    command(*arguments, "--subject", "queue")
+    before = part.stamps()
+    assert "the best scores 0." in command(*arguments, "--subject", "sentence", "--threshold", "0.9").err
+    assert part.stamps() == before
+
+
+@pytest.mark.parametrize(("title", "is_about"), [("Index of Q", False), ("Queues", True)])
+def test_a_list_of_links_is_about_what_its_title_says(title, is_about):
+    links = "".join(f'<li><a href="/{number}">wait{number}() (in module queues)</a>' for number in range(40))
+    content = sitewell.extract(html(title, main=f"<h1>{title}</h1><ul>{links}</ul>"), url="http://example.test/")
+    assert "queues" in content.text
+    assert (Subject("queues").relevance(content, "http://example.test/page") >= THRESHOLD) is is_about
+
+
 @pytest.mark.parametrize(
     ("subject", "title", "is_about"),
     [

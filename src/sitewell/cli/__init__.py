@@ -1,21 +1,26 @@
 """The command line. Each command's module is imported only when it runs, so `--help` is quick."""
 
 import os
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
+from types import FrameType
 
 from sitewell.cli.arguments import flag_for, parse
 from sitewell.cli.terminal import say
 from sitewell.errors import OptionError, SitewellError, UsageError
 
-FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
+FAILED, WRONG_USAGE, INTERRUPTED, TERMINATED = 1, 2, 130, 143
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    terminations: list[int] = []
     try:
         arguments = parse(argv)
-        status: int = import_module(f"sitewell.cli.{arguments.command}_command").run(arguments)
+        with _termination_as_interrupt(arguments.command, terminations):
+            status: int = import_module(f"sitewell.cli.{arguments.command}_command").run(arguments)
         sys.stdout.flush()
         return status
     except OptionError as error:
@@ -25,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         say(f"sitewell: {error}")
         return WRONG_USAGE if isinstance(error, UsageError) else FAILED
     except KeyboardInterrupt:
-        return INTERRUPTED
+        return TERMINATED if terminations else INTERRUPTED
     except OSError as error:
         # Without this, Python would try standard output again as it exits, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -33,3 +38,19 @@ def main(argv: Sequence[str] | None = None) -> int:
             return 0
         say(f"sitewell: {error}")
         return FAILED
+
+
+@contextmanager
+def _termination_as_interrupt(command: str, terminations: list[int]) -> Iterator[None]:
+    """So that a crawl stopped by `timeout` or a service manager writes out what it has. Servers have their own way."""
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        terminations.append(number)
+        handler = signal.getsignal(signal.SIGINT)  # While a loop runs, this is asyncio's.
+        (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
+
+    with ExitStack() as undo:
+        if command in ("crawl", "map", "extract"):
+            with suppress(ValueError):  # Only the main thread may.
+                undo.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, interrupt))
+        yield

@@ -1,6 +1,7 @@
 """The commands and their flags. A flag that is not given is left out, so `CrawlOptions` holds the defaults."""
 
 import argparse
+import sys
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,7 +21,7 @@ _FLAGS = {
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message} (see {self.prog} --help)")
+        raise UsageError(f"{message.removeprefix('argument ')} (see {self.prog} --help)")
 
 
 def flag_for(field: str) -> str:
@@ -47,6 +48,9 @@ def parse(argv: Sequence[str] | None) -> Namespace:
         add_flags(
             commands.add_parser(name, help=summary, description=summary, argument_default=SUPPRESS, allow_abbrev=False)
         )
+    if not (sys.argv[1:] if argv is None else argv):
+        parser.print_help(sys.stderr)
+        raise UsageError("a command is needed, as in: sitewell crawl example.com/docs")
     arguments, rest = parser.parse_known_args(argv)
     # argparse takes only the first run of positional arguments, and people put URLs anywhere.
     if rest and ("sources" not in arguments or any(word.startswith("-") for word in rest)):
@@ -142,7 +146,7 @@ def _reach(parser: ArgumentParser, depth: str, pages: str) -> None:
     add = parser.add_argument_group("which pages").add_argument
     add("--depth", type=_count, metavar="N|none", help=f"link hops from a start URL ({depth})")
     add("--max-pages", type=_count, metavar="N|none", help=f"pages to keep ({pages})")
-    add("--max-requests", type=_count, metavar="N|none", help="pages to ask for (default 20 times --max-pages)")
+    add("--max-requests", type=_budget, metavar="N|none|auto", help="pages to ask for (auto: 20 times --max-pages)")
     add("--all", action="store_true", help="short for --depth none --max-pages none --delay auto")
     add("--subject", metavar="TOPIC", help="keep only the pages about this")
     add("--filter", action="append", metavar="PATTERN", help="keep only paths that hold this text or fit this glob")
@@ -217,6 +221,10 @@ def _port(text: str) -> int:
 
 def _count(text: str) -> int | None:
     return None if _word(text) == "none" else _whole(text, " or none")
+
+
+def _budget(text: str) -> int | str | None:
+    return "auto" if _word(text) == "auto" else _count(text)
 
 
 def _number(text: str, otherwise: str = "") -> float:

@@ -7,7 +7,7 @@ from sitewell.cli.translation import options_of
 from sitewell.crawling.relevance import THRESHOLD
 from sitewell.errors import SitewellError, UsageError
 from sitewell.folder.folder import is_crawled, opened
-from sitewell.folder.subset import write_subset
+from sitewell.folder.subset import best_relevance, write_subset
 
 
 def run(arguments: Namespace) -> int:
@@ -16,9 +16,12 @@ def run(arguments: Namespace) -> int:
         raise UsageError(f"--input {arguments.input} is not a folder that sitewell crawl wrote: it has no .sitewell")
     if arguments.input.resolve() == arguments.output.resolve():
         raise UsageError("--output must differ from --input")
-    with opened(arguments.input) as source, opened(arguments.output) as target:
-        kept, total = write_subset(source, target, subject, threshold).kept, source.base.documents.count()
-    if not kept:
-        raise SitewellError(f"none of {total:,} pages is about {subject!r}; try a lower --threshold than {threshold:g}")
+    with opened(arguments.input) as source:
+        total = source.base.documents.count()
+        if (best := best_relevance(source, subject, threshold)) < threshold:
+            advice = f"the best scores {best:g}, under the --threshold of {threshold:g}" if best else "try other words"
+            raise SitewellError(f"none of {total:,} pages is about {subject!r}, so nothing was written; {advice}")
+        with opened(arguments.output) as target:
+            kept = write_subset(source, target, subject, threshold).kept
     say(f"Kept {kept:,} of {total:,} pages in {arguments.output}.")
     return 0

@@ -25,7 +25,7 @@ async def _list(start_urls: list[str], options: CrawlOptions) -> None:
                 for event in events:
                     if event.kind == EventKind.PAGE:
                         give(event.url or "")
-                    elif event.kind == EventKind.FAILURE and run.crawl.roots:
+                    elif event.kind == EventKind.FAILURE and (run.crawl.roots or len(start_urls) > 1):
                         say(f"{event.url}: {event.error}")
         if run.crawl.error or not run.crawl.kept:
             raise SitewellError(with_advice(run.crawl.error or "no page was found"))

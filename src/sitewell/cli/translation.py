@@ -1,5 +1,7 @@
 """Flags into the core's own words."""
 
+import os
+import re
 from argparse import Namespace
 from typing import Any
 
@@ -9,6 +11,11 @@ from sitewell.errors import UsageError
 from sitewell.options import CrawlOptions
 
 WHOLE_SITE: dict[str, Any] = {"depth": None, "max_pages": None, "delay": "auto"}
+
+_NUMBER = re.compile(r"\d+(\.\d+)?")
+_BARE_WORD = re.compile(r"(?!localhost$)([^./:]*[.:]?|[^./:]*=.*)", re.I | re.S)
+# Of these only .md also ends host names, and far more often it ends a file's.
+_FILE_NAME = re.compile(r".*\.(x?html?|txt|md|markdown|rst|pdf|docx|pptx|xlsx|json|xml|js)", re.I)
 
 
 def options_of(arguments: Namespace, **defaults: Any) -> CrawlOptions:
@@ -22,7 +29,33 @@ def options_of(arguments: Namespace, **defaults: Any) -> CrawlOptions:
 
 
 def start_urls_of(arguments: Namespace) -> list[str]:
+    """A stray word must not become a host, which would be sent the credentials."""
     typed = [*arguments.sources, *arguments.url]
     if not typed:
         raise UsageError(f"a URL is needed, as in: sitewell {arguments.command} example.com/docs")
+    for word in map(str.strip, arguments.sources):
+        if _NUMBER.fullmatch(word) or (len(typed) > 1 and _BARE_WORD.fullmatch(word)):
+            shown = re.sub(r"(?s)=.*", "=...", word)  # It may be a cookie that lost its quotes.
+            raise UsageError(f"{shown!r} {_why_stray(word)}")
+    for word in typed:
+        is_there = os.path.isfile(word)  # noqa: PTH113 - Path raises on a long URL.
+        if is_there or ("/" not in word and is_file_name(word)):
+            raise UsageError(
+                f"{word} names a file; a URL starts with https:// or http://, and extract FILE reads a file"
+            )
     return list(map(urls.parse_start_url, typed))
+
+
+def is_file_name(word: str) -> bool:
+    """Whether it reads as a relative path to a file rather than as a URL."""
+    first, slash, _ = word.partition("/")
+    is_host = slash and ("." in first or ":" in first or first == "localhost")
+    return not is_host and _FILE_NAME.fullmatch(word) is not None
+
+
+def _why_stray(word: str) -> str:
+    if word.startswith(("–", "—")):
+        return "is not a URL or a flag; a flag begins with two hyphens"
+    if word.lower() in ("true", "false", "yes", "no", "on", "off"):
+        return "is not a URL, and a switch takes no value: write --same-domain or --no-same-domain, for example"
+    return "is not a URL; quote a value that holds a space, or put http:// before a host's name"

@@ -22,10 +22,12 @@ _FILLER = frozenset(
     " official latest stable current js".split()
 )
 _TITLE_SEPARATOR = re.compile(r"\s[|–—·•»-]\s|:\s")
+_LINK_LABEL = re.compile(r"(?<!\\)\[((?:[^\[\]\\]|\\.)*)\]\(")
 
 _IN_TITLE, _IN_PATH, _IN_BREADCRUMBS, _IN_HEADINGS, _IN_TEXT = 1.0, 0.9, 0.7, 0.8, 0.6
 _TELLING_HEADING_SHARE = 0.5
 _TELLING_DENSITY = 0.02
+_LINK_SHARE_OF_AN_INDEX = 0.6
 _PADDING_CHARACTERS = 1_200  # So that one mention in a tiny page is not a high density.
 _CHARACTERS_A_WORD = 6
 
@@ -51,6 +53,8 @@ class Subject:
             return 1.0
         parts = urls.split(url)
         title, trail, text = _plain(content.title), _plain(" / ".join(content.breadcrumbs)), _plain(content.text)
+        if any(term.search(text) for term in patterns) and _is_index(content):
+            text = ""  # Its words are about the pages that it points at.
         path = _plain(unquote(f"{parts.path} {parts.query} {parts.fragment}"))
         headings = [_plain(heading.text) for heading in content.outline]
         length = (len(text) + _PADDING_CHARACTERS) / _CHARACTERS_A_WORD
@@ -80,6 +84,10 @@ class Subject:
             if 2 * len(named) >= len(words):
                 found |= named
         return found
+
+
+def _is_index(content: Content) -> bool:
+    return sum(map(len, _LINK_LABEL.findall(content.markdown))) > _LINK_SHARE_OF_AN_INDEX * len(content.text)
 
 
 def _plain(text: str) -> str:

@@ -2,13 +2,14 @@
 
 import re
 import time
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from sitewell import limits, urls
 from sitewell.crawling import traps
 from sitewell.crawling.fetcher import Fetcher, RedirectError
-from sitewell.crawling.outcomes import Failed, Fetched, Outcome, Skipped
+from sitewell.crawling.outcomes import Failed, Fetched, Outcome, Skipped, to_json
 from sitewell.crawling.plan import Plan
 from sitewell.crawling.reader import Reader
 from sitewell.crawling.robots import Robots
@@ -40,6 +41,13 @@ class Visit:
     outcome: Outcome
     content: Packed | None = None
     snapshot: Snapshot | None = None
+
+
+def store_visits(base: KnowledgeBase, crawl: Crawl, visits: Mapping[str, Visit], waiting: Iterable[str]) -> None:
+    """By key. The outcomes of those in `waiting` are kept until their turn to be settled."""
+    base.contents.add(visit.content for visit in visits.values() if visit.content)
+    base.snapshots.put(visit.snapshot for visit in visits.values() if visit.snapshot)
+    base.frontier(crawl).stage({key: to_json(visits[key].outcome) for key in waiting})
 
 
 @dataclass

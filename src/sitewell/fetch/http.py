@@ -7,6 +7,7 @@ from email.utils import mktime_tz, parsedate_tz
 from urllib.parse import quote
 
 import aiohttp
+from aiohttp.connector import Connection
 from yarl import URL
 
 from sitewell import limits, urls
@@ -24,6 +25,16 @@ _LONGEST_HEADER = 64 * 1024
 _PRINTABLE = "".join(map(chr, range(32, 127)))
 
 
+class _Response(aiohttp.ClientResponse):
+    peer: str | None = None
+
+    async def start(self, connection: Connection) -> aiohttp.ClientResponse:
+        # A short reply has given its connection back by the time that the caller sees it.
+        if connection.transport and (name := connection.transport.get_extra_info("peername")):
+            self.peer = name[0]
+        return await super().start(connection)
+
+
 class HttpClient:
     def __init__(self, options: CrawlOptions, credentials: Credentials, guard: Guard | None = None) -> None:
         self._is_guarded = guard is not None
@@ -37,6 +48,7 @@ class HttpClient:
                 limit=0, ttl_dns_cache=300, socket_factory=guard.new_socket if guard else None
             ),
             cookie_jar=self.jar,
+            response_class=_Response,
             headers={"User-Agent": options.user_agent, "Accept": _ACCEPT},
             timeout=aiohttp.ClientTimeout(total=options.timeout),
             max_line_size=_LONGEST_HEADER,
@@ -62,8 +74,8 @@ class HttpClient:
             headers["If-Modified-Since"] = validators.last_modified
         parts, started = urls.split(url), time.monotonic()
         try:
-            address = URL(url.partition("#")[0], encoded=True)
-            request = self._session.get(address, headers=headers, allow_redirects=False, proxy=self.proxy_for(url))
+            address, proxy = URL(url.partition("#")[0], encoded=True), self.proxy_for(url)
+            request = self._session.get(address, headers=headers, allow_redirects=False, proxy=proxy)
             async with request as response:
                 seconds = time.monotonic() - started
                 kind, body = Kind.OTHER, None
@@ -82,6 +94,7 @@ class HttpClient:
                     kind=kind,
                     body=body,
                     headers=response.raw_headers,
+                    peer=response.peer if isinstance(response, _Response) and not proxy else None,
                 )
         except NETWORK_ERRORS as error:
             raise explained(error, parts.host, self.options.timeout) from None

@@ -46,6 +46,7 @@ class Reply:
     kind: Kind = Kind.OTHER
     body: bytes | None = None  # None unless it was a success of a kind that was asked for.
     headers: tuple[tuple[bytes, bytes], ...] = ()
+    peer: str | None = None  # The address that answered, unless a proxy stood between.
 
     @property
     def is_success(self) -> bool:

@@ -22,10 +22,19 @@ _BATCH = 100
 _Score = Callable[[Content, str], float]
 
 
+def best_relevance(source: Folder, subject: str, enough: float) -> float:
+    """Of the folder's pages, looking no further than the first that has `enough`."""
+    score, best = Subject(subject, _origin(source).site_names).relevance, 0.0
+    for documents in parts(source.base.documents.all(), _BATCH):
+        contents = source.base.contents.load(document.content_id for document in documents)
+        for document in documents:
+            if (best := max(best, score(contents[document.content_id], document.url))) >= enough:
+                return best
+    return best
+
+
 def write_subset(source: Folder, target: Folder, subject: str, threshold: float) -> Crawl:
-    origin, last, base = source.base.last_crawl(), target.base.last_crawl(), target.base
-    if origin is None or not source.base.documents.count():
-        raise UsageError(f"{source.disk.root} holds no pages")
+    origin, last, base = _origin(source), target.base.last_crawl(), target.base
     if last and "threshold" not in last.options and base.documents.count():
         raise UsageError(f"{target.disk.root} holds a crawl, whose pages would be lost; choose another --output")
 
@@ -49,6 +58,13 @@ def write_whole(source: KnowledgeBase, target: Folder, title: str) -> None:
         crawl.site_names = [title]
         _copy(source, target.base, crawl, lambda *_: 1, 0)
     Export(target, "both").write_all(crawl)
+
+
+def _origin(source: Folder) -> Crawl:
+    origin = source.base.last_crawl()
+    if origin is None or not source.base.documents.count():
+        raise UsageError(f"{source.disk.root} holds no pages")
+    return origin
 
 
 def _copy(source: KnowledgeBase, base: KnowledgeBase, crawl: Crawl, score: _Score, threshold: float) -> None:

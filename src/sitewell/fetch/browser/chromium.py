@@ -13,7 +13,11 @@ from sitewell.errors import PageError
 if TYPE_CHECKING:
     from playwright.async_api import Browser, Playwright
 
-INSTALL = "install Chromium or Chrome (on Debian: apt install chromium), or run: python -m playwright install chromium"
+# Under pipx or `uv tool`, the `python` on PATH has no Playwright.
+_PYTHON = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+INSTALL = (
+    f"install Chromium or Chrome (on Debian: apt install chromium), or run: {_PYTHON} -m playwright install chromium"
+)
 
 _MOST_TABS = 8
 _NAMES = (
@@ -30,6 +34,7 @@ _FLAGS = (
     "--proxy-server=http://nowhere.invalid",
     "--host-resolver-rules=MAP *.invalid ~NOTFOUND",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--enable-features=EnablePortBoundCookies",  # Or the user's cookies would go to every port of the host.
     "--disable-quic",
     "--disable-gpu",
     "--block-new-web-contents",
@@ -63,9 +68,10 @@ class Chromium:
         from playwright.async_api import Error, async_playwright
 
         self._playwright = self._playwright or await async_playwright().start()
+        program = _installed() or _required(self._playwright.chromium.executable_path)
         try:
             return await self._playwright.chromium.launch(
-                executable_path=_installed() or _required(self._playwright.chromium.executable_path),
+                executable_path=program,
                 args=_FLAGS,
                 chromium_sandbox=sys.platform == "win32" or os.geteuid() != 0,  # Chromium refuses root a sandbox.
                 handle_sigint=False,
@@ -73,7 +79,10 @@ class Chromium:
             )
         except Error as error:
             cause = re.search(r"(?im)^.*(sandbox|error while loading).*$", error.message.partition("<launching>")[0])
-            raise PageError(f"the browser could not start: {cause[0] if cause else first_line(error)}") from None
+            why = cause[0] if cause else first_line(error)
+            if "has been closed" in why:
+                why = "it ended at once; SITEWELL_BROWSER can name another Chromium or Chrome"
+            raise PageError(f"the browser {program} could not start: {why}") from None
 
 
 def first_line(error: Exception) -> str:

@@ -6,12 +6,14 @@ from contextlib import suppress
 from playwright.async_api import Browser, BrowserContext, Error, ProxySettings
 from yarl import URL
 
+from sitewell import urls
 from sitewell.errors import PageError
 from sitewell.fetch.browser.chromium import Chromium, first_line
 from sitewell.fetch.browser.cookies import SharedCookies
 from sitewell.fetch.browser.script import script
 from sitewell.fetch.browser.tab import Tab
 from sitewell.fetch.browser.traffic import Traffic
+from sitewell.fetch.guard import Guard
 from sitewell.fetch.guard_proxy import GuardProxy
 from sitewell.fetch.http import HttpClient
 from sitewell.fetch.reply import Permission, Rendering, Reply
@@ -23,6 +25,15 @@ class _Context:
     def __init__(self, browser: Browser, context: BrowserContext, cookies: SharedCookies) -> None:
         self.browser, self.context, self.cookies = browser, context, cookies
         self.idle: list[Tab] = []
+        self._local_origins: set[str] = set()
+
+    async def admit(self, reply: Reply) -> None:
+        """A page that is handed to Chromium has no address, so it counts as public and is kept from private ones."""
+        origin = urls.split(reply.url).origin
+        if origin not in self._local_origins and _is_private(reply):
+            with suppress(Error):  # An older Chromium has neither the check nor the permission.
+                await self.context.grant_permissions(["local-network-access"], origin=origin)
+            self._local_origins.add(origin)
 
 
 class Renderer:
@@ -55,7 +66,8 @@ class Renderer:
         tab = context.idle.pop() if context.idle else await self._new_tab(context.context)
         is_reusable = False
         try:
-            await context.cookies.to_browser()
+            await context.admit(reply)
+            await context.cookies.to_browser(tab.page, reply.url)
             rendering = await tab.render(reply, may_frame)
             await context.cookies.from_browser(reply.url)
             is_reusable = tab.uses < _USES_OF_A_TAB
@@ -86,10 +98,7 @@ class Renderer:
                     reduced_motion="reduce",
                 )
                 await context.add_init_script(script(credentials.origins, self._options.tokens))
-                cookies = SharedCookies(context, self._client.jar)
-                for origin in credentials.origins:
-                    await cookies.give(origin, credentials.cookies)
-                self._current = _Context(browser, context, cookies)
+                self._current = _Context(browser, context, SharedCookies(context, self._client.jar, credentials))
             return self._current
 
     async def _route(self, url: str) -> ProxySettings:
@@ -99,6 +108,14 @@ class Renderer:
             return {"server": "http://nowhere.invalid", "bypass": "*,localhost,127.0.0.1,[::1]"}
         proxy = URL(address)
         return {"server": str(proxy.origin()), "username": proxy.user, "password": proxy.password}
+
+
+def _is_private(reply: Reply) -> bool:
+    host = URL(reply.url, encoded=True).raw_host or ""
+    try:
+        return not Guard().allows(reply.peer or host)
+    except ValueError:  # Behind a proxy, a name tells nothing of its address.
+        return host == "localhost"
 
 
 async def _is_alive(browser: Browser) -> bool:
