@@ -23,7 +23,7 @@ def postgresql_terms() -> Answers:
 
 
 def python_terms() -> tuple[Answers, Answers]:
-    """The top-level terms that have links of their own: the topics, and the names of the library's objects."""
+    """The top-level terms that have links of their own: the topics, and every 10th name of an object."""
     topics: Answers = {}
     names: Answers = {}
     html = (folder_of("python") / "genindex-all.html").read_text()
@@ -33,7 +33,7 @@ def python_terms() -> tuple[Answers, Answers]:
                 term = _text(link[2])
                 answers = topics if re.search(r"#(index|term)-", link[1]) else names
                 answers.setdefault(_as_typed(term), set()).update(_PAGE.findall(entry))
-    return topics, names
+    return topics, dict(sorted(names.items())[::10])
 
 
 def java_names() -> tuple[Answers, Answers]:

@@ -58,11 +58,12 @@ def copy_of(source: KnowledgeBase, database: Database) -> KnowledgeBase:
     return base
 
 
-def milliseconds(base: KnowledgeBase, query: str) -> float:
-    started = time.perf_counter()
+def milliseconds(base: KnowledgeBase, query: str) -> tuple[float, float]:
+    """By the clock, and of this process's CPU."""
+    started, cpu_started = time.perf_counter(), time.process_time()
     catch_up(base)  # As every front end does.
     search(base, query)
-    return (time.perf_counter() - started) * 1000
+    return (time.perf_counter() - started) * 1000, (time.process_time() - cpu_started) * 1000
 
 
 def report(base: KnowledgeBase, sets: dict[str, list[str]]) -> None:
@@ -73,9 +74,11 @@ def report(base: KnowledgeBase, sets: dict[str, list[str]]) -> None:
     print(f"Indexed {base.documents.count():,} pages in {seconds:.0f} s ({cpu:.0f} s of this process's CPU).")
     times = {name: [milliseconds(base, query) for query in queries] for name, queries in sets.items()}
     times["all"] = [each for column in times.values() for each in column]
-    print(f"{'ms':22}{'queries':>8}{'median':>8}{'95%':>8}{'most':>8}")
+    print(f"{'ms':22}{'queries':>8}{'median':>8}{'95%':>8}{'most':>8}{'CPU median':>12}{'95%':>8}")
     for name, column in times.items():
-        print(f"{name:22}{len(column):8}{median(column):8.1f}{quantiles(column, n=20)[-1]:8.1f}{max(column):8.1f}")
+        clock, busy = zip(*column, strict=True)
+        by_clock = f"{median(clock):8.1f}{quantiles(clock, n=20)[-1]:8.1f}{max(clock):8.1f}"
+        print(f"{name:22}{len(column):8}{by_clock}{median(busy):12.1f}{quantiles(busy, n=20)[-1]:8.1f}")
 
 
 if __name__ == "__main__":

@@ -40,9 +40,9 @@ def search(base: KnowledgeBase, typed: str, limit: int = 10) -> list[Hit]:
     """The best chunks that the index holds, the best first. Call `catch_up` before it."""
     index, query = SearchIndex(base), query_of(typed)
     progress = index.progress()
-    if not query.weights or progress is None or progress.format != FORMAT or not progress.chunks:
+    if not query.telling or progress is None or progress.format != FORMAT or not progress.chunks:
         return []
-    counts = counts_of(index.words, query.weights, progress)
+    counts = counts_of(index.words, query, progress)
     values = values_of(query, counts, progress.chunks)
     candidates = index.candidates(shortlist(index.words, query, counts, values, max(_SHORTLIST, limit)))
     # Names, addresses and deletions come from the documents themselves, so they are never behind.

@@ -1,23 +1,36 @@
 """Asks the database for the chunks worth scoring, at a cost that does not grow with how common the words are."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from sitewell.search.query import Query
+from sitewell.store.database import Database
 from sitewell.store.search.records import Progress
 from sitewell.store.search.words import IN_HEADING, IN_NAMES, Together, Words
 
 _RANKED_ROWS = 2_500  # For the rare terms, and as many again for the common ones.
 _READ_ROWS = 50_000  # To rank by a term at all, the database goes through every chunk that has it.
 _MOST_TERMS = 8
+_FILLER_RARITY = 4  # A filler word is not worth counting, and is taken to be in one chunk of this many.
 
 
-def counts_of(words: Words, terms: Iterable[str], progress: Progress) -> dict[str, int]:
+def counts_of(words: Words, query: Query, progress: Progress) -> dict[str, int]:
     """How many chunks have each term. For a common one, that is judged from the first that do."""
-    terms, most = list(terms), _RANKED_ROWS + 1
-    return {
-        term: found if found < most else min(found * progress.last_id // last_id, progress.chunks)
-        for term, (found, last_id) in zip(terms, words.tally([(term,) for term in terms], most), strict=True)
-    }
+    common, most = _common_counts(words.database, words.table, progress), _RANKED_ROWS + 1
+    counts = dict.fromkeys(query.weights, progress.chunks // _FILLER_RARITY + 1)
+    counts |= {term: common[term] for term in query.telling if term in common}
+    if unknown := [term for term in query.telling if term not in common]:
+        for term, (found, last_id) in zip(unknown, words.tally([(term,) for term in unknown], most), strict=True):
+            counts[term] = found
+            if found == most:
+                counts[term] = common[term] = max(min(found * progress.last_id // last_id, progress.chunks), most)
+    return counts
+
+
+@lru_cache(maxsize=64)
+def _common_counts(database: Database, table: str, progress: Progress) -> dict[str, int]:
+    """Filled in by searches while the index stays as it is. These terms are few, and the slowest to count."""
+    return {}
 
 
 def shortlist(

@@ -17,21 +17,21 @@ class PostgresWords(Words):
             given |= {f"t{at}": self._any_of([(term,)]), f"v{at}": value}
         found = f"{self._matching('query', 'id, terms')} LIMIT {MOST_RANKED}"
         statement = f"SELECT id FROM ({found}) AS found ORDER BY ({rank}) / ln(20 + length(terms)) DESC LIMIT :limit"
-        return [row[0] for row in self._database.run(text(statement), given)]
+        return [row[0] for row in self.database.run(text(statement), given)]
 
     def create(self) -> None:
-        self._database.run(text(f"CREATE TABLE {self.table} (id bigint PRIMARY KEY, terms tsvector NOT NULL)"))
+        self.database.run(text(f"CREATE TABLE {self.table} (id bigint PRIMARY KEY, terms tsvector NOT NULL)"))
         # Ranking reads thousands of rows, which must not each need unpacking.
-        self._database.run(text(f"ALTER TABLE {self.table} SET (toast_tuple_target = 8160)"))
+        self.database.run(text(f"ALTER TABLE {self.table} SET (toast_tuple_target = 8160)"))
         # Every search reads the whole list of pending entries, so it is kept short.
-        self._database.run(text(f"CREATE INDEX ON {self.table} USING gin (terms) WITH (gin_pending_list_limit = 512)"))
+        self.database.run(text(f"CREATE INDEX ON {self.table} USING gin (terms) WITH (gin_pending_list_limit = 512)"))
 
     def add(self, chunks: Mapping[int, Fields]) -> None:
         rows = [{"id": chunk_id, "terms": _vector(fields)} for chunk_id, fields in chunks.items()]
-        self._database.run(text(f"INSERT INTO {self.table} VALUES (:id, CAST(:terms AS tsvector))"), rows)
+        self.database.run(text(f"INSERT INTO {self.table} VALUES (:id, CAST(:terms AS tsvector))"), rows)
 
     def remove(self, chunks: Mapping[int, Fields]) -> None:
-        self._database.run(text(f"DELETE FROM {self.table} WHERE id = ANY(:ids)"), {"ids": list(chunks)})
+        self.database.run(text(f"DELETE FROM {self.table} WHERE id = ANY(:ids)"), {"ids": list(chunks)})
 
     def _matching(self, parameter: str, columns: str = "id") -> str:
         # Hidden in a subquery, the words cannot tempt the planner to read the whole table.

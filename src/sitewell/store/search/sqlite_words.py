@@ -19,19 +19,19 @@ class SqliteWords(Words):
             query = f"({query}) AND ({self._any_of([*always_met, *unnamed])})"
         ranked = f"SELECT rowid, bm25({self.table}) AS cost FROM {self.table}(:query) LIMIT {MOST_RANKED}"
         statement = f"SELECT rowid FROM ({ranked}) ORDER BY cost LIMIT :limit"
-        return [row[0] for row in self._database.run(text(statement), {"query": query, "limit": limit})]
+        return [row[0] for row in self.database.run(text(statement), {"query": query, "limit": limit})]
 
     def create(self) -> None:
         columns = f"terms, content='', tokenize=\"{_AT_SPACES}\""
-        self._database.run(text(f"CREATE VIRTUAL TABLE {self.table} USING fts5({columns})"))
+        self.database.run(text(f"CREATE VIRTUAL TABLE {self.table} USING fts5({columns})"))
 
     def add(self, chunks: Mapping[int, Fields]) -> None:
-        self._database.run(text(f"INSERT INTO {self.table} (rowid, terms) VALUES (:id, :terms)"), _rows(chunks))
+        self.database.run(text(f"INSERT INTO {self.table} (rowid, terms) VALUES (:id, :terms)"), _rows(chunks))
 
     def remove(self, chunks: Mapping[int, Fields]) -> None:
         # The table keeps no copy of the terms, so it must be told them again.
         statement = f"INSERT INTO {self.table} ({self.table}, rowid, terms) VALUES ('delete', :id, :terms)"
-        self._database.run(text(statement), _rows(chunks))
+        self.database.run(text(statement), _rows(chunks))
 
     def _matching(self, parameter: str) -> str:
         return f"SELECT rowid AS id FROM {self.table}(:{parameter})"

@@ -20,7 +20,7 @@ class Words(ABC):
     """Terms arrive ready made, and hold no quote, backslash or space."""
 
     def __init__(self, database: Database, table: str) -> None:
-        self._database = database
+        self.database = database
         self.table = table
 
     def tally(self, wanted: Sequence[Together], most: int) -> list[Tally]:
@@ -30,7 +30,7 @@ class Words(ABC):
             for at in range(len(wanted))
         )
         queries = {f"q{at}": self._any_of([each]) for at, each in enumerate(wanted)}
-        found = self._database.run(text(" UNION ALL ".join(rows) + " ORDER BY 1"), queries)
+        found = self.database.run(text(" UNION ALL ".join(rows) + " ORDER BY 1"), queries)
         return [Tally(row[1], row[2] or 0) for row in found]
 
     @abstractmethod
