@@ -24,8 +24,8 @@ class Stepped:
         self.now = datetime.fromisoformat(at).timestamp()
         self.service = Service(Settings(**settings), Guard(["127.0.0.0/8"]), lambda: self.now)
         keys.ensure_first(self.service.store, KEY)
-        self._engine = Engine(self.service)
-        self.performer = Performer(self.service, self._engine)
+        self.engine = Engine(self.service)
+        self._performer = Performer(self.service, self.engine)
         listener = socket.create_server(("127.0.0.1", 0))
         self._server = uvicorn.Server(uvicorn.Config(create_app(self.service), log_config=None, ws="none"))
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
@@ -42,7 +42,7 @@ class Stepped:
         while due := tasks.issue(self.now):
             for task in sorted(due, key=lambda each: each.kind == TaskKind.DELIVERY):
                 if crawling or task.kind != TaskKind.SLICE:
-                    self.performer.perform(task)
+                    self._performer.perform(task)
                 else:
                     held_back.append(task)
         for task in held_back:
@@ -56,6 +56,5 @@ class Stepped:
     def close(self):
         self._server.should_exit = True
         self._thread.join()
-        self._engine.run(self.performer.slices.close_idle(0))
-        self._engine.close()
+        self.engine.close()
         self.service.close()

@@ -8,6 +8,7 @@ from servers import KEY, SECRET, Sitewell
 from websites import Answer, tree
 
 from sitewell.errors import SitewellError
+from sitewell.jobs.slices import run_slice
 from sitewell.store import schema
 from sitewell.store.server.records import TaskKind
 from sitewell.store.server.store import Store
@@ -116,9 +117,9 @@ def test_a_worker_that_was_taken_over_cannot_commit(stepped, website):
     (ticket,) = [task for task in store.tasks.issue(server.now) if task.kind == TaskKind.SLICE]
     frozen, successor = store.tasks.hold(ticket), store.tasks.hold(ticket)
     with pytest.raises(SupersededError):
-        server.performer.slices.run(frozen)
+        run_slice(server.service, server.engine, frozen)
     store.tasks.finish(frozen, None)
-    assert server.performer.slices.run(successor) is None
+    assert run_slice(server.service, server.engine, successor) is None
     assert len(server.api.pages(crawl_id)) == 3
 
 
@@ -137,3 +138,18 @@ def test_a_dead_workers_crawl_is_taken_over_and_workers_share_a_hosts_pace(own_s
         api.ended(crawl_id)
     assert paced.seen[-1].at - paced.seen[0].at > 0.2 * (len(paced.seen) - 3)
     assert len(api.pages(stranded)) == 60
+
+
+def test_workers_share_one_large_crawl_and_its_cookies(own_server, postgres, website):
+    def inside(request):
+        return Answer(pages[request.path], wait=0.1) if request.headers["Cookie"] == "visit=1" else 403
+
+    pages, url = tree(450, branching=30), postgres.new_database()
+    site = website(dict.fromkeys(pages, inside) | {"/": Answer(pages["/"], headers={"Set-Cookie": "visit=1"})})
+    started = [own_server(url, role=role, wait=False, concurrency=2) for role in ("serve", "worker", "worker")]
+    server, *_ = [each.wait() for each in started]
+    api = server.api()
+    assert [page["status"] for page in api.pages(api.background(site.url))] == [200] * 450
+    assert len(site.paths) == 450
+    # One worker can begin at most four requests in a fifth of a second.
+    assert any(later.at - seen.at < 0.19 for seen, later in zip(site.seen[9:], site.seen[15:], strict=False))

@@ -61,6 +61,7 @@ def translate(
         sitemap_path=request.sitemap_path,
         time_limit=request.crawl_timeout.seconds or None,
         follows_links=follows_links and not request.sitemap_only,
+        has_own_concurrency=bool(request.concurrency_limit),
         answers_every_start=True,
         keeps_html="raw" in shape.formats,
         keeps_headers=shape.headers or any(route.wishes.on_find_metadata for route in routes),

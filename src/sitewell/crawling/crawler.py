@@ -10,19 +10,20 @@ from dataclasses import dataclass
 from sitewell.crawling import runs
 from sitewell.crawling.discovery import DEFERRED_LEVEL, Discovery
 from sitewell.crawling.fetcher import Fetcher
-from sitewell.crawling.outcomes import Outcome, from_json, to_json
+from sitewell.crawling.outcomes import Outcome, Skipped, from_json
 from sitewell.crawling.plan import NO_PLAN, Plan
 from sitewell.crawling.robots import Robots
 from sitewell.crawling.scope import Scope
 from sitewell.crawling.settle import Settlement
 from sitewell.crawling.sitemaps import read_sitemaps
-from sitewell.crawling.visit import Visit, Visitor
+from sitewell.crawling.visit import Visit, Visitor, store_visits
 from sitewell.store.database import parts
 from sitewell.store.knowledge_base import KnowledgeBase
-from sitewell.store.records import Crawl, Document, Entry, Reason, Snapshot, Stored
+from sitewell.store.records import Crawl, Document, Entry, Reason, Snapshot, State, Stored
 
 _MOST_AHEAD = 1_000  # How far fetching may run ahead of a slow page.
 _LINGER_SECONDS = 0.02  # How long a finished page waits for others to share its commit.
+_SCOUT_SECONDS = 0.05  # Between looks at what scouts have fetched.
 _LOOKUP_BATCH = 200
 _FAILURES_IN_AN_OUTAGE = 8
 
@@ -31,15 +32,25 @@ _FAILURES_IN_AN_OUTAGE = 8
 class _Turn:
     entry: Entry
     outcome: Outcome | None
+    last: tuple[Snapshot, Stored] | None
+    is_with_scout: bool
 
 
 class Crawler:
     """All that it knows is in the store after each commit, so a new one can take over from there."""
 
     def __init__(
-        self, base: KnowledgeBase, crawl: Crawl, fetcher: Fetcher, robots: Robots, plan: Plan = NO_PLAN
+        self,
+        base: KnowledgeBase,
+        crawl: Crawl,
+        fetcher: Fetcher,
+        robots: Robots,
+        plan: Plan = NO_PLAN,
+        *,
+        is_shared: bool = False,
     ) -> None:
-        self._plan, self._is_winding_down = plan, False
+        """`is_shared` says that scouts in other processes may be fetching for it."""
+        self._plan, self._is_shared, self._is_winding_down = plan, is_shared, False
         self._base, self._crawl, self._frontier = base, crawl, base.frontier(crawl)
         self._fetcher, self._robots, self._options = fetcher, robots, fetcher.options
         self._scope = Scope(self._options, crawl.start_urls + crawl.roots, plan)
@@ -47,6 +58,7 @@ class Crawler:
         self._visitor = Visitor(base, crawl, self._scope, fetcher, robots, plan)
         self._turns: deque[_Turn] = deque()
         self._visits: dict[asyncio.Task[Visit], _Turn] = {}
+        self._with_scouts: dict[str, _Turn] = {}
 
     async def commits(self) -> AsyncGenerator[None, None]:
         """Runs the crawl to its end, pausing after each commit for whoever reads the event log."""
@@ -90,28 +102,43 @@ class Crawler:
         return None if self._limit_reached(0) else level
 
     async def _run_level(self, level: int) -> AsyncGenerator[None, None]:
-        entries = self._entries_at(level)
-        while self._launch(entries):
+        turns = self._turns_at(level)
+        while self._launch(turns):
+            timeout = _SCOUT_SECONDS if self._with_scouts else self._seconds_left()
             if self._visits:
-                await asyncio.wait(self._visits, timeout=self._seconds_left(), return_when=asyncio.FIRST_COMPLETED)
+                await asyncio.wait(self._visits, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
                 await self._linger()
+            elif self._with_scouts:
+                await asyncio.sleep(_SCOUT_SECONDS)
+            self._hear_from_scouts()
             self._commit(level)
             yield
 
-    def _launch(self, entries: Iterator[tuple[Entry, tuple[Snapshot, Stored] | None]]) -> bool:
+    def _launch(self, turns: Iterator[_Turn]) -> bool:
         """Fills the window, and says whether anything is left to settle."""
         # Twice the concurrency, so that the network stays busy while pages are read and committed.
         while len(self._visits) < 2 * self._options.concurrency and len(self._turns) < _MOST_AHEAD:
             # Nothing is requested that a limit might then throw away.
             is_closed = self._is_winding_down or self._limit_reached(len(self._turns))
-            if is_closed or (found := next(entries, None)) is None:
+            if is_closed or (turn := next(turns, None)) is None:
                 break
-            entry, last = found
-            turn = _Turn(entry, from_json(entry.outcome) if entry.outcome else None)
             self._turns.append(turn)
-            if turn.outcome is None:
-                self._visits[asyncio.create_task(self._visitor.visit(entry, last))] = turn
+            if turn.outcome is None and turn.is_with_scout:
+                self._with_scouts[turn.entry.key] = turn
+            elif turn.outcome is None:
+                self._visit(turn)
         return bool(self._turns)
+
+    def _visit(self, turn: _Turn) -> None:
+        self._visits[asyncio.create_task(self._visitor.visit(turn.entry, turn.last))] = turn
+
+    def _hear_from_scouts(self) -> None:
+        for entry in self._frontier.by("key", self._with_scouts):
+            if entry.outcome or entry.state != State.OPEN:  # A redirect may have settled it.
+                outcome = from_json(entry.outcome) if entry.outcome else Skipped(entry.url, Reason.REDIRECT)
+                self._with_scouts.pop(entry.key).outcome = outcome
+        for key in self._frontier.claim_for_leader(self._with_scouts) if self._with_scouts else ():
+            self._visit(self._with_scouts.pop(key))
 
     async def _linger(self) -> None:
         """Waits for more pages to finish, but not until the network has nothing left to do."""
@@ -147,23 +174,26 @@ class Crawler:
         elif not (level == 0 and self._visits and self._options.depth != 0):
             while self._turns and (outcome := self._turns[0].outcome):
                 ready.append((self._turns.popleft().entry, outcome))
-        settled = {entry.key for entry, _ in ready}
+        if not (arrived or ready):
+            return
+        visits = {turn.entry.key: visit for turn, visit in arrived}
         with self._base.transaction():
-            self._base.contents.add(visit.content for _, visit in arrived if visit.content)
-            self._base.snapshots.put(visit.snapshot for _, visit in arrived if visit.snapshot)
-            self._frontier.stage(
-                {turn.entry.key: to_json(visit.outcome) for turn, visit in arrived if turn.entry.key not in settled}
-            )
+            store_visits(self._base, self._crawl, visits, visits.keys() - {entry.key for entry, _ in ready})
             if ready:
                 Settlement(
                     self._base, self._crawl, self._options, self._plan, self._scope, self._discovery, ready
                 ).write()
                 self._base.save_crawl(self._crawl)
 
-    def _entries_at(self, level: int) -> Iterator[tuple[Entry, tuple[Snapshot, Stored] | None]]:
-        for batch in parts(self._frontier.open_at(level), _LOOKUP_BATCH):
-            last = self._base.snapshots.with_content(entry.key for entry in batch)
-            yield from ((entry, last.get(entry.key)) for entry in batch)
+    def _turns_at(self, level: int) -> Iterator[_Turn]:
+        size = self._options.concurrency if self._is_shared else _LOOKUP_BATCH  # A claim keeps scouts away.
+        for batch in parts(self._frontier.open_at(level), size):
+            keys = [entry.key for entry in batch]
+            last = self._base.snapshots.with_content(keys)
+            taken = set(keys) - self._frontier.claim_for_leader(keys) if self._is_shared else ()
+            for entry in batch:
+                outcome = from_json(entry.outcome) if entry.outcome else None
+                yield _Turn(entry, outcome, last.get(entry.key), entry.key in taken)
 
     def _limit_reached(self, unsettled: int) -> Reason | None:
         crawl, options = self._crawl, self._options

@@ -32,6 +32,7 @@ class Fetcher:
         self.options, self.equipment = options, equipment
         self._renderer: Renderer | None = None
         self._client = HttpClient(options, Credentials(start_urls, options), equipment.guard)
+        self.jar = self._client.jar
         self._room = asyncio.Semaphore(options.concurrency)
         self._pacers: dict[str, Pacer] = {}
 

@@ -15,6 +15,7 @@ class Plan:
     budget: Mapping[str, int] = field(default_factory=dict)  # The most pages under a `/path` or a `site/`.
     sitemap_path: str | None = None
     time_limit: float | None = None
+    has_own_concurrency: bool = False  # The user set it, so it holds for all workers together.
     follows_links: bool = True
     is_by_hand: bool = False  # The user chose each start URL, so robots.txt only sets the pace.
     source_id: str | None = None

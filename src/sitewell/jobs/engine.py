@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from sitewell.crawling.equipment import Equipment
 from sitewell.deliver.sending import Wires
 from sitewell.errors import SitewellError
+from sitewell.jobs.sessions import Sessions
 from sitewell.service.service import Service
 
 Result = TypeVar("Result")
@@ -39,12 +40,14 @@ class Engine:
         asyncio.run_coroutine_threadsafe(self._drain(seconds), self._loop).result()
 
     def close(self) -> None:
+        self.run(self.sessions.close_idle(0))
         self.run(self.wires.session.close())
         self.run(self.equipment.__aexit__())
 
     async def _equip(self, service: Service) -> None:
         self.equipment = Equipment(service.guard, service.store.hosts if service.store.database.is_postgres else None)
         assert self.equipment.guard_proxy is not None
+        self.sessions = Sessions(self.equipment, service.settings.concurrency)
         self.wires = Wires.behind(service.guard, self.equipment.guard_proxy)
         await self.equipment.pool.warm_up()
 

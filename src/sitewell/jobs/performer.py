@@ -7,7 +7,8 @@ from collections import Counter
 from sitewell.errors import StoreError
 from sitewell.jobs import courier
 from sitewell.jobs.engine import Engine, StoppedError
-from sitewell.jobs.slices import Slices
+from sitewell.jobs.scouts import run_scout
+from sitewell.jobs.slices import run_slice
 from sitewell.search import index
 from sitewell.service import endings, housekeeping, ticks
 from sitewell.service.service import Service
@@ -25,7 +26,6 @@ log = logging.getLogger(__name__)
 class Performer:
     def __init__(self, service: Service, engine: Engine) -> None:
         self._service, self._engine = service, engine
-        self.slices = Slices(service, engine)
         self._faults: Counter[tuple[str, str]] = Counter()
 
     def perform(self, ticket: Task) -> None:
@@ -61,7 +61,10 @@ class Performer:
         service = self._service
         match task.kind:
             case TaskKind.SLICE:
-                return self.slices.run(task)
+                return run_slice(service, self._engine, task)
+            case TaskKind.SCOUT:
+                run_scout(service, self._engine, task)
+                return None
             case TaskKind.DELIVERY:
                 return courier.deliver(service, self._engine, task)
             case TaskKind.INDEX:

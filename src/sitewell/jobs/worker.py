@@ -35,10 +35,9 @@ class Worker:
             for task in self._store.tasks.issued_before(float("inf")):
                 self._store.tasks.void(task)
         self._engine = Engine(service)
-        self._performer = Performer(service, self._engine)
         if self._is_shared:
             self._every(_BEAT_SECONDS, self._beat)
-        self._workflows = Workflows(service, self._performer.perform)
+        self._workflows = Workflows(service, Performer(service, self._engine).perform)
         service.ask(TaskKind.TICK)
         service.ask(TaskKind.SWEEP)
         self._every(0, self._dispatch)
@@ -50,7 +49,6 @@ class Worker:
         self._engine.drain(_DRAIN_SECONDS)
         self._is_closed.set()
         self._workflows.close()
-        self._engine.run(self._performer.slices.close_idle(0))
         self._engine.close()
         if self._is_shared:
             with suppress(StoreError):
@@ -79,7 +77,7 @@ class Worker:
         for task in self._workflows.lost(self._store.tasks.issued_before(self._service.clock() - _MENDING_SECONDS)):
             self._store.tasks.void(task)
         self._workflows.forget_finished()
-        self._engine.run(self._performer.slices.close_idle())
+        self._engine.run(self._engine.sessions.close_idle())
 
     def _beat(self) -> None:
         self._store.workers.beat(self._service.process_name)

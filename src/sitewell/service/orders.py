@@ -1,7 +1,7 @@
 """How a job is accepted."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from sitewell import limits, urls
@@ -28,21 +28,27 @@ class Order:
     options: CrawlOptions
     plan: Plan = NO_PLAN
     homes: Sequence[str] = ()  # The URLs whose sites get the credentials, if not the start URLs.
+    jar: list[list[Any]] = field(default_factory=list)  # The cookies that sites have set so far.
 
     @classmethod
     def load(cls, stored: dict[str, Any]) -> Self:
         # A process of a newer release may have accepted it.
         options = {name: value for name, value in stored["options"].items() if name in CrawlOptions.model_fields}
         plan = {name: value for name, value in stored["plan"].items() if name in vars(NO_PLAN)}
-        return cls(stored["homes"], CrawlOptions(**options), Plan(**plan))
+        return cls(stored["homes"], CrawlOptions(**options), Plan(**plan), jar=stored["jar"])
 
     def dump(self) -> dict[str, Any]:
         """The crawl's own row has the start URLs."""
         homes = list(self.homes or self.start_urls)
-        return {"homes": homes, "options": self.options.model_dump(mode="json"), "plan": asdict(self.plan)}
+        return {
+            "homes": homes,
+            "options": self.options.model_dump(mode="json"),
+            "plan": asdict(self.plan),
+            "jar": self.jar,
+        }
 
 
-def checked_urls(typed: Iterable[str], field: str, guard: Guard) -> list[str]:
+def checked_urls(typed: Iterable[str], field_name: str, guard: Guard) -> list[str]:
     """Names each bad one at once, so that the user can mend them all."""
     good, problems = [], []
     for text in typed:
@@ -55,7 +61,7 @@ def checked_urls(typed: Iterable[str], field: str, guard: Guard) -> list[str]:
             problems.append(f"{urls.page_address(url)!r} {error}")
     if problems:
         more = f"; and {len(problems) - _BAD_URLS_NAMED} more" if len(problems) > _BAD_URLS_NAMED else ""
-        raise OptionError(field, "; ".join(problems[:_BAD_URLS_NAMED]) + more)
+        raise OptionError(field_name, "; ".join(problems[:_BAD_URLS_NAMED]) + more)
     return good
 
 

@@ -19,6 +19,7 @@ class Settings(BaseSettings):
     secret_key: Annotated[str, Field(min_length=16)] | None = Field(default=None, repr=False)
     schedules_enabled: bool = True
     max_scheduled_crawls: Annotated[int, Field(ge=1)] = 2
+    concurrency: Annotated[int, Field(ge=1, le=256)] = 16
     crawl_slots: Annotated[int, Field(ge=1, le=256)] = 16
 
     @classmethod

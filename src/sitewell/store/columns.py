@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Column, Dialect, Text, TypeDecorator
+from sqlalchemy import Column, Dialect, Double, Text, TypeDecorator, cast, func
 
 
 class _PostgresText(TypeDecorator[str]):
@@ -16,6 +16,7 @@ class _PostgresText(TypeDecorator[str]):
 
 
 TEXT = Text().with_variant(_PostgresText(), "postgresql")
+DATABASE_NOW = cast(func.extract("epoch", func.clock_timestamp()), Double)  # The clock that workers share.
 
 
 def key(name: str, kind: Any = TEXT) -> Column[Any]:

@@ -49,7 +49,7 @@ class Documents(Shelf[Document]):
         """In the order of their keys. `holding` is text to look for in the address or the name."""
         query = self._select().where(_document.key > after).order_by(_document.key).limit(limit)
         if status:
-            query = query.where(_STATUS == status)
+            query = query.where(_STATUS.in_([status]))
         if holding:
             named = func.coalesce(_document.name, _document.title) + " " + _document.url
             query = query.where(named.icontains(holding, autoescape=True))

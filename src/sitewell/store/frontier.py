@@ -1,13 +1,16 @@
 """Every URL that one crawl has seen, and what became of it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from sqlalchemy import bindparam, func, select, update
 
 from sitewell.store import tables
+from sitewell.store.columns import DATABASE_NOW
 from sitewell.store.records import Change, Entry, Reason, State
-from sitewell.store.shelf import Shelf
+from sitewell.store.shelf import ITEMS, Shelf
+
+_CLAIM_SECONDS = 20
 
 _entry = tables.frontier.c
 _STAGE = update(tables.frontier).where(
@@ -42,6 +45,21 @@ class Frontier(Shelf[Entry]):
         if outcomes:
             rows = [{"owner_id": self._owner_id, "staged_key": key, "outcome": each} for key, each in outcomes.items()]
             self._database.run(_STAGE, rows)
+
+    def claim_for_leader(self, keys: Iterable[str]) -> set[str]:
+        """Those that no scout is at work on. They stay the leader's, whichever process that is."""
+        is_free = _entry.claimed_until.is_(None) | (_entry.claimed_until < DATABASE_NOW)
+        claim = update(self.table).where(self._mine, _entry.key.in_(ITEMS), _entry.outcome.is_(None), is_free)
+        return {row.key for row in self._database.run_for(claim.values(claimed_until=0).returning(_entry.key), keys)}
+
+    def claim_for_scout(self, level: int, count: int) -> list[Entry]:
+        """The next in turn that nobody has claimed. If the scout dies, they fall to the leader."""
+        is_free = (_entry.state == State.OPEN, _entry.outcome.is_(None), _entry.claimed_until.is_(None))
+        free = select(_entry.key).where(self._mine, _entry.level == level, *is_free).order_by(_entry.url).limit(count)
+        chosen = free.with_for_update(skip_locked=True).cte().prefix_with("MATERIALIZED")
+        claim = update(self.table).where(self._mine, _entry.key.in_(select(chosen.c.key)))
+        claim = claim.values(claimed_until=DATABASE_NOW + _CLAIM_SECONDS)
+        return list(map(Entry._make, self._database.run(claim.returning(*(_entry[name] for name in Entry._fields)))))
 
     def skip_the_rest(self, reason: Reason) -> None:
         still_open = update(self.table).where(self._mine, _entry.state == State.OPEN)

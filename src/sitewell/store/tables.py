@@ -40,6 +40,7 @@ frontier = Table(
     *required(Integer, "depth", "level", "barren"),
     *optional(TEXT, "found_on", "outcome", "reason", "detail", "change", "fingerprint"),
     *optional(Integer, "status"),
+    *optional(Double, "claimed_until"),  # Only where several processes fetch for one crawl.
     Index("frontier_in_turn", "crawl_id", "state", "level", "url"),
     Index("frontier_by_fingerprint", "crawl_id", "fingerprint"),
 )

@@ -1,11 +1,11 @@
 """What processes that share PostgreSQL know of each other. Every time here is on the database's clock."""
 
-from sqlalchemy import Double, cast, column, delete, func, select, table, update
+from sqlalchemy import column, delete, func, select, table, update
 
+from sitewell.store.columns import DATABASE_NOW
 from sitewell.store.database import Database
 from sitewell.store.server import tables
 
-_NOW = cast(func.extract("epoch", func.clock_timestamp()), Double)
 _worker, _host = tables.workers.c, tables.hosts.c
 _sessions = table("pg_stat_activity", column("pid"), column("application_name")).c
 _HOST_FORGOTTEN_SECONDS = 2 * 86_400
@@ -16,15 +16,17 @@ class Workers:
         self._database = database
 
     def beat(self, worker_id: str) -> None:
-        statement = self._database.insert(tables.workers).values(id=worker_id, seen_at=_NOW)
-        self._database.run(statement.on_conflict_do_update(index_elements=["id"], set_={"seen_at": _NOW}))
+        statement = self._database.insert(tables.workers).values(id=worker_id, seen_at=DATABASE_NOW)
+        self._database.run(statement.on_conflict_do_update(index_elements=["id"], set_={"seen_at": DATABASE_NOW}))
 
     def leave(self, worker_id: str) -> None:
         """The others need not wait before they take over what it leaves."""
         self._database.run(update(tables.workers).where(_worker.id == worker_id).values(seen_at=0))
 
     def silent_for(self, seconds: float) -> list[str]:
-        return [row.id for row in self._database.run(select(_worker.id).where(_worker.seen_at < _NOW - seconds))]
+        return [
+            row.id for row in self._database.run(select(_worker.id).where(_worker.seen_at < DATABASE_NOW - seconds))
+        ]
 
     def count(self) -> int:
         return int(self._database.run(select(func.count()).select_from(tables.workers))[0][0])
@@ -36,7 +38,7 @@ class Workers:
         )
 
     def forget(self, worker_id: str, silent_seconds: float) -> None:
-        is_still_silent = _worker.seen_at < _NOW - silent_seconds
+        is_still_silent = _worker.seen_at < DATABASE_NOW - silent_seconds
         self._database.run(delete(tables.workers).where(_worker.id == worker_id, is_still_silent))
 
 
@@ -49,16 +51,18 @@ class Hosts:
     def take_turn(self, site: str, gap: float) -> float:
         """Zero if the turn is taken; otherwise how long to wait before asking again."""
         free_at = func.greatest(_host.sent_at + gap, _host.paused_until)
-        first = self._database.insert(tables.hosts).values(site=site, sent_at=_NOW, paused_until=0)
-        turn = first.on_conflict_do_update(index_elements=["site"], set_={"sent_at": _NOW}, where=free_at <= _NOW)
+        first = self._database.insert(tables.hosts).values(site=site, sent_at=DATABASE_NOW, paused_until=0)
+        turn = first.on_conflict_do_update(
+            index_elements=["site"], set_={"sent_at": DATABASE_NOW}, where=free_at <= DATABASE_NOW
+        )
         if self._database.run(turn.returning(_host.site)):
             return 0
-        waits = self._database.run(select(free_at - _NOW).where(_host.site == site))
+        waits = self._database.run(select(free_at - DATABASE_NOW).where(_host.site == site))
         return max([0.001, *(float(row[0]) for row in waits)])
 
     def pause(self, site: str, seconds: float) -> None:
-        later = func.greatest(_host.paused_until, _NOW + seconds)
+        later = func.greatest(_host.paused_until, DATABASE_NOW + seconds)
         self._database.run(update(tables.hosts).where(_host.site == site).values(paused_until=later))
 
     def forget_idle(self) -> None:
-        self._database.run(delete(tables.hosts).where(_host.sent_at < _NOW - _HOST_FORGOTTEN_SECONDS))
+        self._database.run(delete(tables.hosts).where(_host.sent_at < DATABASE_NOW - _HOST_FORGOTTEN_SECONDS))

@@ -140,6 +140,7 @@ class Schedule(NamedTuple):
 
 class TaskKind(StrEnum):
     SLICE = "slice"
+    SCOUT = "scout"
     DELIVERY = "delivery"
     INDEX = "index"
     TICK = "tick"

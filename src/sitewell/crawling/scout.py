@@ -1,0 +1,40 @@
+"""Fetches pages for a crawl that another process leads. The leader settles them, in its usual order."""
+
+import asyncio
+from collections.abc import Callable
+
+from sitewell.crawling.fetcher import Fetcher
+from sitewell.crawling.plan import Plan
+from sitewell.crawling.robots import Robots
+from sitewell.crawling.scope import Scope
+from sitewell.crawling.visit import Visit, Visitor, store_visits
+from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.store.records import Crawl, Entry
+
+_COMMIT_SECONDS = 0.05
+
+
+async def scout_level(
+    base: KnowledgeBase, crawl: Crawl, fetcher: Fetcher, robots: Robots, plan: Plan, may_go_on: Callable[[], bool]
+) -> None:
+    """Until the level that the crawl is at has nothing left to claim. Only the next level can change its scope."""
+    frontier, options = base.frontier(crawl), fetcher.options
+    visitor = Visitor(base, crawl, Scope(options, crawl.start_urls + crawl.roots, plan), fetcher, robots, plan)
+    visits: dict[asyncio.Task[Visit], Entry] = {}
+    level = frontier.next_level()
+    try:
+        while level is not None:
+            if may_go_on() and (room := 2 * options.concurrency - len(visits)):
+                entries = frontier.claim_for_scout(level, room)
+                last = base.snapshots.with_content(entry.key for entry in entries)
+                visits |= {asyncio.create_task(visitor.visit(each, last.get(each.key))): each for each in entries}
+            if not visits:
+                return
+            await asyncio.wait(visits, timeout=_COMMIT_SECONDS)
+            if arrived := {visits.pop(task).key: task.result() for task in list(visits) if task.done()}:
+                with base.transaction():
+                    store_visits(base, crawl, arrived, arrived)
+    finally:
+        for visit in visits:
+            visit.cancel()
+        await asyncio.gather(*visits, return_exceptions=True)
