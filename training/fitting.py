@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from catboost import CatBoostClassifier
-from examples import Example
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
+from examples import Example
 from sitewell.extraction.scoring.forest import DEPTH, MOST_TREES, Forest, Tree
 from sitewell.extraction.scoring.layout import Block
 from sitewell.extraction.scoring.vocabulary import Vocabulary, name_words, opening_words

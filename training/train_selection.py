@@ -16,9 +16,9 @@ from typing import TypeVar
 sys.path.append(str(Path(__file__).resolve().parents[1] / "benchmarks"))
 
 import wcxb
-from examples import Example, example_of
 from fitting import Boosting, fit_forest, fit_vocabulary
 
+from examples import Example, example_of
 from sitewell.extraction.scoring.context import in_context
 from sitewell.extraction.scoring.features import Description, describe
 from sitewell.extraction.scoring.forest import Forest

@@ -140,6 +140,18 @@ def test_a_tiny_page_in_a_frame_comes_out_whole(frame: str) -> None:
     assert markdown == "# Hours\n\nMon to Fri\n\n9 to 5\n\nRing."
 
 
+def test_a_copy_for_another_screen_size_goes() -> None:
+    text = f"<h2>Copies</h2>{OPENING}{CLOSING}"
+    markdown = markdown_of(f'<h1>Backups</h1><div class="wide">{text}</div><div class="narrow">{text}</div>')
+    assert (markdown.count("Copies"), markdown.count("A backup copies")) == (1, 1)
+
+
+@pytest.mark.parametrize("label", ["<h2>Option {}</h2>", "<pre>backup --level {}</pre>"])
+def test_what_a_manual_repeats_stays(label: str) -> None:
+    markdown = markdown_of("<h1>Backups</h1>" + "".join(label.format(number) + OPENING for number in range(5)))
+    assert markdown.count("A backup copies") == 5
+
+
 def test_text_for_readers_without_scripts_is_used_when_there_is_no_other() -> None:
     assert "old snapshots" in markdown_of(f'<div id="app"></div><noscript>{OPENING * 2}{CLOSING}</noscript>')
     assert "Turn on" not in markdown_of(f"<noscript>Turn on JavaScript.</noscript>{OPENING}")

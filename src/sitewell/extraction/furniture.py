@@ -23,6 +23,7 @@ _PARTS_OF_CONTENT = ":is(li, td, dt, dd, h1, h2, h3, h4), :is(li, dt, dd, h1, h2
 _LONGEST_PAGER = 250
 _MOST_PAGER_LINKS = 5
 _MOST_PAGERS = 20
+_DEEPEST_PAGER = 6
 _SHORTEST_HIDDEN_PAGE = 200
 
 
@@ -65,7 +66,9 @@ def remove_pagers(root: Element) -> None:
         table = link.closest("table")
         if table is not None and _is_pager_table(table):
             table.clear()
-        while isinstance(holder := bar.parent, Element) and holder != root and _is_only_a_few_links(holder):
+        for holder in islice(link.ancestors, _DEEPEST_PAGER):
+            if not isinstance(holder, Element) or holder == root or not _is_only_a_few_links(holder):
+                break
             bar = holder
         if bar == link and not _stands_alone(link):
             continue

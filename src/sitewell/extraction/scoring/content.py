@@ -10,6 +10,7 @@ from sitewell.extraction.scoring.features import title_place
 from sitewell.extraction.scoring.layout import Layout, layout_of
 from sitewell.extraction.scoring.mending import mend
 from sitewell.extraction.scoring.pruning import prune
+from sitewell.extraction.scoring.repeats import drop_repeats
 from sitewell.extraction.scoring.unseen import remove_unread
 
 _MOST_BLOCKS = 50_000
@@ -22,6 +23,7 @@ def keep_content(document: Document, body: Element) -> None:
         return
     kept = likely_content(layout.blocks, model.shipped_model().chances(layout, clues))
     mend(layout, kept, title_place(layout.blocks, clues))
+    drop_repeats(layout.blocks, kept)
     prune(layout, kept)
 
 
