@@ -66,7 +66,7 @@ class Process:
 class Sitewell(Process):
     """`sitewell serve`, or `sitewell worker`. `variables` are settings without their prefix; None unsets one."""
 
-    def __init__(self, folder, database_url=None, *, role="serve", flags=LOOPBACK, **variables):
+    def __init__(self, folder, database_url=None, *, role="serve", flags=LOOPBACK, cwd=None, **variables):
         self.data, self.port, self.database_url = Path(folder, "data"), free_port(), database_url
         self.url = f"http://127.0.0.1:{self.port}"
         Path(folder).mkdir(parents=True, exist_ok=True)
@@ -82,7 +82,7 @@ class Sitewell(Process):
         }
         command = [*SITEWELL, role, *flags, *(("--port", self.port) if role == "serve" else ())]
         log = Path(folder, f"{role}-{self.port}.log")
-        super().__init__(command, log, lambda: self.has_said("Sitewell is at"), env=self.environment)
+        super().__init__(command, log, lambda: self.has_said("Sitewell is at"), env=self.environment, cwd=cwd)
 
     def api(self, key=KEY):
         return Api(self.url, key)
