@@ -17,7 +17,7 @@ _PARTS = re.compile(r"(https?)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?(
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
 _LOCAL_HOST = re.compile(r"(localhost|[\d.]+|\[[\da-f:]+\]|[^.]+)(:\d+)?|.+:(?!443$|8443$)\d+", re.I)
 _TYPED_HOST = re.compile(r"https?:[/\\]*(?:[^/?#]*@)?([^/\\?#]*)", re.I)
-_HOST_MARKS = "-_.:[]%。．・·"
+_HOST_MARKS = "-_.:[]%*。．・·"  # Spider clients send `*.example.com`.
 _NOISE_PARAMETER = re.compile(
     r"(utm_\w+|gclid|dclid|gbraid|wbraid|fbclid|msclkid|yclid|igshid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi"
     r"|mkt_tok|phpsessid|jsessionid|aspsessionid\w*)(=|$)",
