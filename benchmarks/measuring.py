@@ -53,7 +53,7 @@ def measured(command: list[str], *, watch_memory: bool = False, **variables: str
         with subprocess.Popen(command, stdout=log, stderr=log, env=ENVIRONMENT | variables) as process:
             while watch_memory and process.poll() is None:
                 megabytes.append(tree_megabytes(process.pid))
-                time.sleep(0.5)
+                time.sleep(0.25)
         if process.returncode:
             log.seek(0)
             raise RuntimeError(f"{command} failed:\n{log.read()[-3000:]}")
