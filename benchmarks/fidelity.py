@@ -37,7 +37,7 @@ class Score:
 
     def add(self, page: str, markdown: str, truth: Truth) -> None:
         code, labelled, headings, text = _as_read(markdown)
-        wanted_code, wanted_headings = Counter(truth.code), Counter(truth.headings)
+        wanted_code, wanted_headings = Counter(truth.code), Counter(map(_unmarked, truth.headings))
         leaks = sorted(phrase for phrase in truth.menu_phrases if phrase in text)
         self.counts.update(
             code=wanted_code.total(),
@@ -79,8 +79,13 @@ def _as_read(markdown: str) -> tuple[Counter[str], Counter[str], Counter[str], s
             words = [child.content for child in token.children or () if child.type in ("text", "code_inline")]
             prose.append(squeezed("".join(words)))
             if tokens[index - 1].type == "heading_open":
-                headings[prose[-1]] += 1
+                headings[_unmarked(prose[-1])] += 1
     return code, labelled, headings, "\n".join(prose)
+
+
+def _unmarked(heading: str) -> str:
+    """A heading counts as kept even if its permalink's mark is left on it."""
+    return heading.strip("#¶§◆\uf0c1")
 
 
 def sample(manual: str, most: int) -> list[Path]:
