@@ -9,19 +9,23 @@ _CODE_OR_TARGET = re.compile(
       \\.
     | `(`*)(?!`) (?: .*? (?<!`)`\1(?!`) )?
     | \n~~~ .*? \n~~~
-    | \]\( (?P<target> <[^<>\n]*> | [^\s()]* (?:\([^\s()]*\)[^\s()]*)* )
+    | \]\( ( <[^<>\n]*> | [^\s()]* (?:\([^\s()]*\)[^\s()]*)* )
     """,
     re.X | re.S,
 )
+_TARGET = 2
 _UNSAFE = re.compile(r"[\x00-\x20()<>\\`|\x7f]|&(?=#?\w+;)")
 
 
 def rewrite_targets(markdown: str, replace: Callable[[str], str]) -> str:
-    def rewritten(match: re.Match[str]) -> str:
-        target = match["target"]
-        return match[0] if target is None else f"]({replace(target)}"
-
-    return _CODE_OR_TARGET.sub(rewritten, f"\n{markdown}")[1:] if "](" in markdown else markdown
+    if "](" not in markdown:
+        return markdown
+    text, pieces, end = f"\n{markdown}", [], 1
+    for match in _CODE_OR_TARGET.finditer(text):
+        if match.lastindex == _TARGET:
+            pieces += (text[end : match.start(_TARGET)], replace(match[_TARGET]))
+            end = match.end()
+    return "".join(pieces) + text[end:]
 
 
 def as_target(url: str) -> str:

@@ -13,6 +13,7 @@ from sitewell import limits
 from sitewell.errors import UsageError
 
 _LONGEST_KEY = 2_200
+_PLAIN = re.compile(r"https?://(?:www\.)?+([\w.:-]+/[\w.~/-]{0,1500})", re.A)  # Its key needs no work.
 _PARTS = re.compile(r"(https?)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.S)
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
 _LOCAL_HOST = re.compile(r"(localhost|[\d.]+|\[[\da-f:]+\]|[^.]+)(:\d+)?|.+:(?!443$|8443$)\d+", re.I)
@@ -114,8 +115,11 @@ def _slip_in_host(text: str) -> str | None:
     return next((f"a host name cannot hold {mark}" for mark in marks if mark not in _HOST_MARKS), None)
 
 
+@lru_cache(maxsize=4096)
 def page_key(url: str) -> str:
     """The identity of a page. Letter case and closing slashes count; spelling and tracking do not."""
+    if plain := _PLAIN.fullmatch(url):
+        return plain[1]
     parts = split(url)
     key = parts.site + _normal_escapes(_PATH_SESSION.sub("", parts.path))
     if parts.query:

@@ -1,37 +1,23 @@
 """sitewell crawl"""
 
 import asyncio
+import os
 from argparse import Namespace
 
-from sitewell.cli import progress
-from sitewell.cli.summary import summary, with_advice
-from sitewell.cli.terminal import say
-from sitewell.cli.translation import options_of, start_urls_of
-from sitewell.errors import SitewellError
-from sitewell.folder.extras import Extras
-from sitewell.folder.folder import opened
-from sitewell.folder.harvest import Harvest
+from sitewell.extraction.pool import Pool
+from sitewell.folder.disk import STATE
 
 
 def run(arguments: Namespace) -> int:
-    start_urls, options = start_urls_of(arguments), options_of(arguments)
-    with opened(arguments.output) as folder:
-        extras = Extras(folder, chunks=arguments.chunks, llms_txt=arguments.llms_txt)
-        harvest = Harvest(folder, start_urls, options, arguments.format)
-        crawl, frontier = harvest.crawl, folder.base.frontier(harvest.crawl)
-        if harvest.is_resumed:
-            say(f"Resuming, with {crawl.kept:,} kept so far.")
+    with asyncio.Runner() as runner:
+        pool = Pool()
         try:
-            with progress.shown(crawl, frontier) as on_progress:
-                asyncio.run(harvest.run(on_progress, with_images=arguments.include_images))
-        except KeyboardInterrupt:
-            say(f"Interrupted, with {crawl.kept:,} kept so far. Run the same command to go on.")
-            extras.write(crawl)
-            raise
-        extras.write(crawl)
-        if crawl.roots or crawl.kept:
-            for line in summary(crawl, folder.base, arguments.output):
-                say(line)
-    if crawl.error or not crawl.kept:
-        raise SitewellError(with_advice(crawl.error or f"no page was kept; {arguments.output}/metadata.json says why"))
+            # The workers start on the other cores while this one imports. A refresh may need none of them.
+            if not os.path.lexists(arguments.output / STATE):
+                runner.run(pool.warm_up())
+            from sitewell.cli.harvesting import harvest_site
+
+            harvest_site(arguments, runner, pool)
+        finally:
+            runner.run(pool.close())
     return 0

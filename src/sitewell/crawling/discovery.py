@@ -43,7 +43,7 @@ class Discovery:
             if reason is Reason.URL_TOO_LONG:
                 url = url[: limits.URL_LENGTH + 1]
             entry = _judged(Entry(urls.page_key(url), url, depth, depth, found_on, barren), reason)
-            if _replaces(self._found.get(entry.key), entry):
+            if entry.key not in self._found or _replaces(self._found[entry.key].reason, entry):
                 self._found[entry.key] = entry
 
     def add_sitemap(self, listing: Listing) -> None:
@@ -55,8 +55,8 @@ class Discovery:
             self.flush()
 
     def flush(self) -> None:
-        known = {entry.key: entry for entry in self._frontier.by("key", self._found)}
-        self._frontier.put(entry for key, entry in self._found.items() if _replaces(known.get(key), entry))
+        known = self._frontier.ways_to(self._found)
+        self._frontier.put(each for key, each in self._found.items() if key not in known or _replaces(known[key], each))
         self._found.clear()
 
     def add_unreached(self, documents: Iterable[Document]) -> None:
@@ -74,6 +74,6 @@ def _judged(entry: Entry, reason: Reason | None) -> Entry:
     return entry._replace(state=State.SKIPPED, reason=reason) if reason else entry
 
 
-def _replaces(known: Entry | None, found: Entry) -> bool:
+def _replaces(known_reason: str | None, found: Entry) -> bool:
     """The first way to a URL stands, unless it led through a trap and this one does not."""
-    return known is None or (known.reason == Reason.ENDLESS and found.state == State.OPEN)
+    return known_reason == Reason.ENDLESS and found.state == State.OPEN

@@ -12,8 +12,10 @@ from sitewell.fetch.guard_proxy import GuardProxy
 class Equipment:
     """Neither the workers nor the browser start before they are needed."""
 
-    def __init__(self, guard: Guard | None = None, shared_turns: SharedTurns | None = None) -> None:
-        self.pool = Pool()
+    def __init__(
+        self, guard: Guard | None = None, shared_turns: SharedTurns | None = None, pool: Pool | None = None
+    ) -> None:
+        self.pool = pool or Pool()
         self.chromium = Chromium()
         self.guard, self.shared_turns = guard, shared_turns
         self.guard_proxy = GuardProxy(guard) if guard else None

@@ -24,15 +24,17 @@ class Pool:
     def __init__(self) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         # One more than the cores, as a worker idles between sending a result and getting its next page.
-        self._room = asyncio.Semaphore(min(cores + 1, _MOST_WORKERS))
+        self._size = min(cores + 1, _MOST_WORKERS)
+        self._room = asyncio.Semaphore(self._size)
         self._idle: list[Process] = []
+        self._starting: list[Process] = []
         self._running: set[Process] = set()
 
     async def read(self, source: Source, settings: Settings) -> Reading:
         async with self._room:
-            worker = self._idle.pop() if self._idle else await self._start()
+            worker = self._idle.pop() if self._idle else await self._ready_worker()
             if worker.returncode is not None:
-                worker = await self._start()
+                worker = await self._ready_worker()
             try:
                 async with asyncio.timeout(limits.EXTRACTION_SECONDS):
                     assert worker.stdin is not None
@@ -53,9 +55,8 @@ class Pool:
         raise PageError(str(result))
 
     async def warm_up(self) -> None:
-        """So that the first page need not wait for a worker to start."""
-        async with self._room:
-            self._idle.append(await self._start())
+        """Lets the workers start while the caller does something else."""
+        self._starting += [await self._start() for _ in range(self._size)]
 
     async def close(self) -> None:
         await asyncio.gather(*map(self._stop, list(self._running)))
@@ -67,6 +68,10 @@ class Pool:
             *_COMMAND, stdin=PIPE, stdout=PIPE, env=environment, limit=_PIPE_BYTES, start_new_session=True
         )
         self._running.add(worker)
+        return worker
+
+    async def _ready_worker(self) -> Process:
+        worker = self._starting.pop() if self._starting else await self._start()
         try:
             await _receive(worker)
         except asyncio.IncompleteReadError:

@@ -20,12 +20,14 @@ def framed(value: object) -> bytes:
 
 
 def serve() -> None:
+    gc.disable()  # Imports leave no garbage, and looking for it is a tenth of the start.
     from sitewell.extraction.reading import read
 
     jobs, results = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A library that prints must not corrupt the results.
     _cap_memory()
     gc.freeze()
+    gc.enable()
     results.write(framed("ready"))
     results.flush()
     while header := jobs.read(LENGTH.size):

@@ -27,18 +27,22 @@ class Disk:
 
     def holds(self, path: str) -> bool:
         """An empty file is what a power cut leaves, so it does not count."""
-        try:
-            return os.lstat(f"{self.root}/{path}").st_size > 0
-        except OSError:
-            return False
+        return bool(self._size(path))
 
     def read(self, path: str) -> bytes:
         with explained(self.root / path, "read"):
             return (self.root / path).read_bytes()
 
     def write(self, path: str, data: bytes) -> None:
-        with self.writing(path) as file:
-            file.write(data)
+        """`writing` for what is already in memory, which needs no draft to see that nothing has changed."""
+        if self._size(path) == len(data) and self.read(path) == data:
+            return
+        target, draft = f"{self.root}/{path}", f"{self.root}/{STATE}/draft"
+        with explained(target, "write"):
+            self._ready_folder(path.rpartition("/")[0])
+            with open(draft, "wb") as file:  # noqa: PTH123 - paths as objects would double the cost of a page.
+                file.write(data)
+            os.replace(draft, target)  # noqa: PTH105
 
     @contextmanager
     def writing(self, path: str) -> Iterator[BinaryIO]:
@@ -73,6 +77,12 @@ class Disk:
             for folder in Path(path).parents[:-1]:
                 (self.root / folder).rmdir()
 
+    def _size(self, path: str) -> int | None:
+        try:
+            return os.lstat(f"{self.root}/{path}").st_size
+        except OSError:
+            return None
+
     def _make_folder(self, path: str) -> None:
         self._check_inside(self.root / path)
         (self.root / path).mkdir(parents=True, exist_ok=True)
@@ -83,7 +93,7 @@ class Disk:
 
 
 @contextmanager
-def explained(path: Path, action: str) -> Iterator[None]:
+def explained(path: Path | str, action: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:

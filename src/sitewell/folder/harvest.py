@@ -12,6 +12,7 @@ from sitewell.crawling.equipment import Equipment
 from sitewell.crawling.fetcher import Fetcher
 from sitewell.crawling.robots import Robots
 from sitewell.errors import UsageError
+from sitewell.extraction.pool import Pool
 from sitewell.folder.export import Export
 from sitewell.folder.folder import Folder
 from sitewell.folder.images import Images
@@ -34,10 +35,13 @@ class Harvest:
         self.is_resumed = unfinished is not None
         self.crawl = unfinished or runs.begin(folder.base, start_urls, options)
 
-    async def run(self, on_progress: Callable[[], None], *, with_images: bool = False) -> None:
+    async def run(self, pool: Pool, on_progress: Callable[[], None], *, with_images: bool = False) -> None:
         images = Images(self._folder, self.crawl)
         try:
-            async with Equipment() as equipment, Fetcher(self._start_urls, self._options, equipment) as fetcher:
+            async with (
+                Equipment(pool=pool) as equipment,
+                Fetcher(self._start_urls, self._options, equipment) as fetcher,
+            ):
                 robots = Robots(fetcher)
                 if self.crawl.status == Status.RUNNING:
                     await self._crawl(Crawler(self._folder.base, self.crawl, fetcher, robots), on_progress)

@@ -13,6 +13,7 @@ from sitewell.markdown_links import as_target, rewrite_targets
 from sitewell.page import Content, timestamp
 from sitewell.store.records import Document
 
+_quoted = json.JSONEncoder(ensure_ascii=False).encode
 _MOST_REMEMBERED = 50_000
 _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
@@ -32,7 +33,7 @@ def page_text(document: Document, content: Content, markdown: str) -> str:
         "content_hash": document.content_hash,
         "gone": document.gone_at is not None,
     }
-    lines = "".join(f"{name}: {json.dumps(value, ensure_ascii=False)}\n" for name, value in fields.items() if value)
+    lines = "".join(f"{name}: {_quoted(value)}\n" for name, value in fields.items() if value)
     lines = _NOT_IN_YAML.sub(lambda odd: f"\\u{ord(odd[0]):04x}", lines)
     return f"---\n{lines}---\n\n{markdown}\n"
 
@@ -84,4 +85,7 @@ class Linker:
 
 @lru_cache(maxsize=16_384)
 def link_to(path: str, folder: str = "") -> str:
-    return quote(posixpath.relpath(f"/{path}", f"/{folder}"), safe="/@+=,")
+    up = ""
+    while folder and not path.startswith(f"{folder}/"):
+        folder, up = folder.rpartition("/")[0], f"{up}../"
+    return up + quote(path.removeprefix(f"{folder}/"), safe="/@+=,")

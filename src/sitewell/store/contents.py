@@ -81,9 +81,7 @@ class Contents(Shelf[Stored]):
             yield row.id, self._columns([row.id], "original")[0].original
 
     def _columns(self, ids: Iterable[str], *names: str) -> list[Any]:
-        columns = self.table.c
-        query = select(columns.id, *(columns[name] for name in names)).where(self._mine, columns.id.in_(ITEMS))
-        return self._database.run_for(query, ids)
+        return self._fields_by("id", ids, ("id", *names))
 
 
 def _unpacked(row: Any) -> Content:

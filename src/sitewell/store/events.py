@@ -1,13 +1,13 @@
 """The event log. Everything that leaves the system reads it from a cursor."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import count
 from typing import Any
 
-from sqlalchemy import Column, Table, select, update
+from sqlalchemy import Column, Executable, bindparam, select, update
 
 from sitewell.store import tables
-from sitewell.store.database import Database
 from sitewell.store.records import Event
 from sitewell.store.shelf import ITEMS, Shelf
 
@@ -18,18 +18,11 @@ class Events(Shelf[Event]):
     table = tables.events
     record = Event
 
-    def __init__(self, database: Database, knowledge_base_id: int) -> None:
-        super().__init__(database, knowledge_base_id)
-        self._owner = {"knowledge_base_id": knowledge_base_id}
-        self._mine = _event.knowledge_base_id == knowledge_base_id
-
     def append(self, crawl_id: int, events: Sequence[Event]) -> None:
         """Numbers them from counter rows, which stay locked until the commit, so readers see no gaps."""
         changes = sum(event.change is not None for event in events)
-        seqs = self._take(tables.crawls, tables.crawls.c.last_seq, crawl_id, len(events))
-        change_seqs = self._take(
-            tables.knowledge_bases, tables.knowledge_bases.c.last_change_seq, self._owner_id, changes
-        )
+        seqs = self._take(tables.crawls.c.last_seq, crawl_id, len(events))
+        change_seqs = self._take(tables.knowledge_bases.c.last_change_seq, self._owner_id, changes)
         rows = [
             self._row(event)
             | {
@@ -69,8 +62,13 @@ class Events(Shelf[Event]):
     def move_cursor(self, reader: str, position: Any) -> None:
         self._database.put(tables.cursors, [self._owner | {"reader": reader, "position": position}])
 
-    def _take(self, table: Table, counter: Column[int], row_id: int, amount: int) -> "count[int]":
+    def _take(self, counter: Column[int], row_id: int, amount: int) -> "count[int]":
         if not amount:
             return count()
-        raised = update(table).where(table.c.id == row_id).values({counter: counter + amount}).returning(counter)
-        return count(self._database.run(raised)[0][0] - amount + 1)
+        return count(self._database.run(_raising(counter), {"row_id": row_id, "amount": amount})[0][0] - amount + 1)
+
+
+@cache
+def _raising(counter: Column[int]) -> Executable:
+    raised = update(counter.table).values({counter: counter + bindparam("amount")})
+    return raised.where(counter.table.c.id == bindparam("row_id")).returning(counter)

@@ -20,6 +20,7 @@ _STAGE = update(tables.frontier).where(
 
 class Frontier(Shelf[Entry]):
     table = tables.frontier
+    owner_column = "crawl_id"
     record = Entry
 
     def next_level(self) -> int | None:
@@ -45,6 +46,10 @@ class Frontier(Shelf[Entry]):
         if outcomes:
             rows = [{"owner_id": self._owner_id, "staged_key": key, "outcome": each} for key, each in outcomes.items()]
             self._database.run(_STAGE, rows)
+
+    def ways_to(self, keys: Iterable[str]) -> dict[str, str | None]:
+        """The known ones, each with its reason if it was skipped."""
+        return dict(self._fields_by("key", keys, ("key", "reason")))
 
     def claim_for_leader(self, keys: Iterable[str]) -> set[str]:
         """Those that no scout is at work on. They stay the leader's, whichever process that is."""

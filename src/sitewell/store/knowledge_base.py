@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, fields
 from typing import Any, Self
 
-from sqlalchemy import ColumnElement, delete, except_, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, except_, insert, select, update
 
 from sitewell import limits
 from sitewell.store import tables
@@ -21,6 +21,7 @@ from sitewell.store.records import Change, Crawl, Document, Event
 _crawl, _event = tables.crawls.c, tables.events.c
 _CRAWL_COLUMNS = [_crawl[field.name] for field in fields(Crawl)]
 _FIXED_AT_BIRTH = ("id", "knowledge_base_id", "start_urls", "options")
+_SAVE_CRAWL = update(tables.crawls).where(_crawl.id == bindparam("crawl_id"))
 _EMPTY = {"sites": [], "last_change_seq": 0}
 
 
@@ -87,7 +88,7 @@ class KnowledgeBase:
 
     def save_crawl(self, crawl: Crawl) -> None:
         values = {name: value for name, value in vars(crawl).items() if name not in _FIXED_AT_BIRTH}
-        self.database.run(update(tables.crawls).where(_crawl.id == crawl.id), values)
+        self.database.run(_SAVE_CRAWL, values | {"crawl_id": crawl.id})
 
     def crawl(self, crawl_id: int) -> Crawl | None:
         return self._latest(_crawl.id == crawl_id)

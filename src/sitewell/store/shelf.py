@@ -1,7 +1,7 @@
 """The base of the classes that keep one kind of record for one knowledge base or crawl."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from sqlalchemy import ColumnElement, Select, Table, bindparam, delete, func, select
@@ -15,29 +15,36 @@ _PAGE_ROWS = 500
 
 
 class Shelf(Generic[Record]):
-    """The table's first column names the owner; the record's fields name the others."""
+    """The record's fields name the table's columns."""
 
     table: ClassVar[Table]
+    owner_column: ClassVar[str] = "knowledge_base_id"
     record: type[Record]
 
     def __init__(self, database: Database, owner_id: int) -> None:
         self._database = database
-        self._owner = {self.table.c[0].name: owner_id}
+        self._owner = {self.owner_column: owner_id}
         self._owner_id = owner_id
-        self._mine = self.table.c[0] == owner_id
+
+    @cached_property
+    def _mine(self) -> ColumnElement[bool]:
+        return self.table.c[self.owner_column] == self._owner_id
 
     def put(self, records: Iterable[Record], *, replace: bool = True) -> None:
         self._database.put(self.table, [self._row(record) for record in records], replace=replace)
 
     def by(self, column: str, values: Iterable[str]) -> list[Record]:
-        query = _lookup(self.table, self.record._fields, column)
-        return list(map(self.record._make, self._database.run_for(query, values, owner_id=self._owner_id)))
+        return list(map(self.record._make, self._fields_by(column, values, self.record._fields)))
 
     def remove(self, column: str, values: Iterable[str]) -> None:
         self._database.run_for(delete(self.table).where(self._mine, self.table.c[column].in_(ITEMS)), values)
 
     def count(self, *conditions: ColumnElement[bool]) -> int:
         return int(self._database.run(select(func.count()).where(self._mine, *conditions))[0][0])
+
+    def _fields_by(self, column: str, values: Iterable[str], fields: tuple[str, ...]) -> list[Any]:
+        query = _lookup(self.table, self.owner_column, fields, column)
+        return self._database.run_for(query, values, owner_id=self._owner_id)
 
     def _row(self, record: Record) -> dict[str, Any]:
         return record._asdict() | self._owner
@@ -56,6 +63,6 @@ class Shelf(Generic[Record]):
 
 
 @cache
-def _lookup(table: Table, fields: tuple[str, ...], column: str) -> Select[Any]:
+def _lookup(table: Table, owner_column: str, fields: tuple[str, ...], column: str) -> Select[Any]:
     columns = (table.c[name] for name in fields)
-    return select(*columns).where(table.c[0] == bindparam("owner_id"), table.c[column].in_(ITEMS))
+    return select(*columns).where(table.c[owner_column] == bindparam("owner_id"), table.c[column].in_(ITEMS))
