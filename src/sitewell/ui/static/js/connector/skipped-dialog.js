@@ -58,7 +58,7 @@ function linkRow(link) {
 
 filters.addEventListener("submit", (event) => {
   event.preventDefault();
-  const [part, ending] = ["contains", "ending"].map((name) => filters.elements[name].value.trim().toLowerCase());
+  const [part, ending] = ["part", "ending"].map((name) => filters.elements[name].value.trim().toLowerCase());
   const fits = (text) => (part && text.includes(part)) || (ending && text.endsWith(ending));
   const matches = links.filter(({ url }) => fits(url.toLowerCase()) || fits(shortUrl(url).toLowerCase()));
   setTicks(matches, true, `${counted(matches.length, "match", "matches")}. `);

@@ -28,6 +28,7 @@ export function sourceRow(first, refresh) {
   const progress = el("progress", { "aria-label": "Pages read" });
   const problem = el("p", { class: "why" });
   const title = el("div", { class: "title-line" }, el("h3", { class: "name" }, opener), status);
+  const more = moreMenu(source.name, () => otherActions(source, refresh));
   const actions = el(
     "div",
     { class: "row-actions" },
@@ -36,7 +37,7 @@ export function sourceRow(first, refresh) {
     withMenu(el("button", { type: "button", class: "compact" }, "Update Websites", icon("down")), () =>
       updateMenu(source, refresh),
     ),
-    moreMenu(source.name, () => otherActions(source, refresh)),
+    more,
   );
   const about = el("div", { class: "about" }, title, summary, progress, problem);
   const row = el("li", { class: "card source" }, el("div", { class: "row-head" }, about, actions), panel);
@@ -44,6 +45,7 @@ export function sourceRow(first, refresh) {
     source = latest;
     const [{ total, pending }, skipped] = [source.counts, source.runs.at(-1)?.skipped];
     name.textContent = source.name;
+    more.title = more.ariaLabel = `More actions for ${source.name}`;
     fill(status, badge(source.status));
     fill(summary, factsOf(source));
     Object.assign(progress, { max: total || 1, value: total - pending, hidden: source.status !== "updating" });

@@ -1,6 +1,6 @@
 // From typed URLs to a new connector, or to more pages for one that exists.
 import { onEnter, onSubmit, toast } from "../kit/actions.js";
-import { ApiError, api, BASE } from "../kit/api.js";
+import { api, BASE, ExplainedError } from "../kit/api.js";
 import { openDialog } from "../kit/dialogs.js";
 import { find, say } from "../kit/dom.js";
 import { place } from "../kit/menu.js";
@@ -13,11 +13,13 @@ import { openSettings, previewPage } from "./settings-dialog.js";
 import { openSkipped } from "./skipped-dialog.js";
 
 const PROBLEMS_NAMED = 3;
+const NOT_ADDED =
+  "What you typed is not in the list yet. Choose Add page or Add page and subpages, or clear the field.";
 
 const dialog = find("#website");
 const [name, typed, warning] = ["name", "typed", "warning"].map((each) => find(`#website-${each}`));
 const [urlForm, gearForm, skippedButton] = ["#website-urls", "#link-detection", "#open-skipped"].map((id) => find(id));
-const [addPage, addSubpages] = [find("#add-page"), find("#add-subpages")];
+const [addPage, addSubpages, finishForm] = ["#add-page", "#add-subpages", "#website-finish"].map((id) => find(id));
 const detection = new LinkDetection(gearForm);
 const table = new PageTable(find("#website-pages"), (url) => previewPage(url, draft.settings, draft.source?.id));
 // It outlives a slip of the Escape key. Only Cancel and Finish end it.
@@ -48,6 +50,8 @@ function draw() {
   find(".count", skippedButton).textContent = number(length);
 }
 
+const placeGear = () => requestAnimationFrame(() => place(gearForm, typed));
+
 function linkDetection() {
   const settings = detection.read();
   if (gearForm.checkValidity()) return settings;
@@ -71,13 +75,14 @@ async function discover(urls, subpages, link_detection) {
 }
 
 async function addTyped(submitter) {
+  say(find("[data-problem]", finishForm), "");
   const [lines, link_detection] = [typedUrls(typed.value), linkDetection()];
   if (!link_detection) return;
   say(warning, "");
   const bad = lines.filter((line) => !webUrl(line));
   typed.setAttribute("aria-invalid", bad.length > 0);
-  if (!lines.length) throw new ApiError("Type or paste a URL first.");
-  if (bad.length) throw new ApiError(listed(bad.map((line) => `“${line}” is not a web address.`)));
+  if (!lines.length) throw new ExplainedError("Type or paste a URL first.");
+  if (bad.length) throw new ExplainedError(listed(bad.map((line) => `“${line}” is not a web address.`)));
 
   const unseen = lines.map(webUrl).filter((url) => !draft.tree.has(url));
   const urls = [...new Map(unseen.map((url) => [pageKey(url), url])).values()];
@@ -91,10 +96,11 @@ async function addTyped(submitter) {
     found.timed_out && "Time ran out. The pages found so far are listed, and the others are under Skipped links.",
   ];
   say(warning, warnings.filter(Boolean).join(" "));
-  typed.value = unread.map((link) => link.url).join("\n");
+  typed.value = draft.unread = unread.map((link) => link.url).join("\n");
   if (found.pages.length) name.value ||= siteOf(found.pages[0].url);
   draw();
-  if (unread.length) throw new ApiError(`${listed(unread.map(whyUnread))} Skipped links lets you add a URL anyway.`);
+  if (unread.length)
+    throw new ExplainedError(`${listed(unread.map(whyUnread))} Skipped links lets you add a URL anyway.`);
 }
 
 const whyUnread = ({ url, reason, detail }) =>
@@ -106,11 +112,12 @@ function listed(problems) {
 }
 
 async function finish() {
-  const { source, settings, tree, search, onSaved } = draft;
+  const { source, settings, tree, search, unread, onSaved } = draft;
   const [pages, link_detection] = [tree.chosen(), linkDetection()];
   if (!link_detection) return;
-  if (search) throw new ApiError("Pages are still being looked for. Finish when they are listed.");
-  if (!pages.length) throw new ApiError("Add at least one page first.");
+  if (search) throw new ExplainedError("Pages are still being looked for. Finish when they are listed.");
+  if (typed.value.trim() && typed.value !== unread) throw new ExplainedError(NOT_ADDED);
+  if (!pages.length) throw new ExplainedError("Add at least one page first.");
   if (source) {
     const { added } = await api.post(`${BASE}/sources/${source.id}/pages`, { pages });
     const known = pages.length - added;
@@ -124,10 +131,11 @@ async function finish() {
 }
 
 onSubmit(urlForm, addTyped);
-onSubmit(find("#website-finish"), finish);
+onSubmit(finishForm, finish);
 onEnter(typed, (event) => urlForm.requestSubmit(event.ctrlKey || event.metaKey ? addPage : addSubpages));
 onEnter(name, () => typed.focus());
-gearForm.addEventListener("beforetoggle", () => requestAnimationFrame(() => place(gearForm, typed)));
+gearForm.addEventListener("beforetoggle", placeGear);
+addEventListener("resize", placeGear);
 skippedButton.addEventListener("click", () =>
   openSkipped(draft.tree.skipped, (links) => {
     draft.tree.addBack(links);

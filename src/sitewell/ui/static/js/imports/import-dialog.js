@@ -26,7 +26,7 @@ export function openImport(isRecurring) {
 
 export function editSchedule(schedule, onSaved) {
   write(schedule);
-  [editing, hasDraft] = [{ id: schedule.id, calendar: JSON.stringify(readCalendar()), onSaved }, false];
+  [editing, hasDraft] = [{ id: schedule.id, config: readCalendar(), urls: schedule.payload.urls, onSaved }, false];
   show("Edit schedule", "Save");
 }
 
@@ -59,9 +59,12 @@ function followLimitSwitches() {
 async function send(payload) {
   const config = readCalendar();
   if (editing) {
-    // An untouched calendar is not sent, so that its first start date stays.
-    const changes = JSON.stringify(config) === editing.calendar ? { payload } : { payload, config };
-    await api.patch(`${SCHEDULES}/${editing.id}`, changes);
+    // What was not touched is not sent: the first start date stays, and so does a password that a URL was saved with.
+    const ifEdited = (value, before) => (JSON.stringify(value) === JSON.stringify(before) ? undefined : value);
+    await api.patch(`${SCHEDULES}/${editing.id}`, {
+      config: ifEdited(config, editing.config),
+      payload: { ...payload, urls: ifEdited(payload.urls, editing.urls) },
+    });
     await editing.onSaved();
     toast("The schedule was saved.");
   } else if (fields.recurring.checked) {

@@ -1,12 +1,12 @@
 // What the user sets off: it shows that it is at work, and says so when it fails.
-import { ApiError } from "./api.js";
+import { ExplainedError } from "./api.js";
 import { el, find, icon, say } from "./dom.js";
 
 const TOAST_MS = 6000;
 
 /** A failure of the user's making or the network's. Any other error is a bug, and is thrown on. */
 export function messageOf(error) {
-  if (error instanceof ApiError) return error.message;
+  if (error instanceof ExplainedError) return error.message;
   if (error.name === "AbortError") return "";
   throw error;
 }

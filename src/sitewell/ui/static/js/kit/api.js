@@ -2,7 +2,8 @@
 const UNREACHABLE = "The server cannot be reached. Check your connection and try again.";
 const SIGNED_OUT = "You are no longer signed in. Sign in from another tab, then try again here.";
 
-export class ApiError extends Error {
+/** Its message is for the user. */
+export class ExplainedError extends Error {
   constructor(message, status) {
     super(message);
     this.status = status;
@@ -22,9 +23,9 @@ async function call(method, path, body, signal) {
     reply = await fetch(path, { method, headers, signal, body: body && JSON.stringify(body) });
     text = await reply.text();
   } catch (error) {
-    throw signal?.aborted ? error : new ApiError(UNREACHABLE);
+    throw signal?.aborted ? error : new ExplainedError(UNREACHABLE);
   }
-  if (!reply.ok) throw new ApiError(problemIn(reply, text), reply.status);
+  if (!reply.ok) throw new ExplainedError(problemIn(reply, text), reply.status);
   return text ? JSON.parse(text) : null;
 }
 

@@ -24,12 +24,7 @@ export function withMenu(opener, groups) {
   return opener;
 }
 
-export function moreMenu(subject, groups) {
-  return withMenu(
-    iconButton("more", `More actions for ${subject}`, () => {}),
-    groups,
-  );
-}
+export const moreMenu = (subject, groups) => withMenu(iconButton("more", `More actions for ${subject}`), groups);
 
 function open(opener, groups) {
   const label = opener.getAttribute("aria-label") ?? opener.textContent;
@@ -50,14 +45,14 @@ function open(opener, groups) {
     event.preventDefault();
     items.at(next).focus();
   });
-  const follow = () => place(menu, opener);
+  const [follow, listening] = [() => place(menu, opener), new AbortController()];
   menu.addEventListener("toggle", ({ newState }) => {
     opener.setAttribute("aria-expanded", newState === "open");
     if (newState === "open") return;
-    removeEventListener("scroll", follow);
+    listening.abort();
     menu.remove();
   });
-  addEventListener("scroll", follow);
+  for (const move of ["scroll", "resize"]) addEventListener(move, follow, { signal: listening.signal });
   opener.closest("main, header").append(menu);
   opener.popoverTargetElement = menu;
   menu.showPopover();

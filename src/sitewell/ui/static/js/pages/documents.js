@@ -8,7 +8,8 @@ const TYPING_MS = 200;
 
 const filters = find("#filters");
 const documents = new Listing("documents", { path: `${BASE}/documents`, row: documentRow });
-const applyFilters = () => documents.filter(Object.fromEntries(new FormData(filters)));
+const { part, status } = filters.elements;
+const applyFilters = () => documents.filter({ contains: part.value, status: status.value });
 let typing;
 
 function documentRow(item) {
@@ -18,7 +19,7 @@ function documentRow(item) {
     {},
     titleCell(item),
     statusCell(item),
-    el("td", { class: "quiet" }, `v${item.version}`),
+    el("td", { class: "quiet optional" }, `v${item.version}`),
     el("td", { class: "quiet" }, moment(item.fetched_at)),
     actionsCell(item, { remove, onChange: () => documents.refresh() }),
   );

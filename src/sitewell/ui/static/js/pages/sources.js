@@ -11,7 +11,8 @@ const addWebsite = () => openWebsite(null, refresh);
 const sources = new Listing("sources", {
   path: `${BASE}/sources`,
   row: (source) => sourceRow(source, refresh),
-  onLoad: ({ items }) => (items.some((source) => source.status === "updating") ? BUSY_MS : IDLE_MS),
+  onLoad: ({ items }) =>
+    items.some(({ status, counts }) => status === "updating" || counts.pending) ? BUSY_MS : IDLE_MS,
 });
 
 withMenu(find("#add-connector"), () => [[{ label: "Website", picture: "sources", run: addWebsite }]]);

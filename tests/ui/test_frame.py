@@ -1,0 +1,120 @@
+"""Signing in, the list of knowledge bases, and what every page shares."""
+
+import zipfile
+
+from playwright.sync_api import expect
+from websites import html
+
+from ui.driving import button, field
+
+
+def test_signing_in_leads_on_to_the_page_asked_for_and_signing_out_ends_it(visitor, api, base):
+    page = visitor.page
+    visitor.open("documents")
+    with visitor.failing_requests():
+        field(page, "API key").fill("a wrong key")
+        button(page, "Sign in").click()
+        visitor.says("This API key is not known")
+    expect(field(page, "API key")).to_have_value("a wrong key")
+    visitor.audit()
+
+    field(page, "API key").fill(f" {api.key} ")
+    page.keyboard.press("Enter")
+    visitor.says("No documents to show")
+    (cookie,) = page.context.cookies()
+    assert (cookie["httpOnly"], cookie["sameSite"]) == (True, "Lax")
+    assert api.key not in cookie["value"]
+
+    button(page, "Sign out").click()
+    visitor.says("Sign in to Sitewell")
+    assert page.context.cookies() == []
+
+
+def test_the_cookie_alone_changes_nothing(app, api, base):
+    request, from_elsewhere = app.page.request, {"X-Requested-With": "x", "Sec-Fetch-Site": "cross-site"}
+    for headers in ({}, from_elsewhere):
+        assert request.delete(base, headers=headers).status == 403
+        assert request.delete("/app/session", headers=headers).status == 403
+        assert request.post("/app/session", data={"key": api.key}, headers=headers).status == 403
+    assert request.get(base).ok
+
+
+def test_over_https_the_cookie_is_secure(api):
+    headers = {"X-Requested-With": "x", "Origin": "https://sitewell.example"}
+    assert "Secure" in api.send("POST", "/app/session", {"key": api.key}, headers=headers).headers["Set-Cookie"]
+
+
+def test_pages_have_a_strict_policy_and_stay_out_of_openapi(api):
+    policy = api.send("GET", "/").headers["Content-Security-Policy"]
+    assert "default-src 'none'; script-src 'self'; style-src 'self'" in policy
+    assert "unsafe" not in policy
+    assert not [path for path in api.get("/openapi.json")["paths"] if path == "/" or path.startswith("/app")]
+
+
+def test_a_knowledge_base_is_made_renamed_exported_and_deleted(app, api, website):
+    page = app.page
+    page.goto("/")
+    app.says("No knowledge bases yet")
+    button(page, "New knowledge base").click()
+    field(page, "Name").fill("Help & <b>more</b>")
+    app.audit()
+    button(page, "Create").click()
+    app.says("No sources yet")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Help & <b>more</b>")
+
+    menu = button(page, "Knowledge base actions")
+    app.choose(menu, "Rename")
+    field(page, "Name").fill("Help")
+    button(page, "Save").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Help")
+    api.imported("/knowledge_base/help-b-more-b", website({"/": html("Home")}).url)
+    with page.expect_download() as download:
+        app.choose(menu, "Export as Markdown")
+    assert "index.md" in zipfile.ZipFile(download.value.path()).namelist()
+
+    page.get_by_role("link", name="Knowledge bases").click()
+    app.says("1 document")
+    app.audit()
+    page.get_by_role("link", name="Help").click()
+    page.wait_for_url("**/sources")
+    app.choose(menu, "Delete")
+    button(app.dialog("Delete this knowledge base?"), "Delete").click()
+    app.says("No knowledge bases yet")
+
+
+def test_another_tenants_knowledge_base_is_not_found(app, new_tenant):
+    new_tenant().knowledge_base("docs")
+    with app.failing_requests():
+        assert app.page.goto("/app/kb/docs/sources").status == 404
+        app.audit()
+
+
+def test_a_list_shows_that_it_is_loading_and_offers_to_try_again(app, base):
+    page, held = app.page, []
+    page.route(f"**{base}/documents?*", lambda route: held.append(route), times=1)
+    with app.failing_requests():
+        app.open("documents")
+        expect(page.get_by_role("status", name="Loading")).to_be_visible()
+        while not held:
+            page.wait_for_timeout(20)
+        held[0].abort()
+        app.says("The server cannot be reached")
+        app.audit()
+    button(page, "Try again").click()
+    app.says("No documents to show")
+
+
+def test_menus_and_dialogs_work_by_keyboard(app, base):
+    page = app.page
+    app.open("sources")
+    menu = button(page, "Knowledge base actions")
+    menu.press("Enter")
+    page.keyboard.press("ArrowUp")
+    expect(page.get_by_role("menuitem", name="Delete")).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(menu).to_be_focused()
+    for key in ("Enter", "Enter"):
+        page.keyboard.press(key)
+    expect(field(page, "Name")).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(menu).to_be_focused()
