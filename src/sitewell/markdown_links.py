@@ -20,7 +20,7 @@ _UNSAFE = re.compile(r"[\x00-\x20()<>\\`|\x7f]|&(?=#?\w+;)")
 def rewrite_targets(markdown: str, replace: Callable[[str], str]) -> str:
     if "](" not in markdown:
         return markdown
-    text, pieces, end = f"\n{markdown}", [], 1
+    text, pieces, end = f"\n{markdown}", list[str](), 1
     for match in _CODE_OR_TARGET.finditer(text):
         if match.lastindex == _TARGET:
             pieces += (text[end : match.start(_TARGET)], replace(match[_TARGET]))

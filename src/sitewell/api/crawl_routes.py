@@ -116,6 +116,7 @@ def _shown(service: Service, job: Job) -> Json:
         "status": crawl.status if not is_open else Status.RUNNING if job.alive_at else "queued",
         "url": crawl.start_urls[0],
         "knowledge_base": card and card.slug,
+        "source_id": job.source_id,
         "counts": job.counts or endings.counts_of(base, crawl),
         "stopped_by": crawl.stopped_by or (Status.CANCELLED if crawl.status == Status.CANCELLED else None),
         "error": crawl.error,

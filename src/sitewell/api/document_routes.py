@@ -35,9 +35,8 @@ def list_documents(
 @router.get("/{document_id}")
 def get_document(base: TheBase, document_id: str) -> Json:
     document = documents.find(base, document_id)
-    return documents.shown(document) | {
-        "markdown": base.contents.load([document.content_id])[document.content_id].markdown
-    }
+    content = base.contents.load([document.content_id])[document.content_id]
+    return documents.shown(document) | {"rendered": content.rendered, "markdown": content.markdown}
 
 
 @router.patch("/{document_id}")

@@ -67,7 +67,9 @@ def translate(
         keeps_headers=shape.headers or any(route.wishes.on_find_metadata for route in routes),
     )
     try:
-        reach = _reach(request, len(start_urls)) if follows_links else {"depth": 0, "max_pages": None}
+        reach = (
+            _reach(request, len(start_urls)) if follows_links else {"depth": 0, "max_pages": None, "documents": True}
+        )
         options = runs.checked(CrawlOptions(**reach, **_requests(request), **_browser(request), **_content(request)))
     except OptionError as error:
         raise OptionError(_FIELDS.get(error.field, error.field), error.problem) from None
@@ -80,6 +82,7 @@ def _reach(request: SpiderRequest, starts: int) -> dict[str, Any]:
         "depth": request.depth or None,
         "max_pages": min(filter(None, caps), default=None),
         "max_requests": None,  # A resumed crawl walks through every page that its client has.
+        "documents": request.limit == 1,  # That is how the official client scrapes.
         "same_domain": "*" not in request.external_domains,
         "allow_subdomains": request.subdomains,
         "sitemap": request.sitemap or request.sitemap_only or bool(request.sitemap_path),

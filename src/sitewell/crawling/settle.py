@@ -163,7 +163,7 @@ class Settlement:
         change = decide.after_failure(known, failure)
         event = Event(EventKind.FAILURE, now, entry.url, entry.depth, change, status=failure.status, error=error)
         if known and change:
-            self._ledger.save(known._replace(gone_at=now), known)
+            self._ledger.save(known._replace(gone_at=now, error=error), known)
             event = event._replace(previous_content_id=known.content_id)
         elif known and known.gone_at is None:
             self._ledger.save(known._replace(error=error), known)

@@ -19,7 +19,6 @@ class Disk:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._real_root = root.resolve()
-        self._open_drafts = 0  # Pages are written while content.json is.
         self._ready_folder = lru_cache(maxsize=1024)(self._make_folder)
 
     def is_taken(self, path: str) -> bool:
@@ -47,10 +46,9 @@ class Disk:
     @contextmanager
     def writing(self, path: str) -> Iterator[BinaryIO]:
         """A file that would come out the same is left untouched."""
-        target, draft = self.root / path, self.root / f"{STATE}/draft-{self._open_drafts}"
+        target, draft = self.root / path, self.root / f"{STATE}/long-draft"
         with explained(target, "write"):
             self._ready_folder(path.rpartition("/")[0])
-            self._open_drafts += 1
             try:
                 with draft.open("wb") as file:
                     yield file
@@ -62,8 +60,6 @@ class Disk:
             except BaseException:
                 draft.unlink(missing_ok=True)
                 raise
-            finally:
-                self._open_drafts -= 1
 
     def remove(self, path: str) -> None:
         if not self.is_taken(path):

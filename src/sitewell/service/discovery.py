@@ -136,6 +136,8 @@ def _tree(base: KnowledgeBase, crawl: Crawl) -> dict[str, Any]:
     roots: list[Any] = []
     for entry in kept:
         (parent["children"] if (parent := parent_of(entry)) else roots).append(nodes[entry.key])
+    typed = {url: number for number, url in enumerate(crawl.start_urls)}
+    roots.sort(key=lambda node: typed.get(node["url"], len(typed)))
     listed = (each for each in entries.values() if each.state != State.KEPT and _is_listed(each))
     skipped = [
         {"url": each.url, "reason": _reason(each), "detail": each.detail, "found_on": each.found_on}

@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncGenerator, Callable, Sequence
 from typing import TypeVar
 
+from sitewell.errors import StoreError
 from sitewell.service.problems import ExpiredError
 from sitewell.service.service import Service
 from sitewell.store.records import Event, EventKind
@@ -38,12 +39,16 @@ async def follow(
         if current is None or current.stage == Stage.EXPIRED:
             raise ExpiredError("this crawl's results have expired")
         events = events_of(job.crawl_id, after, _EVENT_BATCH)
+        batch = render([event for event in events if event.kind in _PAGES])
         after = events[-1].seq if events else after
-        return render([event for event in events if event.kind in _PAGES]), len(events), current.stage != Stage.OPEN
+        return batch, len(events), current.stage != Stage.OPEN
 
     with service.bell.listening(job.id) as listener:
         while True:
-            batch, count, has_ended = await asyncio.to_thread(read)
+            try:
+                batch, count, has_ended = await asyncio.to_thread(read)
+            except StoreError:  # The crawl outlasts a database restart, so its reader does too.
+                batch, count, has_ended = render([]), 0, False
             yield batch
             if count < _EVENT_BATCH:
                 if has_ended:
