@@ -80,8 +80,9 @@ def test_titles_and_headings_weigh_more_and_lists_of_links_less(stock):
 
 
 def test_a_definition_comes_before_its_mentions(stock):
+    added = '<h2 id="added">added</h2><p>What List.add has appended.</p>'
     stock.put("/news", "News", "<p><code>List.add</code> is faster. Use <code>List.add</code>.</p>")
-    stock.put("/list", "Interface List", '<p>Ordered.</p><h2 id="add">add</h2><p>Appends an element.</p>')
+    stock.put("/list", "Interface List", '<p>Ordered.</p><h2 id="add">add</h2><p>Appends an element.</p>' + added)
     stock.put("/set", "Interface Set", '<p>Unordered.</p><h2 id="add">add</h2><p>Includes an element.</p>')
     assert stock.found("List.add")[0] == "/list#add"
 

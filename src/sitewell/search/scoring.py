@@ -23,6 +23,7 @@ _IS_TITLE, _IS_NAME, _ENDS_NAME = 0.5, 1.2, 0.4
 _IS_MEMBER, _IS_OWNERS_MEMBER, _IS_TITLES_MEMBER = 1.5, 2.1, 2.5  # For List.add: any add, one under List, one of List.
 _AS_TYPED, _SET_OFF = 0.3, 0.8
 
+_OF_OTHER_INFLECTION = 0.7
 _COVERAGE_EFFECT = 0.5
 _LOST_TO_LINKS = 0.7
 
@@ -48,6 +49,8 @@ class Scorer:
         self._typed = query.typed.lower()
         # The words come first, and look back for their own start, because the engine finds a literal quickly.
         self._as_typed = re.compile(rf"{re.escape(self._typed)}(?<!\w.{{{len(self._typed)}}})(?!\w)")
+        last_word = re.escape(re.split(r"[\s.:]", self._typed)[-1])
+        self._named_as_typed = re.compile(rf"^(?:#+ .*|\*\*.*|[|*-] \W*)(?<!\w){last_word}(?!\w)", re.M)
 
     def score(self, chunk: Candidate, markdown: str) -> float:
         fields = chunk.fields
@@ -57,7 +60,9 @@ class Scorer:
         score += _FILLS_HEADING * self._filling(fields.heading) + _FILLS_TITLE * self._filling(fields.title)
         as_name = self._as_name(fields)
         score += self._total * self._with_spelling(as_name, markdown)
-        if as_name < _IS_OWNERS_MEMBER:  # Where List.add is defined, the two names are seldom written together.
+        if as_name >= _IS_OWNERS_MEMBER:  # Where List.add is defined, the two names are seldom written together.
+            score += self._total - covered
+        else:
             score *= pow(covered / self._total, _COVERAGE_EFFECT)
         if fields.title.startswith(f" {self._query.whole} \n"):
             # A chapter's first page may be all links, and is still what its name asks for.
@@ -104,6 +109,8 @@ class Scorer:
 
     def _with_spelling(self, as_name: float, markdown: str) -> float:
         typed, lowered = self._query.typed, markdown.lower()
+        if as_name and not self._named_as_typed.search(lowered):
+            as_name *= _OF_OTHER_INFLECTION  # `formatted` is not the `format` that was asked for.
         if self._typed not in lowered or not self._as_typed.search(without_links(lowered)[0]):
             return as_name
         # Code and italics are how manuals mark the name of a thing, and a term where it is first explained.
