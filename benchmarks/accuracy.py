@@ -9,6 +9,7 @@ import json
 import subprocess
 import time
 from collections import defaultdict
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -19,6 +20,8 @@ from environments import peer_command
 
 from sitewell import extract
 from sitewell.extraction.scoring import model
+
+_BATCH = 50
 
 
 class Result(NamedTuple):
@@ -52,14 +55,19 @@ def cross_validated(data: Path) -> list[Result]:
 
 
 def side_by_side(data: Path) -> tuple[list[Result], list[Result]]:
-    """The two take turns page by page, so that a busy machine slows both alike."""
+    """The two take turns, so that a busy machine slows both alike, and in batches, as a crawl's worker would run."""
+    ours: list[Result] = []
+    theirs: list[Result] = []
     command = peer_command("trafilatura_extract")
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer:
         first = next(wcxb.pages(data))
         sitewell(first)  # Neither is charged for its imports.
         trafilatura(first, peer)
-        pairs = [(sitewell(page), trafilatura(page, peer)) for page in wcxb.pages(data)]
-    return [ours for ours, _ in pairs], [theirs for _, theirs in pairs]
+        pages = wcxb.pages(data)
+        while batch := list(islice(pages, _BATCH)):
+            ours += [sitewell(page) for page in batch]
+            theirs += [trafilatura(page, peer) for page in batch]
+    return ours, theirs
 
 
 def print_scores(columns: dict[str, list[Result]]) -> None:

@@ -11,7 +11,7 @@ import sitewell
 
 EVERY = 8
 # A little under what the sample scores. Raise them when the model improves.
-FLOORS = {"all": 0.875, "article": 0.94, "documentation": 0.92}
+FLOORS = {"all": 0.888, "article": 0.947, "documentation": 0.94}
 
 
 @pytest.mark.skipif(not wcxb.DATA.exists(), reason=f"the WCXB pages are not at {wcxb.DATA}")

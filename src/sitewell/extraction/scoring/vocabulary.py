@@ -34,6 +34,7 @@ _KINDS_OF_NAME = (
 )
 KINDS = len(_KINDS_OF_NAME)
 _KIND_BYTES = {word.encode(): 1 << 8 * place for place, words in enumerate(_KINDS_OF_NAME) for word in words.split()}
+_KIND_WORDS = frozenset(_KIND_BYTES)
 _LOWER_WORDS = bytes(
     ord(char.lower() if char.isalnum() else " ") if char.isascii() else ord(char) for char in map(chr, range(256))
 )
@@ -41,10 +42,11 @@ _HUMP = re.compile(r"(?=[A-Z][a-z])")
 _OPENING = 80
 
 
-def name_words(names: str) -> set[bytes]:
+@lru_cache(maxsize=4096)
+def name_words(names: str) -> frozenset[bytes]:
     if not names.islower():
         names = _HUMP.sub(" ", names)
-    return set(names.encode().translate(_LOWER_WORDS).split())
+    return frozenset(names.encode().translate(_LOWER_WORDS).split())
 
 
 def text_words(text: bytes) -> list[bytes]:
@@ -67,7 +69,7 @@ class Vocabulary:
         """Their weight, and a number with one byte for each kind of name: 1 if it is among them."""
         words = name_words(names)
         kinds = 0
-        for word in words & _KIND_BYTES.keys():
+        for word in words & _KIND_WORDS:
             kinds |= _KIND_BYTES[word]
         return sum(filter(None, map(self.names.get, words))), kinds
 
