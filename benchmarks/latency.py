@@ -25,6 +25,4 @@ print(f"--help: {helping:.3f} s, where Python alone takes {python:.3f} s")
 with generated(PAGES, LATENCY) as (start,):
     seconds = median(seconds_for(start) for _ in range(RUNS))
 best = PAGES * LATENCY / CONCURRENCY
-print(
-    f"{PAGES:,} pages in {seconds:.1f} s, whole process: {best / seconds:.0%} of the {CONCURRENCY / LATENCY:.0f} a second allowed"
-)
+print(f"{PAGES:,} pages in {seconds:.1f} s, whole process: {best / seconds:.0%} of what is allowed")
