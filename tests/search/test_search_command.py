@@ -57,6 +57,11 @@ def test_wrong_usage(search, output, arguments, problem):
     assert not output.root.exists()
 
 
+def test_an_excerpt_shows_code_as_it_is_without_its_fences():
+    spans = excerpt("Run **this**:\n\n```sql\nSELECT * FROM a;\n```\n\nThen `stop`.", "select")
+    assert "".join(span.text for span in spans) == "Run this: SELECT * FROM a; Then stop."
+
+
 def test_an_excerpt_shows_where_the_words_meet():
     text = f"## Title\n\nA backup. {'Filler words. ' * 40}Restoring [Backups](https://a.test) is easy. {'End. ' * 80}"
     spans = excerpt(text, "how do I restore a backup")

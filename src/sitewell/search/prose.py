@@ -7,6 +7,7 @@ _TARGET = r"""\]\((?:[^\s()]++|\([^\s()]*+\))*+(?: "[^"\n]*+")?\)"""
 LINK = re.compile(rf"\[(?<!\\\[)((?:[^\[\]\\\n]++|\\.|\[[^\[\]\n]*+\])*+){_TARGET}")
 
 _CODE_OR_MARK = re.compile(r"\\([!-/:-@\[-`{-~])|(`++)(.+?)\2|\*+|<br>")
+_FENCE = re.compile(r"^[ >]*+```++[^`\n]*+$", re.M)
 
 
 def without_links(markdown: str) -> tuple[str, list[str]]:
@@ -17,5 +18,10 @@ def without_links(markdown: str) -> tuple[str, list[str]]:
 
 def plain(markdown: str) -> str:
     """For showing, on one line."""
-    text = _CODE_OR_MARK.sub(lambda mark: mark[1] or mark[3] or " " * (mark[0] == "<br>"), without_links(markdown)[0])
-    return " ".join(text.split())
+    parts = _FENCE.split(markdown)  # Prose and code by turns.
+    parts[::2] = map(_without_marks, parts[::2])
+    return " ".join(" ".join(parts).split())
+
+
+def _without_marks(prose: str) -> str:
+    return _CODE_OR_MARK.sub(lambda mark: mark[1] or mark[3] or " " * (mark[0] == "<br>"), without_links(prose)[0])
