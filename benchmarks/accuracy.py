@@ -9,6 +9,7 @@ import json
 import subprocess
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
@@ -30,19 +31,27 @@ class Result(NamedTuple):
     seconds: float
 
 
-def sitewell(page: wcxb.Page) -> Result:
+def scored(pages: list[wcxb.Page], extract_one: Callable[[wcxb.Page], tuple[str, float]]) -> list[Result]:
+    """Scoring waits for the end of the batch, so that it does not cool the caches between two pages."""
+    answers = list(map(extract_one, pages))
+    return [
+        Result(page.type, wcxb.f1(text, page.main_content), seconds)
+        for page, (text, seconds) in zip(pages, answers, strict=True)
+    ]
+
+
+def sitewell(page: wcxb.Page) -> tuple[str, float]:
     """The whole extraction: Markdown, text, links and metadata."""
     started = time.process_time()
     text = extract(page.html, url=page.url or None).text
-    seconds = time.process_time() - started
-    return Result(page.type, wcxb.f1(text, page.main_content), seconds)
+    return text, time.process_time() - started
 
 
-def trafilatura(page: wcxb.Page, peer: subprocess.Popen[str]) -> Result:
+def trafilatura(page: wcxb.Page, peer: subprocess.Popen[str]) -> tuple[str, float]:
     assert peer.stdout is not None
     print(json.dumps({"html": page.html, "url": page.url or None}), file=peer.stdin, flush=True)
     answer = json.loads(peer.stdout.readline())
-    return Result(page.type, wcxb.f1(answer["text"], page.main_content), answer["seconds"])
+    return answer["text"], answer["seconds"]
 
 
 def cross_validated(data: Path) -> list[Result]:
@@ -50,7 +59,7 @@ def cross_validated(data: Path) -> list[Result]:
     results = []
     for page in wcxb.pages(data):
         with patch.object(model, "shipped_model", return_value=models[page.fold]):
-            results.append(sitewell(page))
+            results += scored([page], sitewell)
     return results
 
 
@@ -65,8 +74,8 @@ def side_by_side(data: Path) -> tuple[list[Result], list[Result]]:
         trafilatura(first, peer)
         pages = wcxb.pages(data)
         while batch := list(islice(pages, _BATCH)):
-            ours += [sitewell(page) for page in batch]
-            theirs += [trafilatura(page, peer) for page in batch]
+            ours += scored(batch, sitewell)
+            theirs += scored(batch, lambda page: trafilatura(page, peer))
     return ours, theirs
 
 

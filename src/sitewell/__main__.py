@@ -1,6 +1,7 @@
 """The program. Unlike `cli.main`, it has the process to itself."""
 
 import gc
+import os
 
 from sitewell.cli import main
 
@@ -10,6 +11,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 def run() -> int:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Looking for them reads every installed package.
     status = main()
     gc.freeze()  # Or Python would collect everything once more as it exits.
     return status

@@ -30,7 +30,7 @@ def extract(html: str | bytes, *, url: str | None = None, options: CrawlOptions 
     if isinstance(html, bytes) and html.lstrip().startswith((PDF_START, ZIP_START, OLE_START)):
         raise UsageError("this is a PDF, an Office file or an archive, not HTML; the extract command reads documents")
     address = addresses.page_address(addresses.parse_start_url(url)) if url else None
-    reading = read(Source(html, url=address), Settings.of(runs.checked(options)))
+    reading = read(Source(html, url=address), Settings() if options is None else Settings.of(runs.checked(options)))
     if reading.problem:
         raise PageError(reading.problem)
     return reading.content

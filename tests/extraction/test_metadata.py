@@ -2,6 +2,8 @@ import json
 
 import pytest
 from converting import SITE, content_of, page
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from sitewell import urls
 from sitewell.extraction.links import Resolver
@@ -83,3 +85,14 @@ def test_links_resolve_as_in_a_browser_whatever_is_cached(url):
     hrefs = ["x", "./x", "../x", "../../../../x", "..", "../", "../?q", "..//x", "../a:b", "../x/../../y", "/x", "?q"]
     for href in [*hrefs, "//b.test/x", "https:x", "http://b.test/../x", ".x", ""]:
         assert Resolver(url).absolute(href) == urls.resolve(url, href)
+
+
+@settings(max_examples=500, derandomize=True)
+@given(
+    st.sampled_from(["https://a.test/b/c/d.html?e", "https://a.test/b//c/", "https://me:key@a.test/b/"]),
+    st.lists(st.sampled_from(["https://a.test/", "/", ".", "..", "x", "-", "%2e", "é", ":", "?q"]), max_size=6),
+)
+def test_no_shortcut_resolves_a_link_otherwise_than_the_parser(url, pieces):
+    href = "".join(pieces)
+    parsed = urls.resolve(url, href)
+    assert Resolver(url).absolute(href) == (urls.page_address(parsed) if parsed and urls.is_web(parsed) else parsed)

@@ -38,3 +38,18 @@ def test_the_other_pages_go_on(monkeypatch, body, cause):
     assert isinstance(failure, PageError)
     assert cause in str(failure)
     assert [reading.content.title for reading in others] == ["Fine"] * 12
+
+
+def test_a_cancelled_page_costs_no_other_its_own_answer():
+    async def read_all():
+        pool = Pool()
+        try:
+            tasks = [asyncio.create_task(pool.read(Source(f"<h1>{n}</h1>"), Settings())) for n in range(40)]
+            await tasks[0]
+            for task in tasks[1::2]:
+                task.cancel()
+            return await asyncio.gather(*tasks[::2])
+        finally:
+            await pool.close()
+
+    assert [reading.content.title for reading in asyncio.run(read_all())] == [str(n) for n in range(0, 40, 2)]

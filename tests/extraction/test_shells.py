@@ -1,6 +1,6 @@
 import pytest
 
-from sitewell.extraction.reading import read
+from sitewell.extraction.reading import read_fetched
 from sitewell.extraction.settings import Settings, Source
 
 APP = '<script src="/app.js"></script>'
@@ -22,7 +22,7 @@ FOOTER = f"<div><p>{'We are a company that has made things for many years. ' * 1
     ],
 )
 def test_shells(body):
-    assert read(Source(f"<body>{body}"), Settings()).is_shell
+    assert read_fetched(Source(f"<body>{body}"), Settings()).is_shell
 
 
 @pytest.mark.parametrize(
@@ -39,4 +39,4 @@ def test_shells(body):
     ],
 )
 def test_pages_that_are_only_short(body):
-    assert not read(Source(f"<body>{body}"), Settings()).is_shell
+    assert not read_fetched(Source(f"<body>{body}"), Settings()).is_shell

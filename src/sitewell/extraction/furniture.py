@@ -10,9 +10,8 @@ _HIDDEN = '[hidden], [aria-hidden="true"], [style*="display:none" i], [style*="d
 _FOLDED = re.compile(r"accordion|collaps|answer|faq|tab-?pane|tabbed|tab-?content|spoiler|expand|toggle-content", re.I)
 _NAVIGATION_ROLES = frozenset({"navigation", "search", "menu", "menubar", "dialog", "alertdialog", "contentinfo"})
 _FURNITURE_NAME = re.compile(
-    r"(?:^|[ _-])(?:breadcrumbs?|pagination|pager|prev-?next|cookies?-?(?:banner|notice|consent|bar)"
-    r"|skip-?(?:link|to)|social-?share|share-?buttons|edit-?(?:this-?)?page|on-this-page|back-to-top)(?:$|[ _-])",
-    re.I,
+    r"[ _-](?:breadcrumbs?|pagination|pager|prev-?next|cookies?-?(?:banner|notice|consent|bar)"
+    r"|skip-?(?:link|to)|social-?share|share-?buttons|edit-?(?:this-?)?page|on-this-page|back-to-top)(?:$|[ _-])"
 )
 _CONTAINERS = ("div", "nav", "ul", "ol", "aside", "footer", "form")
 _PAGER_LABEL = re.compile(
@@ -106,7 +105,7 @@ def _letters(text: str) -> int:
 
 @lru_cache(maxsize=4096)
 def _is_furniture_name(classes: str | None) -> bool:
-    return bool(classes and _FURNITURE_NAME.search(classes))
+    return bool(classes and _FURNITURE_NAME.search(f" {classes.lower()}"))
 
 
 def _holds_content(element: Element) -> bool:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
-from typing import cast
 
 from turbohtml import Document
 
@@ -16,6 +15,7 @@ MOST_LINKS = 200_000
 
 _OTHER_LINKS = (("area", "href"), ("frame", "src"), ("iframe", "src"))
 _UNUSUAL = re.compile(r"[^a-zA-Z0-9_.:-]")
+_PLAIN_PATH = re.compile(r"(?!//)[\w/-]+(?:(?<!/)\.[\w/-]+)*", re.A)  # No URL parser would change it.
 _PLACE_IN_PAGE = re.compile("#(?!!?/)[^\0]*")  # Any fragment but the route of a single-page app.
 _LONGEST_TARGET = 4 * limits.URL_LENGTH
 _UNSAFE_SCHEMES = ("javascript:", "data:", "vbscript:", "blob:", "about:", "file:")
@@ -57,6 +57,9 @@ class Resolver:
         folders = self._folders
         if not folders or not address or address[0] == "?":
             return _resolve(self._base, address)
+        path = address[len(folders[-1]) - 1 :] if address.startswith(folders[-1]) else address
+        if _PLAIN_PATH.fullmatch(path):
+            return folders[-1] + path[1:] if path[0] == "/" else folders[0] + path
         if address.startswith(("/", "https://", "http://")):
             return _resolve(folders[-1], address)
         if address[0] != ".":
@@ -92,9 +95,10 @@ def _resolve(base: str | None, address: str) -> str | None:
 
 def page_links(document: Document, resolver: Resolver) -> tuple[str, ...]:
     """Each web page that the document links to or frames, once: links in order, then frames."""
-    hrefs = cast("list[str]", document.xpath("//a/@href"))
-    if len(hrefs) > MOST_LINKS:
+    anchors = document.select("a[href]")
+    if len(anchors) > MOST_LINKS:
         raise PageError(f"it is too intricate: more than {MOST_LINKS:,} links")
+    hrefs = [anchor.attr("href") or "" for anchor in anchors]
     hrefs += [element.attr(name) or "" for tag, name in _OTHER_LINKS for element in document.select(tag)]
     addresses = dict.fromkeys(_PLACE_IN_PAGE.sub("", "\0".join(hrefs)).split("\0"))
     addresses.pop("", None)

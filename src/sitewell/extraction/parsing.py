@@ -13,7 +13,6 @@ from sitewell.media import Kind
 _MOST_TAGS = 1_000_000
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w-]+)""")
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|a|div|span|p|i|b|em|code|pre)(\s[^<>]*)?/>")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def parse(source: Source) -> Document:
@@ -34,7 +33,7 @@ def refuse_if_too_intricate(html: bytes | str) -> None:
 
 def decode(source: Source) -> str:
     if isinstance(source.body, str):
-        return _SURROGATE.sub("\ufffd", source.body)
+        return _without_half_characters(source.body)
     encoding = _parse_bytes(source.body, source.charset).encoding  # The parser sniffs as a browser does.
     return source.body.decode(f"whatwg-{encoding}", "replace").removeprefix("\ufeff")
 
@@ -44,6 +43,14 @@ def check_selector(field: str, selector: str) -> None:
         turbohtml.parse("").select(selector)
     except SelectorSyntaxError:
         raise OptionError(field, f"{selector!r} is not a valid CSS selector") from None
+
+
+def _without_half_characters(text: str) -> str:
+    try:
+        text.encode("utf-16")  # Ten times quicker than a search.
+    except UnicodeEncodeError:
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text
 
 
 def _parse_text(html: str, kind: Kind) -> Document:

@@ -5,6 +5,7 @@ from urllib.parse import unquote
 
 from sitewell import urls
 from sitewell.extraction.settings import Reading, Settings, Source
+from sitewell.extraction.shells import is_shell
 from sitewell.extraction.webpages import read_webpage
 from sitewell.media import Kind
 
@@ -16,6 +17,12 @@ def read(source: Source, settings: Settings) -> Reading:
     parts = urls.split(source.url)
     name = " ".join(unquote(parts.path.rstrip("/").rpartition("/")[2]).split()) or parts.host
     return reading._replace(content=replace(reading.content, title=name))
+
+
+def read_fetched(source: Source, settings: Settings) -> Reading:
+    """Also says whether a browser would show more."""
+    reading = read(source, settings)
+    return reading._replace(is_shell=source.kind in (Kind.HTML, Kind.XHTML) and is_shell(reading.content, source))
 
 
 def _read(source: Source, settings: Settings) -> Reading:

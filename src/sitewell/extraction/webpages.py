@@ -11,7 +11,6 @@ from sitewell.extraction.metadata import read_metadata, with_page_title
 from sitewell.extraction.parsing import parse
 from sitewell.extraction.selection import main_content
 from sitewell.extraction.settings import Reading, Settings, Source
-from sitewell.extraction.shells import is_shell
 from sitewell.extraction.streaming import put_in_place
 from sitewell.page import Content
 
@@ -44,7 +43,7 @@ def read_webpage(source: Source, settings: Settings) -> Reading:
         **with_page_title(metadata, writer.outline),
     )
     problem = f"no include selector matches: {', '.join(settings.include_selectors)}" if is_missed else None
-    return Reading(content, redirect, problem, is_shell(content, source))
+    return Reading(content, redirect, problem)
 
 
 def read_fragment(html: str, url: str | None, settings: Settings) -> Content:

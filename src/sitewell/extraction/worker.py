@@ -12,6 +12,10 @@ from sitewell import limits
 from sitewell.errors import PageError
 
 LENGTH = struct.Struct("!Q")
+PIPE_BYTES = 1 << 20
+
+_NICENESS = 5
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # More than most pages hold at once.
 
 
 def framed(value: object) -> bytes:
@@ -21,12 +25,14 @@ def framed(value: object) -> bytes:
 
 def serve() -> None:
     gc.disable()  # Imports leave no garbage, and looking for it is a tenth of the start.
-    from sitewell.extraction.reading import read
+    from sitewell.extraction.reading import read_fetched
 
     jobs, results = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A library that prints must not corrupt the results.
     _cap_memory()
+    _keep_out_of_the_way(jobs.fileno(), results.fileno())
     gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     gc.enable()
     results.write(framed("ready"))
     results.flush()
@@ -35,7 +41,7 @@ def serve() -> None:
         _die_after(2 * limits.EXTRACTION_SECONDS)
         result: object
         try:
-            result = read(source, settings)
+            result = read_fetched(source, settings)
         except PageError as error:
             result = str(error)
         except MemoryError:
@@ -53,6 +59,18 @@ def _cap_memory() -> None:
 
         with suppress(ValueError, OSError):  # A lower cap is already in force.
             resource.setrlimit(resource.RLIMIT_DATA, (limits.WORKER_MEMORY_BYTES, limits.WORKER_MEMORY_BYTES))
+
+
+def _keep_out_of_the_way(*pipes: int) -> None:
+    """The parent feeds every worker, so it gets a core first, and its pipes hold many jobs."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # A sandbox or a quota may forbid either.
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+            os.nice(_NICENESS)
+            for pipe in pipes:
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
 
 
 def _die_after(seconds: int) -> None:

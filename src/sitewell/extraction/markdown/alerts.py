@@ -14,7 +14,7 @@ _WORDS = {
 _ALERT_OF_WORD = {word: alert for alert, words in _WORDS.items() for word in words.split()}
 _BY_ITSELF = frozenset({"note", "tip", "important", "warning", "caution", "danger", "attention"})
 _BOX = re.compile(
-    r"(?:^| )(?:\w+-)?(?:admonition(?:block)?|callout|alert|notecard|custom-block|hint|notices?|aside"
+    r" (?:\w++-)?(?:admonition(?:block)?|callout|alert|notecard|custom-block|hint|notices?|aside"
     r"|information-macro|editor-panel|admonish|blockquote-tag|template-box)(?:[-_]+(\w+))?(?= |$)"
 )
 _BOX_BY_ITSELF = frozenset({"admonition", "callout", "notecard", "nextra-callout", "ak-editor-panel"})
@@ -28,12 +28,12 @@ def alert_in(class_attribute: str) -> str | None:
     """The GFM alert that these classes stand for."""
     lowered = class_attribute.lower()
     classes = lowered.split()
-    if variants := _BOX.findall(lowered):
+    if variants := _BOX.findall(f" {lowered}"):
         colours = [_WORD_OF_COLOUR.get(colour, colour) for colour in _COLOUR.findall(lowered)]
         words = [*variants, *colours, *classes]
     else:
-        words = [name for name in classes if name in _BY_ITSELF]
-    named = next((_ALERT_OF_WORD[word] for word in words if word in _ALERT_OF_WORD), None)
+        words = list(filter(_BY_ITSELF.__contains__, classes))
+    named = next(filter(None, map(_ALERT_OF_WORD.get, words)), None)
     return named or (None if _BOX_BY_ITSELF.isdisjoint(classes) else "NOTE")
 
 

@@ -27,7 +27,7 @@ _FOLDING_BUTTON = "[aria-expanded], [aria-controls], [class*=accordion i], [clas
 
 @lru_cache(maxsize=8192)
 def _method(writer: type, tag: str, classes: str | None) -> Callable[[Any, Element], None]:
-    return getattr(writer, f"_{role_of(tag, classes)}")  # type: ignore[no-any-return]
+    return getattr(writer, "_" + role_of(tag, classes))  # type: ignore[no-any-return]
 
 
 def _is_one_word_of_code(element: Element, text: str) -> bool:

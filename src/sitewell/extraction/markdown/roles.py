@@ -68,7 +68,7 @@ _TAGS = {
 _ROLE_OF_TAG = {tag: role for role, tags in _TAGS.items() for tag in tags.split()}
 
 _UNSEEN = re.compile(
-    r"(?:^| )(?:sr-only|visually-?hidden|screen-?reader-(?:text|only)|mathjax(?:_preview|_display|_chtml|_svg)?"
+    r" (?:sr-only|visually-?hidden|screen-?reader-(?:text|only)|mathjax(?:_preview|_display|_chtml|_svg)?"
     r"|material-(?:icons|symbols)\S*|mw-editsection|linenos|linenodiv|lnt|line-numbers-wrapper|rouge-gutter"
     r"|copy-?(?:button|btn)|ttc|cm-gutters|crayon-nums)(?: |$)"
 )
@@ -79,16 +79,17 @@ _LISTING_CLASSES = frozenset(
 _TITLE_CLASSES = frozenset(
     {"rubric", "sidebar-title", "topic-title", "sd-tab-label", "code-block-caption", "custom-block-title"}
 )
+_WHATEVER_THE_CLASS = (Role.SKIP, Role.HEADING, Role.FORMULA)
 _ALERT_TAGS = ("div", "aside", "section", "p", "dl", "blockquote", "details", "table")
 
 
 def role_of(tag: str, class_attribute: str | None) -> Role:
     role = _ROLE_OF_TAG.get(tag, Role.INLINE)
-    if not class_attribute or role in (Role.SKIP, Role.HEADING, Role.FORMULA):
+    if not class_attribute or role in _WHATEVER_THE_CLASS:
         return role
     lowered = class_attribute.lower()
     classes = frozenset(lowered.split())
-    if _UNSEEN.search(lowered) and role is not Role.LISTING:
+    if _UNSEEN.search(f" {lowered}") and role is not Role.LISTING:
         return Role.SKIP
     if tag in ("span", "div", "img", "p") and not classes.isdisjoint(_FORMULA_CLASSES):
         return Role.FORMULA

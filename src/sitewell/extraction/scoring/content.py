@@ -19,12 +19,12 @@ _MOST_BLOCKS = 50_000
 def keep_content(document: Document, body: Element) -> None:
     """Leaves in `body` only what is content."""
     layout, clues = cut_into_blocks(document, body)
-    if not 0 < len(layout.blocks) <= _MOST_BLOCKS:
-        return
-    kept = likely_content(layout.blocks, model.shipped_model().chances(layout, clues))
-    mend(layout, kept, title_place(layout.blocks, clues))
-    drop_repeats(layout.blocks, kept)
-    prune(layout, kept)
+    if 0 < len(layout.blocks) <= _MOST_BLOCKS:
+        kept = likely_content(layout.blocks, model.shipped_model().chances(layout, clues))
+        mend(layout, kept, title_place(layout.blocks, clues))
+        drop_repeats(layout.blocks, kept)
+        prune(layout, kept)
+    del layout.boxes[0].parent  # It is its own, and that cycle would keep the whole tree in memory.
 
 
 def cut_into_blocks(document: Document, body: Element) -> tuple[Layout, Clues]:

@@ -6,6 +6,7 @@ The model is trained on exactly these values, so any change here needs a new one
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 from itertools import accumulate
 from operator import mul
 from typing import NamedTuple
@@ -55,11 +56,11 @@ class _Lineage(NamedTuple):
 
 def describe(layout: Layout, clues: Clues, vocabulary: Vocabulary) -> Description:
     blocks, boxes = layout.blocks, layout.boxes
-    words = [opening_words(block.text) for block in blocks]
-    openings = [_centred(weight) for weight in map(vocabulary.judge_words, words)]
-    topical = [len(shared) for shared in map(clues.topic.intersection, words)]
-    counts = Counter([block.text for block in blocks])
-    copies = [counts[block.text] for block in blocks]
+    texts = [block.text for block in blocks]
+    words = list(map(opening_words, texts))
+    openings = list(map(_centred, map(vocabulary.judge_words, words)))
+    topical = list(map(len, map(clues.topic.intersection, words)))
+    copies = list(map(Counter(texts).__getitem__, texts))
     totals = _totals(blocks, openings, topical, copies)
     title = title_place(blocks, clues)
     box_rows, lineages = _describe_boxes(layout, totals, openings, title, vocabulary)
@@ -68,7 +69,8 @@ def describe(layout: Layout, clues: Clues, vocabulary: Vocabulary) -> Descriptio
         + box_rows[lineage.section]
         for box, lineage in zip(boxes, lineages, strict=True)
     ]
-    page_size, title_offset = totals.size[-1], totals.size[title]
+    offsets, prose = totals.size, totals.prose
+    page_size, page_prose, title_offset = offsets[-1], prose[-1] + 1, offsets[title]
     seen: set[bytes] = set()
     templates: dict[tuple[int, int, str], int] = {}
     twins, rows = [], []
@@ -81,8 +83,9 @@ def describe(layout: Layout, clues: Clues, vocabulary: Vocabulary) -> Descriptio
             kinds = kinds & ~(own_kinds * 255) | own_kinds * (1 + 126 * size // page_size)
         if tag in HEADINGS:
             heading, heading_opening = place, openings[place]
-        offset = totals.size[place]
-        from_title = ((offset - title_offset) ** 2).bit_length()
+        offset = offsets[place]
+        distance = offset - title_offset
+        from_title = (distance * distance).bit_length()
         row = (
             (size * size).bit_length(),
             TOP * block.linked // size,
@@ -93,7 +96,7 @@ def describe(layout: Layout, clues: Clues, vocabulary: Vocabulary) -> Descriptio
             _ENDINGS.get(text[-1]) or 4 * text.endswith(_WIDE_STOPS),
             topical[place],
             _centred(worst if worst < weight else weight),
-            (block.links**2).bit_length(),
+            (block.links * block.links).bit_length(),
             TOP * block.words // size,
             text.count(b",").bit_length(),
             size > 30 and clues.description in text,
@@ -105,7 +108,7 @@ def describe(layout: Layout, clues: Clues, vocabulary: Vocabulary) -> Descriptio
             title_share,
             heading_opening,
             (place - heading).bit_length(),
-            TOP * totals.prose[place] // (totals.prose[-1] + 1),
+            TOP * prose[place] // page_prose,
         )
         seen.add(text)
         twins.append(templates.setdefault((weight + inherited, parent.depth, tag), len(templates)))
@@ -133,6 +136,7 @@ def running(values: Iterable[int]) -> list[int]:
     return list(accumulate(values, initial=0))
 
 
+@cache
 def _centred(weight: int) -> int:
     return 0 if weight < -_MIDDLE else TOP if weight >= _MIDDLE else weight + _MIDDLE
 

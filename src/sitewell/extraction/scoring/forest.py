@@ -7,6 +7,7 @@ block with a threshold. The trees are oblivious: each level asks one question, a
 import math
 import zlib
 from collections.abc import Sequence
+from itertools import accumulate, repeat
 from typing import NamedTuple
 
 TOP = 127  # The largest value of a feature. Each byte's eighth bit is left free for the comparison.
@@ -29,7 +30,7 @@ class Forest(NamedTuple):
         count = len(columns[0])
         ones = int.from_bytes(b"\1" * count)
         eighth_bits = ones << 7
-        lifts = [ones * (TOP - threshold) for threshold in range(TOP + 1)]
+        lifts = list(accumulate(repeat(ones, TOP), initial=0))[::-1]  # Each takes what is above a threshold past TOP.
         numbers = list(map(int.from_bytes, columns))
         reached = []
         for questions, leaves in self.trees:

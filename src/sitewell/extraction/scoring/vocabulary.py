@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import repeat
 
 _KINDS_OF_NAME = (
     "tagmain main",
@@ -38,14 +39,15 @@ _KIND_WORDS = frozenset(_KIND_BYTES)
 _LOWER_WORDS = bytes(
     ord(char.lower() if char.isalnum() else " ") if char.isascii() else ord(char) for char in map(chr, range(256))
 )
-_HUMP = re.compile(r"(?=[A-Z][a-z])")
+_HUMP = re.compile(r"[A-Z][a-z]")
 _OPENING = 80
+_ZEROS = repeat(0)
 
 
 @lru_cache(maxsize=4096)
 def name_words(names: str) -> frozenset[bytes]:
     if not names.islower():
-        names = _HUMP.sub(" ", names)
+        names = _HUMP.sub(lambda hump: " " + hump[0], names)
     return frozenset(names.encode().translate(_LOWER_WORDS).split())
 
 
@@ -71,7 +73,7 @@ class Vocabulary:
         kinds = 0
         for word in words & _KIND_WORDS:
             kinds |= _KIND_BYTES[word]
-        return sum(filter(None, map(self.names.get, words))), kinds
+        return sum(map(self.names.get, words, _ZEROS)), kinds
 
     def judge_words(self, words: list[bytes]) -> int:
-        return sum(filter(None, map(self.words.get, words)))
+        return sum(map(self.words.get, words, _ZEROS))
