@@ -3,13 +3,15 @@
 import re
 from collections.abc import Callable
 
+_LINK_END = r"\]\((<[^<>\n]*>|[^\s()]*(?:\([^\s()]*\)[^\s()]*)*)"
+_ANY_TARGET = re.compile(_LINK_END)
 # Every branch starts with a literal, which lets the engine skip plain text quickly.
 _CODE_OR_TARGET = re.compile(
-    r"""
+    rf"""
       \\.
     | `(`*)(?!`) (?: .*? (?<!`)`\1(?!`) )?
     | \n~~~ .*? \n~~~
-    | \]\( ( <[^<>\n]*> | [^\s()]* (?:\([^\s()]*\)[^\s()]*)* )
+    | {_LINK_END}
     """,
     re.X | re.S,
 )
@@ -17,9 +19,10 @@ _TARGET = 2
 _UNSAFE = re.compile(r"[\x00-\x20()<>\\`|\x7f]|&(?=#?\w+;)")
 
 
-def rewrite_targets(markdown: str, replace: Callable[[str], str]) -> str:
-    if "](" not in markdown:
-        return markdown
+def rewrite_targets(markdown: str, replace: Callable[[str], str], plain_text: str | None = None) -> str:
+    """The page's text without markup can show that no code in it looks like a link, which saves finding the code."""
+    if plain_text is not None and "](" not in plain_text and "\\](" not in markdown:
+        return _ANY_TARGET.sub(lambda link: f"]({replace(link[1])}", markdown)
     text, pieces, end = f"\n{markdown}", list[str](), 1
     for match in _CODE_OR_TARGET.finditer(text):
         if match.lastindex == _TARGET:

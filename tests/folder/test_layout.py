@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from websites import Answer, html
 
-from sitewell import urls
+from sitewell import extract, urls
 from sitewell.folder.names import page_path
 from sitewell.markdown_links import rewrite_targets
 
@@ -146,3 +146,11 @@ def test_images_are_dropped_linked_or_downloaded(website, crawl, output):
 )
 def test_links_are_rewritten_everywhere_but_in_code(markdown, rewritten):
     assert rewrite_targets(markdown, str.upper) == rewritten
+
+
+@pytest.mark.parametrize(
+    "body", ["<code>[b](x)</code>", "<pre>[b](x)</pre>", "[b](x)", "[b]<b></b>(x)", "<pre>a]<i>(x)</i></pre>", "b"]
+)
+def test_the_plain_text_only_saves_time(body):
+    content = extract(f'<a href="y">a</a> {body} <img src="z" alt="c](x)">')
+    assert rewrite_targets(content.markdown, str.upper, content.text) == rewrite_targets(content.markdown, str.upper)

@@ -41,8 +41,8 @@ class Export:
 
     def write_all(self, crawl: Crawl, *, is_final: bool = True) -> None:
         self._follow_changes()
-        events, signature = self._base.events, self._signature()
-        if signature is None or signature != events.cursor(_WRITTEN):
+        events = self._base.events
+        if (written := events.cursor(_WRITTEN)) is None or written != self._signature():
             events.move_cursor(_WRITTEN, None)
             self._write_pages_and_content()
             events.move_cursor(_WRITTEN, self._signature())
@@ -113,9 +113,7 @@ class Export:
             for document, path in batch:
                 content = contents[document.content_id]
                 if self._has_pages:
-                    self._disk.write(
-                        path, page_text(document, content, linker.relative(content.markdown, path)).encode()
-                    )
+                    self._disk.write(path, page_text(document, content, linker.relative(content, path)).encode())
                 else:
                     self._disk.remove(path)
                 yield document, path, originals.get(document.id), content

@@ -1,16 +1,15 @@
 """The entries of content.json and metadata.json, and JSON written one entry at a time."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, BinaryIO
+
+from pydantic_core import to_json
 
 from sitewell.page import Content, timestamp
 from sitewell.store.frontier import Frontier
 from sitewell.store.records import Change, Crawl, Document, State
 
 FORMAT = 1
-
-_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def page_entry(document: Document, path: str | None) -> dict[str, Any]:
@@ -65,7 +64,7 @@ def metadata(crawl: Crawl, frontier: Frontier, pages: Iterator[dict[str, Any]]) 
 
 def write_json(file: BinaryIO, fields: Mapping[str, Any]) -> None:
     """An iterator among the values becomes a list with one entry a line."""
-    file.writelines(piece.encode() for piece in _object(fields, ""))
+    file.writelines(_object(fields, b""))
     file.write(b"\n")
 
 
@@ -73,21 +72,21 @@ def _urls_with(frontier: Frontier, change: Change) -> Iterator[str]:
     return (entry.url for entry in frontier.with_change(change))
 
 
-def _object(fields: Mapping[str, Any], indent: str) -> Iterator[str]:
+def _object(fields: Mapping[str, Any], indent: bytes) -> Iterator[bytes]:
     for number, (name, value) in enumerate(fields.items()):
-        yield f"{',' if number else '{'}\n{indent}  {_encode(name)}: "
+        yield b"%s\n%s  %s: " % (b"," if number else b"{", indent, to_json(name))
         if isinstance(value, Mapping):
-            yield from _object(value, f"{indent}  ")
+            yield from _object(value, indent + b"  ")
         elif isinstance(value, Iterator):
-            yield from _list(value, f"{indent}  ")
+            yield from _list(value, indent + b"  ")
         else:
-            yield _encode(value)
-    yield f"\n{indent}}}"
+            yield to_json(value)
+    yield b"\n%s}" % indent
 
 
-def _list(entries: Iterable[object], indent: str) -> Iterator[str]:
-    opening = "["
+def _list(entries: Iterable[object], indent: bytes) -> Iterator[bytes]:
+    opening = b"["
     for entry in entries:
-        yield f"{opening}\n{indent}  {_encode(entry)}"
-        opening = ","
-    yield "[]" if opening == "[" else f"\n{indent}]"
+        yield b"%s\n%s  %s" % (opening, indent, to_json(entry))
+        opening = b","
+    yield b"[]" if opening == b"[" else b"\n%s]" % indent

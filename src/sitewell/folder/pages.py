@@ -70,7 +70,7 @@ class Linker:
         files = self._folder.files_of(set(owners.values()))
         self._paths |= {as_target(url): files[owner].path for url, owner in owners.items() if owner in files}
 
-    def relative(self, markdown: str, own_path: str) -> str:
+    def relative(self, content: Content, own_path: str) -> str:
         folder = posixpath.dirname(own_path)
 
         def local(target: str) -> str:
@@ -80,7 +80,7 @@ class Linker:
                 return target
             return ("" if path == own_path and fragment else link_to(path, folder)) + mark + fragment
 
-        return rewrite_targets(markdown, local)
+        return rewrite_targets(content.markdown, local, content.text)
 
 
 @lru_cache(maxsize=16_384)

@@ -11,6 +11,11 @@ from sitewell.errors import UsageError
 # Transactions are explicit, so that table creation is in one too and a lone query needs none.
 _SHARED: dict[str, Any] = {"isolation_level": "AUTOCOMMIT", "pool_reset_on_return": None, "hide_parameters": True}
 _FROZEN_TRANSACTION_SECONDS = 20
+_SQLITE_SETTINGS = """
+    PRAGMA synchronous = NORMAL;  -- A power cut can undo the last commits, but cannot damage the file.
+    PRAGMA wal_autocheckpoint = 8000;  -- Each checkpoint waits for the disk, and copies the busy pages once more.
+    PRAGMA cache_size = -8000;
+"""
 
 
 def sqlite_engine(path: Path) -> Engine:
@@ -22,8 +27,7 @@ def sqlite_engine(path: Path) -> Engine:
         pool_use_lifo=True,
         **_SHARED,
     )
-    # A power cut can undo the last commits, which a resume then repeats, but cannot damage the file.
-    event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous = NORMAL"))
+    event.listen(engine, "connect", lambda connection, _: connection.executescript(_SQLITE_SETTINGS))
     return engine
 
 

@@ -4,14 +4,28 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, Select, Table, bindparam, delete, func, select
+from sqlalchemy import JSON, BindParameter, ColumnElement, Select, Table, bindparam, delete, func, select
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
 
 from sitewell.store.database import Database
 
 Record = TypeVar("Record", bound=NamedTuple)
 
-ITEMS: Any = bindparam("items", expanding=True)
 _PAGE_ROWS = 500
+
+
+class _Items(BindParameter[Any]):
+    inherit_cache = True
+
+
+@compiles(_Items, "sqlite")
+def _as_one_parameter(items: _Items, compiler: SQLCompiler, **options: Any) -> str:
+    """With a parameter for each item, every length of list is a new statement to prepare."""
+    return f"(SELECT value FROM json_each({compiler.process(bindparam(items.key, type_=JSON), **options)}))"
+
+
+ITEMS: Any = _Items("items", expanding=True)
 
 
 class Shelf(Generic[Record]):
