@@ -1,20 +1,37 @@
 """How much of what the concurrency allows is reached when each request takes 50 ms, and how soon --help is done."""
 
+import asyncio
 import sys
 import tempfile
+import time
 from statistics import median
 
+import aiohttp
 from generated import generated
 from measuring import SITEWELL, WHOLE, measured
 
-PAGES, LATENCY, CONCURRENCY, RUNS = 6_000, 0.05, 16, 3
+PAGES, LATENCY, RUNS = 6_000, 0.05, 3
+CONCURRENCIES = (16, 4)  # The default, and a gentle one.
 
 
-def seconds_for(url: str) -> float:
+def crawl_seconds(url: str, concurrency: int) -> float:
     with tempfile.TemporaryDirectory() as output:
-        return measured(
-            [*SITEWELL, "crawl", url, "--output", output, *WHOLE, "--concurrency", str(CONCURRENCY)]
-        ).seconds
+        command = [*SITEWELL, "crawl", url, "--output", output, *WHOLE, "--concurrency", str(concurrency)]
+        return measured(command).seconds
+
+
+async def fetch_seconds(url: str, concurrency: int) -> float:
+    """As many requests, with no start-up and nothing done with the replies."""
+
+    async def ask(session: aiohttp.ClientSession) -> None:
+        for _ in range(PAGES // concurrency):
+            async with session.get(url) as response:
+                await response.read()
+
+    started = time.perf_counter()
+    async with aiohttp.ClientSession() as session:
+        await asyncio.gather(*(ask(session) for _ in range(concurrency)))
+    return time.perf_counter() - started
 
 
 helping, python = (
@@ -23,6 +40,9 @@ helping, python = (
 )
 print(f"--help: {helping:.3f} s, where Python alone takes {python:.3f} s")
 with generated(PAGES, LATENCY) as (start,):
-    seconds = median(seconds_for(start) for _ in range(RUNS))
-best = PAGES * LATENCY / CONCURRENCY
-print(f"{PAGES:,} pages in {seconds:.1f} s, whole process: {best / seconds:.0%} of what is allowed")
+    for each in CONCURRENCIES:
+        best = PAGES * LATENCY / each
+        seconds = median(crawl_seconds(start, each) for _ in range(RUNS))
+        bare = asyncio.run(fetch_seconds(start, each))
+        print(f"{each} at once: {seconds:.1f} s, {best / seconds:.0%} of what is allowed", end="")
+        print(f"; a loop that only fetches reaches {best / bare:.0%}", flush=True)

@@ -1,6 +1,6 @@
 """The tables of every store. A change to them needs a migration in schema.py."""
 
-from sqlalchemy import JSON, Double, Index, Integer, LargeBinary, MetaData, Table
+from sqlalchemy import DDL, JSON, Double, Index, Integer, LargeBinary, MetaData, Table, event
 
 from sitewell.store.columns import TEXT, key, optional, required
 
@@ -79,9 +79,10 @@ documents = Table(
     *optional(TEXT, "error", "name", "source_id"),
     Index("documents_by_key", "knowledge_base_id", "key", unique=True),
     Index("documents_by_title", "knowledge_base_id", "title").ddl_if(dialect="sqlite"),
-    # A title can be longer than an entry of PostgreSQL's usual index.
-    Index("documents_by_title_hash", "title", postgresql_using="hash").ddl_if(dialect="postgresql"),
 )
+# A title can be longer than an entry of PostgreSQL's usual index. `postgresql_using` would slow every start.
+_BY_TITLE_HASH = DDL("CREATE INDEX documents_by_title_hash ON documents USING hash (title)")  # type: ignore[no-untyped-call]
+event.listen(documents, "after_create", _BY_TITLE_HASH.execute_if(dialect="postgresql"))
 
 # Other addresses of a document: redirects and duplicates.
 aliases = Table("aliases", metadata, key("knowledge_base_id", Integer), key("key"), *required(TEXT, "target_key"))
