@@ -40,7 +40,8 @@ def in_knowledge_base(url: str, log: Path) -> tuple[float, float, int, int]:
             while (crawl := api.get(f"/crawls/{crawl_id}"))["finished_at"] is None:
                 time.sleep(0.5)
             costs.append(cpu_seconds(server.process.pid) - before)
-            api.get(f"{base}/search", q="asyncio")  # So that indexing the first crawl is not charged to the second.
+            while not api.get(f"{base}/search", q="asyncio")["complete"]:
+                time.sleep(0.5)  # Indexing the first crawl is no cost of the second.
         return costs[0], costs[1], downloads(log), sum(crawl["counts"][kind] for kind in ("added", "changed", "gone"))
 
 
