@@ -34,7 +34,9 @@ def compare(manual: str, names: list[str], runs: int) -> None:
     rival = min(medians[name][0] for name in RIVALS)
     print(f"\n{manual:22}{'seconds':>9}{'CPU':>8}{'pages':>7}  speed against the faster of {' and '.join(RIVALS)}")
     for name, (seconds, cpu, pages) in medians.items():
-        print(f"{name:22}{seconds:9.2f}{cpu:8.2f}{pages:7.0f}  {rival / seconds:.1f}x")
+        is_whole = pages >= 0.95 * max(row[2] for row in medians.values())
+        speed = f"{rival / seconds:.1f}x" if is_whole else "did not crawl the whole site"
+        print(f"{name:22}{seconds:9.2f}{cpu:8.2f}{pages:7.0f}  {speed}")
     sys.stdout.flush()
 
 
