@@ -1,8 +1,12 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from commands import path_of, wait_until
 from websites import Answer, html, redirect
+
+from sitewell.service import endings
+from sitewell.store.server.records import Stage
 
 ROBOTS = Answer("User-agent: *\nDisallow: /docs/private", type="text/plain")
 
@@ -117,6 +121,15 @@ def test_default_filters_give_way_where_they_match_nothing_and_the_users_own_do_
     assert preview()["markdown"] == "# Plain\n\nA page with no main element."
     assert "no include selector matches" in preview(include_selectors=["#app"])["error"]
     assert settled(api, added(api, base, [site.url]))["/"]["status"] == "indexed"
+
+
+def test_a_preview_that_ends_before_its_page_is_read_says_so(stepped, site):
+    server = stepped()
+    path = f"{server.api.knowledge_base()}/sources/preview"
+    with ThreadPoolExecutor() as client:
+        reply = client.submit(server.api.post, path, {"url": site.url})
+        endings.conclude(server.service, wait_until(lambda: server.service.store.jobs.one(stage=Stage.OPEN)))
+    assert reply.result()["error"] == f"{site.url}: the crawl ended before it was read"
 
 
 def test_deleting_a_page_or_a_source_takes_only_its_documents(api, base, site):

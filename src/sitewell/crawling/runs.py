@@ -96,8 +96,10 @@ def end(base: KnowledgeBase, crawl: Crawl, status: Status) -> None:
 
 def start_error(base: KnowledgeBase, crawl: Crawl) -> PageError:
     """Why the first start URL gave no page."""
-    frontier = base.frontier(crawl)
-    (start,) = frontier.by("key", [urls.page_key(crawl.start_urls[0])])
+    url = crawl.start_urls[0]
+    start = next(iter(base.frontier(crawl).by("key", [urls.page_key(url)])), None)
+    if start is None or start.state == State.OPEN:
+        return PageError(f"{url}: {crawl.error or 'the crawl ended before it was read'}")
     if start.state == State.FAILED:
         return PageError(f"{start.url}: {start.detail}", start.status)
     return PageError(f"{start.url}: {why_no_page(start.reason, start.detail)}", start.status)
