@@ -22,7 +22,7 @@ from manuals import MANUALS, folder_of
 from markdown_it import MarkdownIt
 
 from sitewell.extraction.reading import read
-from sitewell.extraction.settings import Settings, Source
+from sitewell.extraction.settings import RawPage, Settings
 
 EXACT_CODE = 0.995
 KEPT_HEADINGS = 0.99
@@ -100,7 +100,7 @@ def sample(manual: str, most: int) -> list[Path]:
 
 
 def by_sitewell(files: list[Path]) -> tuple[list[str], float]:
-    sources = [Source(file.read_bytes(), url=f"http://manual.test{file.as_posix()}") for file in files]
+    sources = [RawPage(file.read_bytes(), url=f"http://manual.test{file.as_posix()}") for file in files]
     started = time.process_time()
     markdowns = [read(source, Settings()).content.markdown for source in sources]
     return markdowns, time.process_time() - started

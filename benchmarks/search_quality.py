@@ -10,7 +10,7 @@ from search_folders import crawled
 from search_queries import Answers, java_names, postgresql_terms, python_terms
 from search_questions import POSTGRESQL, PYTHON, answers_of
 
-from sitewell.folder.reading import knowledge_base_in
+from sitewell.folder.folder import knowledge_base_in
 from sitewell.search.hits import search
 from sitewell.search.index import catch_up, forget
 from sitewell.store.knowledge_base import KnowledgeBase

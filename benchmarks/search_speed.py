@@ -11,7 +11,7 @@ from search_folders import crawled
 from search_queries import java_names
 from search_questions import POSTGRESQL, PYTHON
 
-from sitewell.folder.reading import knowledge_base_in
+from sitewell.folder.folder import knowledge_base_in
 from sitewell.search.hits import search
 from sitewell.search.index import catch_up, forget
 from sitewell.store.contents import Packed

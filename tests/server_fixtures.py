@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 from servers import SECRET, Postgres, Sitewell
 
-from sitewell.service import keys
+from sitewell.service.tenants import keys
 from sitewell.store.server.store import Store
 
 DATABASES = ("sqlite", "postgresql")

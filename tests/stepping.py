@@ -8,12 +8,12 @@ import uvicorn
 from servers import KEY, Api
 
 from sitewell.api.app import create_app
-from sitewell.fetch.guard import Guard
+from sitewell.fetch.guard.addresses import Guard
 from sitewell.jobs.engine import Engine
-from sitewell.jobs.performer import Performer
-from sitewell.service import keys
+from sitewell.jobs.runner import TaskRunner
 from sitewell.service.service import Service
 from sitewell.service.settings import Settings
+from sitewell.service.tenants import keys
 from sitewell.store.server.records import TaskKind
 
 HOUR, DAY = 3_600, 86_400
@@ -25,13 +25,13 @@ class Stepped:
         self.service = Service(Settings(**settings), Guard(["127.0.0.0/8"]), lambda: self.now)
         keys.ensure_first(self.service.store, KEY)
         self.engine = Engine(self.service)
-        self._performer = Performer(self.service, self.engine)
+        self._runner = TaskRunner(self.service, self.engine)
         listener = socket.create_server(("127.0.0.1", 0))
         self._server = uvicorn.Server(uvicorn.Config(create_app(self.service), log_config=None, ws="none"))
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
         self._thread.start()
         self.api = Api(f"http://127.0.0.1:{listener.getsockname()[1]}", KEY)
-        self.service.ask(TaskKind.SWEEP)
+        self.service.enqueue_task(TaskKind.SWEEP)
 
     def new_tenant(self, name):
         return Api(self.api.url, keys.create(self.service.store, name)[1])
@@ -42,7 +42,7 @@ class Stepped:
         while due := tasks.issue(self.now):
             for task in sorted(due, key=lambda each: each.kind == TaskKind.DELIVERY):
                 if crawling or task.kind != TaskKind.SLICE:
-                    self._performer.perform(task)
+                    self._runner.run(task)
                 else:
                     held_back.append(task)
         for task in held_back:

@@ -12,7 +12,7 @@ from websites import Answer, html
 
 import sitewell
 from sitewell.cli import main
-from sitewell.crawling.pacing import Pacer
+from sitewell.crawling.policy.pacing import Pacer
 from sitewell.folder.names import page_path
 from sitewell.store.records import Reason
 

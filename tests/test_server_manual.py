@@ -11,11 +11,11 @@ from commands import ROOT, program, sitewell
 from servers import KEY
 from websites import html
 
-from sitewell.api.spider_request import SpiderRequest
-from sitewell.service.imports import Payload
-from sitewell.service.schedules import Config
+from sitewell.api.spider.request import SpiderRequest
+from sitewell.service.schedules.schedules import Config
 from sitewell.service.settings import Settings
-from sitewell.service.source_settings import SourceSettings
+from sitewell.service.sources.imports import Payload
+from sitewell.service.sources.settings import SourceSettings
 
 
 def manual(name):

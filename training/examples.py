@@ -12,7 +12,7 @@ from sitewell.extraction.parsing import parse
 from sitewell.extraction.scoring.clues import Clues
 from sitewell.extraction.scoring.content import cut_into_blocks
 from sitewell.extraction.scoring.layout import Block, Layout
-from sitewell.extraction.settings import Source
+from sitewell.extraction.settings import RawPage
 
 
 class Example(NamedTuple):
@@ -30,7 +30,7 @@ class Example(NamedTuple):
 
 def example_of(page: wcxb.Page) -> Example | None:
     """None if the expected text is not in the HTML, as when a script loads it."""
-    document = parse(Source(page.html))
+    document = parse(RawPage(page.html))
     layout, clues = cut_into_blocks(document, document.select_one("body") or Element("body"))
     texts = [_text(block) for block in layout.blocks]
     labels = np.array(label_blocks(texts, page.main_content))

@@ -11,7 +11,7 @@ from sitewell.blocking import iterated
 from sitewell.crawling import runs
 from sitewell.crawling.temporary import temporary_crawl
 from sitewell.errors import PageError, SitewellError, UsageError
-from sitewell.extraction.settings import Settings, Source
+from sitewell.extraction.settings import RawPage, Settings
 from sitewell.media import OLE_START, PDF_START, ZIP_START
 from sitewell.options import CrawlOptions
 from sitewell.page import Content, Page
@@ -30,7 +30,7 @@ def extract(html: str | bytes, *, url: str | None = None, options: CrawlOptions 
     if isinstance(html, bytes) and html.lstrip().startswith((PDF_START, ZIP_START, OLE_START)):
         raise UsageError("this is a PDF, an Office file or an archive, not HTML; the extract command reads documents")
     address = addresses.page_address(addresses.parse_start_url(url)) if url else None
-    reading = read(Source(html, url=address), Settings() if options is None else Settings.of(runs.checked(options)))
+    reading = read(RawPage(html, url=address), Settings() if options is None else Settings.of(runs.checked(options)))
     if reading.problem:
         raise PageError(reading.problem)
     return reading.content

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from schemathesis.checks import not_a_server_error
 from websites import tree
 
-from sitewell.service import endings, reading
+from sitewell.service.crawls import following, lifecycle
 
 
 def test_no_request_gives_a_server_error(request, stepped, website, monkeypatch):
@@ -19,11 +19,11 @@ def test_no_request_gives_a_server_error(request, stepped, website, monkeypatch)
     real["document_id"] = api.documents(base)["/"]["id"]
 
     def until_cancelled(service, job, after, render, present_for):
-        endings.conclude(service, job)
-        return following(service, job, after, render, present_for)
+        lifecycle.conclude(service, job)
+        return follow(service, job, after, render, present_for)
 
-    following = reading.follow
-    for module in ("sitewell.service.reading", "sitewell.api.streams"):
+    follow = following.follow
+    for module in ("sitewell.service.crawls.following", "sitewell.api.streams"):
         monkeypatch.setattr(f"{module}.follow", until_cancelled)
     operations = [each.ok() for each in schemathesis.openapi.from_dict(api.get("/openapi.json")).get_all_operations()]
     examples = 150 if request.config.getoption("--long") else 4

@@ -5,7 +5,7 @@ import pytest
 from commands import path_of, wait_until
 from websites import Answer, html, redirect
 
-from sitewell.service import endings
+from sitewell.service.crawls import lifecycle
 from sitewell.store.server.records import Stage
 
 ROBOTS = Answer("User-agent: *\nDisallow: /docs/private", type="text/plain")
@@ -128,7 +128,7 @@ def test_a_preview_that_ends_before_its_page_is_read_says_so(stepped, site):
     path = f"{server.api.knowledge_base()}/sources/preview"
     with ThreadPoolExecutor() as client:
         reply = client.submit(server.api.post, path, {"url": site.url})
-        endings.conclude(server.service, wait_until(lambda: server.service.store.jobs.one(stage=Stage.OPEN)))
+        lifecycle.conclude(server.service, wait_until(lambda: server.service.store.jobs.one(stage=Stage.OPEN)))
     assert reply.result()["error"] == f"{site.url}: the crawl ended before it was read"
 
 

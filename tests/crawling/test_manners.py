@@ -10,8 +10,8 @@ import pytest
 from commands import ROOT
 from websites import Answer, html, redirect, tree
 
-from sitewell.crawling.pacing import Pacer
-from sitewell.crawling.robots import Rules
+from sitewell.crawling.policy.pacing import Pacer
+from sitewell.crawling.policy.robots import Rules
 
 CONFORMANCE = ROOT.parent / "shared/data/conformance/robotstxt"
 

@@ -6,7 +6,7 @@ import pytest
 from websites import Answer, html, redirect, tree
 
 from sitewell import CrawlOptions, urls
-from sitewell.crawling.scope import Patterns, Scope
+from sitewell.crawling.policy.scope import Patterns, Scope
 
 
 def test_depth_counts_the_shortest_way_even_when_that_way_is_slow(website, crawl, output):

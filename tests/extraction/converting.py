@@ -1,7 +1,7 @@
 """Shorthands for reading HTML as a page."""
 
 from sitewell.extraction.reading import read
-from sitewell.extraction.settings import Settings, Source
+from sitewell.extraction.settings import RawPage, Settings
 from sitewell.page import Content
 
 SITE = "https://site.test"
@@ -9,7 +9,7 @@ URL = f"{SITE}/docs/page.html"
 
 
 def page(html: str | bytes, **settings) -> Content:
-    return read(Source(html, url=URL), Settings(**settings)).content
+    return read(RawPage(html, url=URL), Settings(**settings)).content
 
 
 def content_of(html: str, head: str = "", **settings) -> Content:

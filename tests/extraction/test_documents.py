@@ -5,7 +5,7 @@ from pdf_oxide import PdfDocument
 
 from sitewell.errors import PageError
 from sitewell.extraction.reading import read
-from sitewell.extraction.settings import Settings, Source
+from sitewell.extraction.settings import RawPage, Settings
 from sitewell.media import OLE_START, SNIFF_BYTES, kind_of
 from sitewell.page import Heading
 
@@ -17,7 +17,7 @@ HELLO = pdf(drawn("Hello", 72, 700))
 def content_of(body):
     """As a server would send it that knows nothing of its type."""
     kind = kind_of("application/octet-stream", "/download", body[:SNIFF_BYTES])
-    return read(Source(body, kind, URL), Settings()).content
+    return read(RawPage(body, kind, URL), Settings()).content
 
 
 def test_pdf_headings_paragraphs_lists_and_code():

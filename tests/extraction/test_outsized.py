@@ -8,7 +8,7 @@ from making_documents import docx, paragraph, row, xlsx
 
 from sitewell.errors import PageError
 from sitewell.extraction.reading import read
-from sitewell.extraction.settings import Settings, Source
+from sitewell.extraction.settings import RawPage, Settings
 from sitewell.media import Kind
 
 SECONDS = 10  # Each takes under one; what is quadratic would take minutes.
@@ -32,7 +32,7 @@ def test_spans_cannot_multiply_a_table():
 
 def test_a_long_listing_in_a_document():
     body = docx(paragraph("go()", font="Consolas") * 20_000)
-    assert read(Source(body, Kind.DOCUMENT), Settings()).content.text.split("\n") == ["go()"] * 20_000
+    assert read(RawPage(body, Kind.DOCUMENT), Settings()).content.text.split("\n") == ["go()"] * 20_000
 
 
 def test_a_page_cannot_forge_the_marks_of_the_writer():
@@ -52,4 +52,4 @@ def test_a_page_cannot_forge_the_marks_of_the_writer():
 )
 def test_what_is_too_much_is_refused_with_the_limit(make, kind, reason):
     with pytest.raises(PageError, match=reason):
-        read(Source(make(), kind, URL), Settings())
+        read(RawPage(make(), kind, URL), Settings())

@@ -9,7 +9,7 @@ import pytest
 from sitewell import limits
 from sitewell.errors import PageError
 from sitewell.extraction.pool import Pool
-from sitewell.extraction.settings import Settings, Source
+from sitewell.extraction.settings import RawPage, Settings
 
 
 class Mishap:
@@ -29,7 +29,7 @@ def test_the_other_pages_go_on(monkeypatch, body, cause):
     async def read_all():
         pool = Pool()
         try:
-            readings = (pool.read(Source(each), Settings()) for each in [body, *["<h1>Fine</h1>"] * 12])
+            readings = (pool.read(RawPage(each), Settings()) for each in [body, *["<h1>Fine</h1>"] * 12])
             return await asyncio.gather(*readings, return_exceptions=True)
         finally:
             await pool.close()
@@ -44,7 +44,7 @@ def test_a_cancelled_page_costs_no_other_its_own_answer():
     async def read_all():
         pool = Pool()
         try:
-            tasks = [asyncio.create_task(pool.read(Source(f"<h1>{n}</h1>"), Settings())) for n in range(40)]
+            tasks = [asyncio.create_task(pool.read(RawPage(f"<h1>{n}</h1>"), Settings())) for n in range(40)]
             await tasks[0]
             for task in tasks[1::2]:
                 task.cancel()

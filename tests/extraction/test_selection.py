@@ -15,7 +15,7 @@ from sitewell.extraction.scoring.context import in_context
 from sitewell.extraction.scoring.features import describe
 from sitewell.extraction.scoring.forest import MOST_TREES, TOP, Forest, Tree
 from sitewell.extraction.scoring.model import shipped_model
-from sitewell.extraction.settings import Settings, Source
+from sitewell.extraction.settings import RawPage, Settings
 
 OPENING = (
     "<p>A backup copies every table to the bucket that you name, and can run while the database is in use."
@@ -87,7 +87,7 @@ FURNITURE = {
 
 def markdown_of(body: str, settings: Settings | None = None) -> str:
     html = f"<!doctype html><title>Backups | Acme</title><body>{body}"
-    return read(Source(html, url="https://example.test/backups"), settings or Settings()).content.markdown
+    return read(RawPage(html, url="https://example.test/backups"), settings or Settings()).content.markdown
 
 
 @pytest.mark.parametrize("frame", FRAMES)
@@ -202,7 +202,7 @@ def test_a_forest_adds_up_the_leaves_that_each_block_reaches() -> None:
 
 
 def test_the_model_was_trained_on_these_features() -> None:
-    document = parse(Source(FRAMES["semantic"].format("".join(STRUCTURES.values()))))
+    document = parse(RawPage(FRAMES["semantic"].format("".join(STRUCTURES.values()))))
     layout, clues = cut_into_blocks(document, document.select("body")[0])
     model = shipped_model()
     description = describe(layout, clues, model.vocabulary)

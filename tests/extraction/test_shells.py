@@ -1,7 +1,7 @@
 import pytest
 
 from sitewell.extraction.reading import read_fetched
-from sitewell.extraction.settings import Settings, Source
+from sitewell.extraction.settings import RawPage, Settings
 
 APP = '<script src="/app.js"></script>'
 FOOTER = f"<div><p>{'We are a company that has made things for many years. ' * 10}</p></div>"
@@ -22,7 +22,7 @@ FOOTER = f"<div><p>{'We are a company that has made things for many years. ' * 1
     ],
 )
 def test_shells(body):
-    assert read_fetched(Source(f"<body>{body}"), Settings()).is_shell
+    assert read_fetched(RawPage(f"<body>{body}"), Settings()).is_shell
 
 
 @pytest.mark.parametrize(
@@ -39,4 +39,4 @@ def test_shells(body):
     ],
 )
 def test_pages_that_are_only_short(body):
-    assert not read_fetched(Source(f"<body>{body}"), Settings()).is_shell
+    assert not read_fetched(RawPage(f"<body>{body}"), Settings()).is_shell

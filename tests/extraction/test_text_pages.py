@@ -2,14 +2,14 @@ import pytest
 from converting import SITE, URL
 
 from sitewell.extraction.reading import read
-from sitewell.extraction.settings import Settings, Source
+from sitewell.extraction.settings import RawPage, Settings
 from sitewell.media import OLE_START, Kind, kind_of
 
 OFFICE = b"PK\x03\x04" + bytes(26) + b"[Content_Types].xml"
 
 
 def content_of(body, kind, charset=None, **settings):
-    return read(Source(body, kind, URL, charset), Settings(**settings)).content
+    return read(RawPage(body, kind, URL, charset), Settings(**settings)).content
 
 
 @pytest.mark.parametrize(

@@ -242,7 +242,9 @@ def test_a_private_page_loads_from_another_port_which_gets_no_cookie(website, cr
 
 
 def test_a_public_page_loads_nothing_from_a_private_address(website, crawl, output, monkeypatch):
-    monkeypatch.setattr("sitewell.fetch.guard.Guard.allows", lambda *_: True)  # Loopback stands in for a public host.
+    monkeypatch.setattr(
+        "sitewell.fetch.guard.addresses.Guard.allows", lambda *_: True
+    )  # Loopback stands in for a public host.
     site, other = two_origins(website)
     crawl(site, "--iframes", "--depth", "0")
     assert texts(output)["/"] == "Own."

@@ -6,7 +6,7 @@ from servers import Sitewell
 from websites import Answer, html, redirect
 
 from sitewell.errors import UsageError
-from sitewell.fetch.guard import Guard, RefusedError
+from sitewell.fetch.guard.addresses import Guard, RefusedError
 
 PUBLIC = ["8.8.8.8", "172.32.0.1", "100.128.0.1", "2606:4700::1111", "::ffff:8.8.8.8", "64:ff9b::808:808"]
 PRIVATE = [

@@ -12,7 +12,7 @@ import sitewell.spider
 from sitewell.api.app import create_app
 from sitewell.cli import arguments
 from sitewell.service.settings import Settings
-from sitewell.service.source_settings import SourceSettings
+from sitewell.service.sources.settings import SourceSettings
 from sitewell.store.records import Reason
 
 RECORD = Path(__file__).with_name("surface.json")

@@ -8,7 +8,7 @@ from websites import html, redirect
 
 from sitewell.assistant.folder_tools import folder_server
 from sitewell.assistant.replies import MOST_CHARACTERS
-from sitewell.folder.reading import knowledge_base_in
+from sitewell.folder.folder import knowledge_base_in
 
 GUIDE = """<h1>Guide</h1><p>Opening.</p><h2 id="install">Install it</h2><p>Use the installer.</p>
     <h3 id="linux">Linux</h3><p>Use apt.</p><h2 id="run">Run</h2><p>Start it.</p>"""

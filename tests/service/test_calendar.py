@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sitewell.service.calendar import Calendar, fixed_zone, named_zone
+from sitewell.service.schedules.calendar import Calendar, fixed_zone, named_zone
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 offsets = st.sampled_from(["+00:00", "+05:45", "-09:30", "+14:00", "-12:00"]).map(fixed_zone)

@@ -8,7 +8,7 @@ from servers import KEY, SECRET, Sitewell
 from websites import Answer, tree
 
 from sitewell.errors import SitewellError
-from sitewell.jobs.slices import run_slice
+from sitewell.jobs.tasks.slices import run_slice
 from sitewell.store import schema
 from sitewell.store.server.records import TaskKind
 from sitewell.store.server.store import Store

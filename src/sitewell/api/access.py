@@ -5,11 +5,12 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from sitewell.service import keys, knowledge_bases
-from sitewell.service.keys import Caller
+from sitewell.service.knowledge_bases import catalogue
 from sitewell.service.service import Service
+from sitewell.service.tenants import keys
+from sitewell.service.tenants.keys import Caller
 from sitewell.store.knowledge_base import KnowledgeBase
-from sitewell.store.server.records import Card
+from sitewell.store.server.records import KnowledgeBaseRow
 
 SESSION_COOKIE = "sitewell_session"
 SESSION_SECONDS = 30 * 86_400
@@ -53,15 +54,15 @@ def _caller(
 TheCaller = Annotated[Caller, Depends(_caller)]
 
 
-def _card(service: TheService, caller: TheCaller, slug: str) -> Card:
-    return knowledge_bases.find(service, caller, slug)
+def _base_row(service: TheService, caller: TheCaller, slug: str) -> KnowledgeBaseRow:
+    return catalogue.find(service, caller, slug)
 
 
-TheCard = Annotated[Card, Depends(_card)]
+TheBaseRow = Annotated[KnowledgeBaseRow, Depends(_base_row)]
 
 
-async def _base(service: TheService, card: TheCard) -> KnowledgeBase:
-    return service.store.base(card.knowledge_base_id)
+async def _base(service: TheService, base_row: TheBaseRow) -> KnowledgeBase:
+    return service.store.base(base_row.knowledge_base_id)
 
 
 TheBase = Annotated[KnowledgeBase, Depends(_base)]

@@ -7,7 +7,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sitewell import limits
-from sitewell.api.failures import failure
+from sitewell.api.errors import failure
 
 _TOO_LARGE = f"the request is larger than the limit of {limits.REQUEST_BYTES // limits.MB} MB"
 

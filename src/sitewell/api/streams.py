@@ -9,7 +9,7 @@ from fastapi.responses import StreamingResponse
 
 from sitewell.deliver.pages import Shape, page_objects
 from sitewell.deliver.sending import as_json
-from sitewell.service.reading import follow
+from sitewell.service.crawls.following import follow
 from sitewell.service.service import Service
 from sitewell.store.records import Event
 from sitewell.store.server.records import Job

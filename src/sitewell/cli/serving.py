@@ -1,5 +1,7 @@
 """What the server's commands share."""
 
+import json
+import logging
 import os
 import sys
 from argparse import Namespace
@@ -8,9 +10,9 @@ from contextlib import ExitStack, closing, contextmanager
 
 from filelock import FileLock, Timeout
 
-from sitewell.cli.logs import start_logging
 from sitewell.errors import SitewellError
-from sitewell.fetch.guard import Guard
+from sitewell.fetch.guard.addresses import Guard
+from sitewell.page import timestamp
 from sitewell.service.service import Service
 from sitewell.service.settings import Settings
 
@@ -34,3 +36,27 @@ def opened_service(settings: Settings, arguments: Namespace) -> Iterator[Service
             except Timeout:
                 raise SitewellError(f"another server is using {settings.data}; several need PostgreSQL") from None
         yield stack.enter_context(closing(Service(settings, guard)))
+
+
+_STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
+
+
+class _JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {"at": timestamp(record.created), "level": record.levelname.lower(), "event": record.getMessage()}
+        line |= {name: value for name, value in vars(record).items() if name not in _STANDARD}
+        if record.exc_info:
+            line["traceback"] = self.formatException(record.exc_info)
+        return json.dumps(line, default=str)
+
+
+def start_logging() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_JsonLines())
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.captureWarnings(True)
+    logging.getLogger("sitewell").setLevel(logging.INFO)
+    # With a handler in place, DBOS adds none of its own.
+    logging.getLogger("dbos").addHandler(handler)
+    logging.getLogger("dbos").setLevel(logging.WARNING)
+    logging.getLogger("dbos").propagate = False

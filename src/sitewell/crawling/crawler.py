@@ -12,8 +12,8 @@ from sitewell.crawling.discovery import DEFERRED_LEVEL, Discovery
 from sitewell.crawling.fetcher import Fetcher
 from sitewell.crawling.outcomes import Outcome, Skipped, from_json
 from sitewell.crawling.plan import NO_PLAN, Plan
-from sitewell.crawling.robots import Robots
-from sitewell.crawling.scope import Scope
+from sitewell.crawling.policy.robots import Robots
+from sitewell.crawling.policy.scope import Scope
 from sitewell.crawling.settle import Settlement
 from sitewell.crawling.sitemaps import read_sitemaps
 from sitewell.crawling.visit import Visit, Visitor, store_visits

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from sitewell import limits, urls
-from sitewell.crawling import traps
-from sitewell.crawling.scope import Scope
+from sitewell.crawling.policy import traps
+from sitewell.crawling.policy.scope import Scope
 from sitewell.crawling.sitemaps import Listing
 from sitewell.store.database import parts
 from sitewell.store.frontier import Frontier

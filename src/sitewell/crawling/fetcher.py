@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Self
 
 from sitewell import limits, urls
-from sitewell.crawling.equipment import Equipment
-from sitewell.crawling.pacing import Pacer
+from sitewell.crawling.policy.pacing import Pacer
+from sitewell.crawling.resources import Resources
 from sitewell.errors import PageError
-from sitewell.fetch.credentials import Credentials
+from sitewell.fetch.access.credentials import Credentials
 from sitewell.fetch.http import HttpClient
-from sitewell.fetch.reply import PassingError, Permission, Rendering, Reply, Validators
+from sitewell.fetch.reply import Permission, Rendering, Reply, TransientError, Validators
 from sitewell.media import Kind
 from sitewell.options import CrawlOptions
 
@@ -28,10 +28,10 @@ class RedirectError(PageError):
 
 
 class Fetcher:
-    def __init__(self, start_urls: Iterable[str], options: CrawlOptions, equipment: Equipment) -> None:
-        self.options, self.equipment = options, equipment
+    def __init__(self, start_urls: Iterable[str], options: CrawlOptions, resources: Resources) -> None:
+        self.options, self.resources = options, resources
         self._renderer: Renderer | None = None
-        self._client = HttpClient(options, Credentials(start_urls, options), equipment.guard)
+        self._client = HttpClient(options, Credentials(start_urls, options), resources.guard)
         self.jar = self._client.jar
         self._room = asyncio.Semaphore(options.concurrency)
         self._pacers: dict[str, Pacer] = {}
@@ -51,13 +51,13 @@ class Fetcher:
         if self._renderer is None:
             from sitewell.fetch.browser.renderer import Renderer  # Most crawls never pay for importing Playwright.
 
-            self._renderer = Renderer(self.equipment.chromium, self._client, self.equipment.guard_proxy)
+            self._renderer = Renderer(self.resources.chromium, self._client, self.resources.guard_proxy)
         return await self._renderer.render(reply, may_frame)
 
     def pacer(self, url: str) -> Pacer:
         site = urls.split(url).site
         if site not in self._pacers:
-            self._pacers[site] = Pacer(site, self.options.delay, self.equipment.shared_turns)
+            self._pacers[site] = Pacer(site, self.options.delay, self.resources.shared_turns)
         return self._pacers[site]
 
     async def get(
@@ -72,12 +72,12 @@ class Fetcher:
                 async with self._room:
                     await pacer.wait_for_turn()
                     reply = await self._client.get(url, sizes, validators, truncate=truncate)
-            except PassingError:
+            except TransientError:
                 pacer.note_trouble()
                 if is_last:
                     raise
             else:
-                if not reply.is_passing_failure:
+                if not reply.is_transient_failure:
                     pacer.note_answer(reply.seconds)
                     return reply
                 _back_off(pacer, reply, backoff)

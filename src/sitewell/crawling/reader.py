@@ -5,10 +5,10 @@ from dataclasses import replace
 from sitewell import urls
 from sitewell.crawling.fetcher import Fetcher
 from sitewell.crawling.plan import Plan
-from sitewell.crawling.robots import Robots
-from sitewell.crawling.scope import Scope
+from sitewell.crawling.policy.robots import Robots
+from sitewell.crawling.policy.scope import Scope
 from sitewell.errors import PageError
-from sitewell.extraction.settings import Reading, Settings, Source
+from sitewell.extraction.settings import RawPage, Reading, Settings
 from sitewell.fetch.reply import Reply
 from sitewell.media import Kind
 from sitewell.page import digest
@@ -21,17 +21,17 @@ class Reader:
     def __init__(self, fetcher: Fetcher, robots: Robots, scope: Scope, plan: Plan) -> None:
         self._plan = plan
         self._fetcher, self._robots, self._scope, self._options = fetcher, robots, scope, fetcher.options
-        self._pool, self._settings = fetcher.equipment.pool, Settings.of(options := fetcher.options)
+        self._pool, self._settings = fetcher.resources.pool, Settings.of(options := fetcher.options)
         steps = (options.renders, options.click, options.scroll, options.iframes, options.sleep, options.wait_for)
         # The same for any two runs that make the same content from the same bytes.
         self.recipe = digest(self._settings.recipe, repr((options.documents, *steps)))[:16]
 
-    async def read(self, reply: Reply) -> tuple[Reading, Source]:
+    async def read(self, reply: Reply) -> tuple[Reading, RawPage]:
         """With what it was read from."""
         renders = self._options.renders if reply.kind in (Kind.HTML, Kind.XHTML) else False
         if renders or (renders is None and urls.is_route(urls.split(reply.url).fragment)):
             return await self._rendered(reply)
-        reading = await self._extracted(source := Source(reply.body or b"", reply.kind, reply.url, reply.charset))
+        reading = await self._extracted(source := RawPage(reply.body or b"", reply.kind, reply.url, reply.charset))
         if renders is False or reading.redirect or not reading.is_shell:
             return reading, source
         try:
@@ -39,15 +39,15 @@ class Reader:
         except PageError as error:
             return reading._replace(problem=str(error)), source
 
-    async def _extracted(self, source: Source) -> Reading:
+    async def _extracted(self, source: RawPage) -> Reading:
         reading = await self._pool.read(source, self._settings)
         if reading.problem and self._plan.includes_may_miss:
             return await self._pool.read(source, replace(self._settings, include_selectors=()))
         return reading
 
-    async def _rendered(self, reply: Reply) -> tuple[Reading, Source]:
+    async def _rendered(self, reply: Reply) -> tuple[Reading, RawPage]:
         shown = await self._fetcher.render(reply, self._may_frame)
-        reading = await self._extracted(source := Source(shown.html, Kind.HTML, shown.url))
+        reading = await self._extracted(source := RawPage(shown.html, Kind.HTML, shown.url))
         content = replace(
             reading.content, links=tuple(dict.fromkeys(reading.content.links + shown.links)), rendered=True
         )

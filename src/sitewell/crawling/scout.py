@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from sitewell.crawling.fetcher import Fetcher
 from sitewell.crawling.plan import Plan
-from sitewell.crawling.robots import Robots
-from sitewell.crawling.scope import Scope
+from sitewell.crawling.policy.robots import Robots
+from sitewell.crawling.policy.scope import Scope
 from sitewell.crawling.visit import Visit, Visitor, store_visits
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Crawl, Entry

@@ -4,14 +4,14 @@ import time
 from collections.abc import Sequence
 
 from sitewell import urls
-from sitewell.crawling import decide
 from sitewell.crawling.discovery import DEFERRED_LEVEL, RECHECK_LEVEL, Discovery
-from sitewell.crawling.ledger import Ledger, stands_for_its_text
 from sitewell.crawling.outcomes import Failed, Fetched, Outcome, Skipped, to_json
+from sitewell.crawling.pending_writes import PendingWrites, stands_for_its_text
 from sitewell.crawling.plan import Plan
+from sitewell.crawling.policy.scope import Scope
 from sitewell.crawling.relevance import THRESHOLD, Subject, names_of_site
 from sitewell.crawling.runs import why_no_page
-from sitewell.crawling.scope import Scope
+from sitewell.crawling.site import judge
 from sitewell.options import CrawlOptions
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Change, Crawl, Document, Entry, Event, EventKind, Reason, State
@@ -34,7 +34,7 @@ class Settlement:
     ) -> None:
         self._base, self._crawl, self._options, self._scope = base, crawl, options, scope
         self._plan, self._discovery, self._batch = plan, discovery, batch
-        self._ledger = Ledger(base, crawl, batch)
+        self._writes = PendingWrites(base, crawl, batch)
         content_ids = [outcome.content_id for _, outcome in batch if outcome.content_id]
         self._links = base.contents.links(content_ids)
         self._contents = base.contents.load(content_ids) if options.subject or batch[0][0].level == 0 else {}
@@ -44,9 +44,9 @@ class Settlement:
             if entry.level == 0 and _is_reached(outcome):
                 self._add_root(outcome)
         for entry, outcome in self._batch:
-            if self._ledger.entries[entry.key].state == State.OPEN:  # Or a redirect got here first.
+            if self._writes.entries[entry.key].state == State.OPEN:  # Or a redirect got here first.
                 self._settle(entry._replace(outcome=None), outcome)
-        self._ledger.write()
+        self._writes.write()
         self._discovery.flush()
 
     def _add_root(self, outcome: Outcome) -> None:
@@ -63,7 +63,7 @@ class Settlement:
         is_turned_away = isinstance(outcome, Skipped) and outcome.reason == Reason.ROBOTS
         self._crawl.requested += not is_turned_away and entry.level != DEFERRED_LEVEL
         is_barren = isinstance(outcome, Skipped) or (
-            isinstance(outcome, Fetched) and outcome.content.fingerprint in self._ledger.twins
+            isinstance(outcome, Fetched) and outcome.content.fingerprint in self._writes.twins
         )
         redirected = f"redirects to {outcome.url}" if outcome.url != entry.url else None
         match outcome:
@@ -80,36 +80,36 @@ class Settlement:
             self._discovery.add_links(self._links[outcome.content_id], outcome.url, entry.depth + 1, barren)
 
     def _settle_page(self, entry: Entry, page: Fetched) -> None:
-        ledger, key = self._ledger, urls.page_key(page.url)
+        writes, key = self._writes, urls.page_key(page.url)
         moving = None
         if key != entry.key:
-            moving = ledger.documents.get(entry.key) if page.is_moved else None
+            moving = writes.documents.get(entry.key) if page.is_moved else None
             self._skip(entry, Reason.REDIRECT, page.url)
-            ledger.alias(entry.key, key)
-            target = ledger.entries.get(key)
-            if moving and key in ledger.documents:
-                self._move_onto(moving, ledger.documents[key], page)
+            writes.alias(entry.key, key)
+            target = writes.entries.get(key)
+            if moving and key in writes.documents:
+                self._move_onto(moving, writes.documents[key], page)
                 moving = None
             if target and target.status and target.state != State.FAILED:
                 return
             entry = target if target and target.depth <= entry.depth else entry._replace(key=key)
         entry = Entry(key, page.url, entry.depth, entry.level, entry.found_on, entry.barren)
-        known = moving or ledger.documents.get(key)
-        if known is None and entry.level < RECHECK_LEVEL and ledger.is_title_unchecked(page.content.title):
+        known = moving or writes.documents.get(key)
+        if known is None and entry.level < RECHECK_LEVEL and writes.is_title_unchecked(page.content.title):
             # It may be a known page at a new address, or its copy; that is clear once the known one is checked.
-            ledger.put(entry._replace(level=DEFERRED_LEVEL, outcome=to_json(page)))
+            writes.put(entry._replace(level=DEFERRED_LEVEL, outcome=to_json(page)))
         else:
             self._keep_or_skip(entry._replace(status=page.status), page, known)
 
     def _keep_or_skip(self, entry: Entry, page: Fetched, known: Document | None) -> None:
-        ledger, fingerprint = self._ledger, page.content.fingerprint
-        twin = ledger.twins.get(fingerprint)
+        writes, fingerprint = self._writes, page.content.fingerprint
+        twin = writes.twins.get(fingerprint)
         marked = entry._replace(fingerprint=fingerprint)
-        if wish := ledger.exclusions.get(entry.key):
-            self._skip(entry if twin else marked, wish)
+        if exclusion := writes.exclusions.get(entry.key):
+            self._skip(entry if twin else marked, exclusion)
         elif twin and stands_for_its_text(twin) and not (entry.level == 0 and self._plan.answers_every_start):
             self._skip(entry, Reason.DUPLICATE, twin.url)
-            ledger.alias(entry.key, twin.key)
+            writes.alias(entry.key, twin.key)
         elif not self._scope.passes_filter(page.url):
             self._skip(entry if twin else marked, Reason.FILTER)
         elif (relevance := self._relevance(page)) < THRESHOLD:
@@ -123,12 +123,12 @@ class Settlement:
             self._keep(marked, page, known)
 
     def _keep(self, entry: Entry, page: Fetched, known: Document | None) -> None:
-        document, change = decide.after_fetch(known, page, entry.depth, self._plan.source_id)
+        document, change = judge.after_fetch(known, page, entry.depth, self._plan.source_id)
         if document != known:
-            self._ledger.save(document, known)
-        self._ledger.put(entry._replace(state=State.KEPT, change=change))
+            self._writes.save(document, known)
+        self._writes.put(entry._replace(state=State.KEPT, change=change))
         previous = known.content_id if known and change else None
-        self._ledger.events.append(
+        self._writes.events.append(
             Event(
                 EventKind.PAGE,
                 time.time(),
@@ -144,34 +144,34 @@ class Settlement:
 
     def _move_onto(self, moving: Document, occupant: Document, page: Fetched) -> None:
         """A permanent redirect to an address that has a document already."""
-        ledger = self._ledger
-        arrival = ledger.entries.get(occupant.key)
+        writes = self._writes
+        arrival = writes.entries.get(occupant.key)
         if arrival and arrival.change == Change.ADDED and occupant.version == 1:
             # This run took the moved page for a new one. The old document is the one that users know.
-            ledger.delete(occupant)
+            writes.delete(occupant)
             self._keep(arrival, page, moving)
         elif moving.gone_at is None:
-            ledger.save(moving._replace(gone_at=time.time()), moving)
-            ledger.put(ledger.entries[moving.key]._replace(change=Change.GONE))
-            ledger.events.append(Event.of_removal(moving, Change.GONE))
+            writes.save(moving._replace(gone_at=time.time()), moving)
+            writes.put(writes.entries[moving.key]._replace(change=Change.GONE))
+            writes.events.append(Event.of_removal(moving, Change.GONE))
 
     def _fail(self, entry: Entry, failure: Failed, error: str) -> None:
-        if wish := self._ledger.exclusions.get(entry.key):
-            self._skip(entry._replace(status=failure.status), wish, error)
+        if exclusion := self._writes.exclusions.get(entry.key):
+            self._skip(entry._replace(status=failure.status), exclusion, error)
             return
-        known, now = self._ledger.documents.get(entry.key), time.time()
-        change = decide.after_failure(known, failure)
+        known, now = self._writes.documents.get(entry.key), time.time()
+        change = judge.after_failure(known, failure)
         event = Event(EventKind.FAILURE, now, entry.url, entry.depth, change, status=failure.status, error=error)
         if known and change:
-            self._ledger.save(known._replace(gone_at=now, error=error), known)
+            self._writes.save(known._replace(gone_at=now, error=error), known)
             event = event._replace(previous_content_id=known.content_id)
         elif known and known.gone_at is None:
-            self._ledger.save(known._replace(error=error), known)
-        self._ledger.put(entry._replace(state=State.FAILED, status=failure.status, detail=error, change=change))
-        self._ledger.events.append(event._replace(document_id=known.id if known else None))
+            self._writes.save(known._replace(error=error), known)
+        self._writes.put(entry._replace(state=State.FAILED, status=failure.status, detail=error, change=change))
+        self._writes.events.append(event._replace(document_id=known.id if known else None))
 
     def _skip(self, entry: Entry, reason: str, detail: str | None = None) -> None:
-        self._ledger.put(entry._replace(state=State.SKIPPED, reason=reason, detail=detail))
+        self._writes.put(entry._replace(state=State.SKIPPED, reason=reason, detail=detail))
 
     def _relevance(self, page: Fetched) -> float:
         if not self._options.subject:

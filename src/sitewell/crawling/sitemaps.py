@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sitewell import limits, urls
 from sitewell.crawling.fetcher import Fetcher
-from sitewell.crawling.robots import Robots
+from sitewell.crawling.policy.robots import Robots
 from sitewell.errors import PageError
 
 # Not an XML parser: sitemaps are often ill-formed, and this way no declared entity is ever expanded.

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sitewell.crawling import runs
 from sitewell.crawling.crawler import Crawler
-from sitewell.crawling.equipment import Equipment
 from sitewell.crawling.fetcher import Fetcher
-from sitewell.crawling.robots import Robots
+from sitewell.crawling.policy.robots import Robots
+from sitewell.crawling.resources import Resources
 from sitewell.options import CrawlOptions
 from sitewell.store.database import Database
 from sitewell.store.knowledge_base import KnowledgeBase
@@ -28,8 +28,8 @@ class TemporaryCrawl:
         """Runs the crawl, no further ahead of the reader than the requests in flight."""
         seq = 0
         async with (
-            Equipment() as equipment,
-            Fetcher(self._start_urls, self._options, equipment) as fetcher,
+            Resources() as resources,
+            Fetcher(self._start_urls, self._options, resources) as fetcher,
             aclosing(Crawler(self.base, self.crawl, fetcher, Robots(fetcher)).commits()) as commits,
         ):
             async for _ in commits:

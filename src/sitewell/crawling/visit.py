@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sitewell import limits, urls
-from sitewell.crawling import traps
 from sitewell.crawling.fetcher import Fetcher, RedirectError
 from sitewell.crawling.outcomes import Failed, Fetched, Outcome, Skipped, to_json
 from sitewell.crawling.plan import Plan
+from sitewell.crawling.policy import traps
+from sitewell.crawling.policy.robots import Robots
+from sitewell.crawling.policy.scope import Scope
 from sitewell.crawling.reader import Reader
-from sitewell.crawling.robots import Robots
-from sitewell.crawling.scope import Scope
 from sitewell.errors import PageError
-from sitewell.extraction.settings import Source
+from sitewell.extraction.settings import RawPage
 from sitewell.fetch.reply import Reply, Validators
 from sitewell.media import SNIFF_BYTES, Kind
 from sitewell.store.contents import Packed
@@ -139,7 +139,7 @@ class Visitor:
         snapshot = Snapshot(urls.page_key(url), url, packed.id, self._recipe, *validators, time.time())
         return Visit(Fetched(url, packed.stored, status, snapshot.fetched_at), packed, snapshot)
 
-    def _kept_of(self, reply: Reply, source: Source) -> dict[str, Any]:
+    def _kept_of(self, reply: Reply, source: RawPage) -> dict[str, Any]:
         kept: dict[str, Any] = {}
         if self._plan.keeps_headers:
             pairs = ((name.decode("latin-1").lower(), value.decode("latin-1")) for name, value in reply.headers)

@@ -40,7 +40,7 @@ class _Model(BaseModel):
         return {name: each for name, each in snake_keys(value).items() if each is not None}
 
 
-class Wishes(_Model):
+class Subscription(_Model):
     on_find: bool = False
     on_find_metadata: bool = False
     on_website_status: bool = False
@@ -68,7 +68,7 @@ class Destination(_Model):
         return self.model_dump(exclude={name for name, field in type(self).model_fields.items() if not field.repr})
 
 
-class Webhook(Destination, Wishes):
+class Webhook(Destination, Subscription):
     kind: ClassVar[str] = "webhook"
 
     url: WebUrl = Field(validation_alias=AliasChoices("url", "destination"))
@@ -124,7 +124,7 @@ class Supabase(Destination):
         return f"{super().target} {self.table}"
 
 
-class Connectors(Wishes):
+class Connectors(Subscription):
     s3: S3 | None = None
     supabase: Supabase | None = None
 

@@ -4,28 +4,28 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from sitewell import urls
-from sitewell.deliver.destinations import DESTINATIONS, S3, Connectors, Destination, Supabase, Webhook, Wishes
-from sitewell.deliver.sending import Sender, Wires
+from sitewell.deliver.destinations import DESTINATIONS, S3, Connectors, Destination, Subscription, Supabase, Webhook
+from sitewell.deliver.sending import Sender, Transports
 from sitewell.errors import OptionError
-from sitewell.fetch.guard import Guard, RefusedError
+from sitewell.fetch.guard.addresses import Guard, RefusedError
 
 
 @dataclass(frozen=True)
 class Route:
     destination: Destination
-    wishes: Wishes
+    subscription: Subscription
     api_key: str  # Spider signs a webhook with the key that asked for it.
 
     @classmethod
     def load(cls, stored: dict[str, Any]) -> Self:
         destination = DESTINATIONS[stored["kind"]].model_validate(stored["destination"])
-        return cls(destination, Wishes.model_validate(stored["wishes"]), stored["api_key"])
+        return cls(destination, Subscription.model_validate(stored["wishes"]), stored["api_key"])
 
     def dump(self) -> dict[str, Any]:
         return {
             "kind": self.destination.kind,
             "destination": self.destination.model_dump(),
-            "wishes": self.wishes.model_dump(),
+            "wishes": self.subscription.model_dump(),
             "api_key": self.api_key,
         }
 
@@ -36,36 +36,38 @@ class Route:
             field = "webhook" if isinstance(self.destination, Webhook) else f"data_connectors.{self.destination.kind}"
             raise OptionError(field, f"{urls.split(self.destination.address).host} {error}") from None
 
-    def sender(self, wires: Wires) -> Sender:
+    def sender(self, transports: Transports) -> Sender:
         # Imported here, as each has a library that most servers never need.
         match self.destination:
             case Webhook():
                 from sitewell.deliver.webhook import WebhookSender
 
-                return WebhookSender(self.destination, self.api_key, wires)
+                return WebhookSender(self.destination, self.api_key, transports)
             case S3():
                 from sitewell.deliver.s3 import S3Sender
 
-                return S3Sender(self.destination, wires)
+                return S3Sender(self.destination, transports)
         from sitewell.deliver.supabase import SupabaseSender
 
         assert isinstance(self.destination, Supabase)
-        return SupabaseSender(self.destination, wires)
+        return SupabaseSender(self.destination, transports)
 
 
-def routes_of(webhook: Webhook | None, connectors: Connectors | None, api_key: str, *, unasked: Wishes) -> list[Route]:
+def routes_of(
+    webhook: Webhook | None, connectors: Connectors | None, api_key: str, *, unasked: Subscription
+) -> list[Route]:
     """`unasked` is what a destination gets if it sets no flag."""
     routes = []
-    if webhook and (wishes := _wishes(webhook, unasked)) != Wishes():
-        routes.append(Route(webhook, wishes, api_key))
+    if webhook and (subscription := _subscription(webhook, unasked)) != Subscription():
+        routes.append(Route(webhook, subscription, api_key))
     if connectors and (providers := list(connectors.providers())):
-        wishes = _wishes(connectors, unasked).model_copy(update={"on_website_status": False})
-        if not wishes.wants_pages:
+        subscription = _subscription(connectors, unasked).model_copy(update={"on_website_status": False})
+        if not subscription.wants_pages:
             raise OptionError("data_connectors", "on_find or on_find_metadata must be true, beside the providers")
-        routes += [Route(provider, wishes, "") for provider in providers]
+        routes += [Route(provider, subscription, "") for provider in providers]
     return routes
 
 
-def _wishes(given: Wishes, unasked: Wishes) -> Wishes:
-    wishes = Wishes.model_validate(given.model_dump(include=set(Wishes.model_fields)))
-    return unasked if wishes == Wishes() else wishes
+def _subscription(given: Subscription, unasked: Subscription) -> Subscription:
+    subscription = Subscription.model_validate(given.model_dump(include=set(Subscription.model_fields)))
+    return unasked if subscription == Subscription() else subscription

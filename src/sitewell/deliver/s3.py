@@ -9,20 +9,20 @@ from obstore.store import S3Store
 
 from sitewell import limits, urls
 from sitewell.deliver.destinations import S3
-from sitewell.deliver.sending import DeliveryError, Message, Wires, as_json, without
-from sitewell.fetch.guard import REFUSAL
+from sitewell.deliver.sending import DeliveryError, Message, Transports, as_json, without
+from sitewell.fetch.guard.addresses import REFUSAL
 
 
 class S3Sender:
-    def __init__(self, s3: S3, wires: Wires) -> None:
-        self._s3, self._wires = s3, wires
+    def __init__(self, s3: S3, transports: Transports) -> None:
+        self._s3, self._transports = s3, transports
         self._store: S3Store | None = None
 
     async def send(self, message: Message) -> None:
         s3, host = self._s3, re.sub(r"[^\w.-]", "_", urls.split(message.body["url"]).host)
         key = f"{s3.prefix.lstrip('/')}{message.crawl_id}/{host}/{message.name}.json"
         try:
-            self._store = self._store or self._opened(await self._wires.proxy.url())
+            self._store = self._store or self._opened(await self._transports.proxy.url())
             await self._store.put_async(
                 key, as_json(message.body), attributes={"Content-Type": s3.content_type}, use_multipart=False
             )

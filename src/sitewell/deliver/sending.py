@@ -11,8 +11,8 @@ from yarl import URL
 from sitewell import limits, urls
 from sitewell.errors import SitewellError
 from sitewell.fetch.failures import NETWORK_ERRORS, explained
-from sitewell.fetch.guard import Guard
-from sitewell.fetch.guard_proxy import GuardProxy
+from sitewell.fetch.guard.addresses import Guard
+from sitewell.fetch.guard.proxy import GuardProxy
 from sitewell.page import digest
 from sitewell.version import VERSION
 
@@ -40,14 +40,14 @@ class Sender(Protocol):
 
 
 @dataclass(frozen=True)
-class Wires:
+class Transports:
     """The guarded ways out, for one event loop."""
 
     session: aiohttp.ClientSession
     proxy: GuardProxy
 
     @classmethod
-    def behind(cls, guard: Guard, proxy: GuardProxy) -> "Wires":
+    def behind(cls, guard: Guard, proxy: GuardProxy) -> "Transports":
         session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, socket_factory=guard.new_socket),
             cookie_jar=aiohttp.DummyCookieJar(),  # Tenants share the session.

@@ -4,12 +4,12 @@ from urllib.parse import quote
 
 from sitewell import urls
 from sitewell.deliver.destinations import Supabase
-from sitewell.deliver.sending import DeliveryError, Message, Wires, as_json, without
+from sitewell.deliver.sending import DeliveryError, Message, Transports, as_json, without
 
 
 class SupabaseSender:
-    def __init__(self, supabase: Supabase, wires: Wires) -> None:
-        self._key, self._wires = supabase.anon_key, wires
+    def __init__(self, supabase: Supabase, transports: Transports) -> None:
+        self._key, self._transports = supabase.anon_key, transports
         parts = urls.split(supabase.url)
         root = parts.origin + parts.path.rstrip("/").removesuffix("/rest/v1")
         self._url = f"{root}/rest/v1/{quote(supabase.table, safe='')}?on_conflict=id"
@@ -24,7 +24,7 @@ class SupabaseSender:
             "Authorization": f"Bearer {self._key}",
             "Prefer": "resolution=ignore-duplicates,return=minimal",
         }
-        status, words = await self._wires.post(
+        status, words = await self._transports.post(
             self._url, as_json({"id": message.name, **row, "details": rest}), headers
         )
         if not 200 <= status < 300:

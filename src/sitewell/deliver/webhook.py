@@ -8,12 +8,12 @@ import standardwebhooks
 
 from sitewell import urls
 from sitewell.deliver.destinations import Webhook
-from sitewell.deliver.sending import DeliveryError, Message, Wires, as_json
+from sitewell.deliver.sending import DeliveryError, Message, Transports, as_json
 
 
 class WebhookSender:
-    def __init__(self, webhook: Webhook, api_key: str, wires: Wires) -> None:
-        self._url, self._key, self._wires = webhook.url, api_key.encode(), wires
+    def __init__(self, webhook: Webhook, api_key: str, transports: Transports) -> None:
+        self._url, self._key, self._transports = webhook.url, api_key.encode(), transports
 
     async def send(self, message: Message) -> None:
         body, now = as_json(_spider_body(message)), datetime.now(UTC)
@@ -25,7 +25,7 @@ class WebhookSender:
             "webhook-timestamp": seconds,
             "webhook-signature": standardwebhooks.Webhook(self._key).sign(message_id, now, body),
         }
-        status, _ = await self._wires.post(self._url, body, headers)
+        status, _ = await self._transports.post(self._url, body, headers)
         if not 200 <= status < 300:
             raise DeliveryError(f"the receiver answered HTTP {status}")
 

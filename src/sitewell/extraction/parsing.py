@@ -7,7 +7,7 @@ import turbohtml.detect  # Registers the whatwg-* codecs.
 from turbohtml import Document, SelectorSyntaxError
 
 from sitewell.errors import OptionError, PageError
-from sitewell.extraction.settings import Source
+from sitewell.extraction.settings import RawPage
 from sitewell.media import Kind
 
 _MOST_TAGS = 1_000_000
@@ -15,7 +15,7 @@ _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w-]+)""")
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|a|div|span|p|i|b|em|code|pre)(\s[^<>]*)?/>")
 
 
-def parse(source: Source) -> Document:
+def parse(source: RawPage) -> Document:
     refuse_if_too_intricate(source.body)
     if isinstance(source.body, str):
         return _parse_text(decode(source), source.kind)
@@ -31,7 +31,7 @@ def refuse_if_too_intricate(html: bytes | str) -> None:
         raise PageError(f"it is too intricate: more than {_MOST_TAGS:,} tags")
 
 
-def decode(source: Source) -> str:
+def decode(source: RawPage) -> str:
     if isinstance(source.body, str):
         return _without_half_characters(source.body)
     encoding = _parse_bytes(source.body, source.charset).encoding  # The parser sniffs as a browser does.

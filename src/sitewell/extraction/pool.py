@@ -14,7 +14,7 @@ from typing import Self
 
 from sitewell import limits
 from sitewell.errors import PageError, SitewellError
-from sitewell.extraction.settings import Reading, Settings, Source
+from sitewell.extraction.settings import RawPage, Reading, Settings
 from sitewell.extraction.worker import LENGTH, PIPE_BYTES, framed
 
 _MOST_WORKERS = 8
@@ -107,7 +107,7 @@ class Pool:
         self._choosing = asyncio.Lock()
         self._workers: list[_Worker] = []
 
-    async def read(self, source: Source, settings: Settings) -> Reading:
+    async def read(self, source: RawPage, settings: Settings) -> Reading:
         async with self._room:
             job, result = framed((source, settings)), None
             while result is None:

@@ -4,13 +4,13 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from sitewell import urls
-from sitewell.extraction.settings import Reading, Settings, Source
+from sitewell.extraction.settings import RawPage, Reading, Settings
 from sitewell.extraction.shells import is_shell
 from sitewell.extraction.webpages import read_webpage
 from sitewell.media import Kind
 
 
-def read(source: Source, settings: Settings) -> Reading:
+def read(source: RawPage, settings: Settings) -> Reading:
     reading = _read(source, settings)
     if reading.content.title or not source.url:
         return reading
@@ -19,13 +19,13 @@ def read(source: Source, settings: Settings) -> Reading:
     return reading._replace(content=replace(reading.content, title=name))
 
 
-def read_fetched(source: Source, settings: Settings) -> Reading:
+def read_fetched(source: RawPage, settings: Settings) -> Reading:
     """Also says whether a browser would show more."""
     reading = read(source, settings)
     return reading._replace(is_shell=source.kind in (Kind.HTML, Kind.XHTML) and is_shell(reading.content, source))
 
 
-def _read(source: Source, settings: Settings) -> Reading:
+def _read(source: RawPage, settings: Settings) -> Reading:
     if source.kind in (Kind.HTML, Kind.XHTML):
         return read_webpage(source, settings)
     # Imported here because most crawls never need them, and every worker would pay for them at its start.

@@ -31,7 +31,7 @@ class Settings:
         return digest(str(EXTRACTOR_VERSION), repr(astuple(self)))[:16]
 
 
-class Source(NamedTuple):
+class RawPage(NamedTuple):
     body: bytes | str
     kind: Kind = Kind.HTML
     url: str | None = None

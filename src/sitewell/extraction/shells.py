@@ -5,7 +5,7 @@ import re
 from turbohtml import Element
 
 from sitewell.extraction.parsing import parse
-from sitewell.extraction.settings import Source
+from sitewell.extraction.settings import RawPage
 from sitewell.page import Content
 
 _SHORT, _MODEST = 200, 1_500  # In characters. A shell's menu and footer can pass for a modest page.
@@ -34,7 +34,7 @@ _FILLS = re.compile(
 )
 
 
-def is_shell(content: Content, source: Source) -> bool:
+def is_shell(content: Content, source: RawPage) -> bool:
     if len(content.text) > _MODEST or not _SCRIPT_OR_FRAME.search(_bytes(source.body)):
         return False
     text = _ASKS_FOR_SCRIPTS.sub("", _WAITING.sub("", content.text))

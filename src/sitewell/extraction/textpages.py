@@ -11,7 +11,7 @@ from sitewell.errors import PageError
 from sitewell.extraction.links import MOST_LINKS, Resolver
 from sitewell.extraction.metadata import as_date, tidy
 from sitewell.extraction.parsing import decode
-from sitewell.extraction.settings import Settings, Source
+from sitewell.extraction.settings import RawPage, Settings
 from sitewell.extraction.webpages import read_fragment
 from sitewell.markdown_links import rewrite_targets
 from sitewell.page import Content
@@ -25,7 +25,7 @@ _LONGEST_TITLE = 120
 _MOST_LINES = 400_000
 
 
-def read_markdown(source: Source, settings: Settings) -> Content:
+def read_markdown(source: RawPage, settings: Settings) -> Content:
     """The author's Markdown stays as written, with its links made absolute."""
     markdown, fields = _text_of(source), {}
     if markdown.count("[") > MOST_LINKS:
@@ -57,7 +57,7 @@ def read_markdown(source: Source, settings: Settings) -> Content:
     return replace(content, markdown=rewrite_targets("\n".join(lines), absolute).strip("\n"))
 
 
-def read_text(source: Source, settings: Settings) -> Content:
+def read_text(source: RawPage, settings: Settings) -> Content:
     text = "\n".join([line.rstrip() for line in _text_of(source).split("\n")]).strip("\n")
     html = "".join(
         f"<pre>{escape(block)}</pre>" if _ALIGNED.search(block) else "<p>" + escape(block).replace("\n", "<br>")
@@ -69,7 +69,7 @@ def read_text(source: Source, settings: Settings) -> Content:
     return replace(content, title=first_line if len(first_line) <= _LONGEST_TITLE else "")
 
 
-def _text_of(source: Source) -> str:
+def _text_of(source: RawPage) -> str:
     text = decode(source).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
     if text.count("\n") > _MOST_LINES:
         raise PageError(f"it is too intricate: more than {_MOST_LINES:,} lines")

@@ -10,14 +10,14 @@ from sitewell.extraction.markdown.writer import Writer
 from sitewell.extraction.metadata import read_metadata, with_page_title
 from sitewell.extraction.parsing import parse
 from sitewell.extraction.selection import main_content
-from sitewell.extraction.settings import Reading, Settings, Source
+from sitewell.extraction.settings import RawPage, Reading, Settings
 from sitewell.extraction.streaming import put_in_place
 from sitewell.page import Content
 
 _LONGEST_REDIRECT_DELAY = 10  # A longer wait is a session timeout or a news ticker.
 
 
-def read_webpage(source: Source, settings: Settings) -> Reading:
+def read_webpage(source: RawPage, settings: Settings) -> Reading:
     document = parse(source)
     put_in_place(document)
     resolver = Resolver.of(document, source.url)
@@ -48,7 +48,7 @@ def read_webpage(source: Source, settings: Settings) -> Reading:
 
 def read_fragment(html: str, url: str | None, settings: Settings) -> Content:
     """HTML that is all content."""
-    document, resolver = parse(Source(html)), Resolver(url)
+    document, resolver = parse(RawPage(html)), Resolver(url)
     links = page_links(document, resolver)
     writer = _written(document.select("body"), resolver, settings)
     return Content(

@@ -7,8 +7,8 @@ import ssl
 import aiohttp
 
 from sitewell.errors import PageError
-from sitewell.fetch.guard import REFUSAL, RefusedError
-from sitewell.fetch.reply import PassingError
+from sitewell.fetch.guard.addresses import REFUSAL, RefusedError
+from sitewell.fetch.reply import TransientError
 
 NETWORK_ERRORS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError)
 
@@ -16,7 +16,7 @@ NETWORK_ERRORS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError
 def explained(error: Exception, host: str, timeout: float) -> PageError:
     match error:
         case TimeoutError():
-            return PassingError(f"timed out: no complete reply within {timeout:g} s")
+            return TransientError(f"timed out: no complete reply within {timeout:g} s")
         case aiohttp.ClientConnectorError(os_error=RefusedError()):
             return PageError(f"{host} {REFUSAL}")
         case aiohttp.ClientConnectorCertificateError(certificate_error=ssl.SSLCertVerificationError() as cause):
@@ -25,18 +25,20 @@ def explained(error: Exception, host: str, timeout: float) -> PageError:
             reason = str(getattr(error.os_error, "reason", None) or error.os_error).lower().replace("_", " ")
             return PageError(f"TLS error with {host}: {reason}")
         case aiohttp.ClientConnectorDNSError():
-            is_passing = error.os_error.errno == socket.EAI_AGAIN
-            return (PassingError if is_passing else PageError)(f"unknown host {error.host}: the name did not resolve")
+            is_transient = error.os_error.errno == socket.EAI_AGAIN
+            return (TransientError if is_transient else PageError)(
+                f"unknown host {error.host}: the name did not resolve"
+            )
         case aiohttp.ClientHttpProxyError():
             return PageError(f"the proxy refused the request with HTTP {error.status}")
         case aiohttp.ClientProxyConnectionError():
             return PageError(f"cannot connect to the proxy {error.host}:{error.port}: {_strerror(error)}")
         case aiohttp.ClientConnectorError():
-            return PassingError(f"cannot connect to {host}: {_strerror(error)}")
+            return TransientError(f"cannot connect to {host}: {_strerror(error)}")
         case aiohttp.ClientPayloadError() | aiohttp.http.HttpProcessingError():
-            return PassingError("the reply was cut short or its encoding is damaged")
+            return TransientError("the reply was cut short or its encoding is damaged")
         case aiohttp.ClientConnectionError() | OSError():
-            return PassingError(f"{host} closed the connection before it had answered")
+            return TransientError(f"{host} closed the connection before it had answered")
         case aiohttp.ClientResponseError():
             return PageError(f"the reply is not valid HTTP: {' '.join(error.message.split())[:120]}")
     return PageError(f"the request could not be sent: {type(error).__name__}")

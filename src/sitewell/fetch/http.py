@@ -12,9 +12,9 @@ from yarl import URL
 
 from sitewell import limits, urls
 from sitewell.errors import PageError
-from sitewell.fetch.credentials import Credentials
+from sitewell.fetch.access.credentials import Credentials
 from sitewell.fetch.failures import NETWORK_ERRORS, explained
-from sitewell.fetch.guard import Guard
+from sitewell.fetch.guard.addresses import Guard
 from sitewell.fetch.reply import Reply, Validators
 from sitewell.media import SNIFF_BYTES, Kind, kind_of
 from sitewell.options import CrawlOptions

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sitewell.errors import PageError
 from sitewell.media import Kind
 
-_PASSING_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
+_TRANSIENT_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
 
 
 class Validators(NamedTuple):
@@ -16,7 +16,7 @@ class Validators(NamedTuple):
     last_modified: str | None = None
 
 
-class PassingError(PageError):
+class TransientError(PageError):
     """A failure that may be over by the next try."""
 
 
@@ -53,8 +53,8 @@ class Reply:
         return 200 <= self.status < 300
 
     @property
-    def is_passing_failure(self) -> bool:
-        return self.status in _PASSING_STATUSES
+    def is_transient_failure(self) -> bool:
+        return self.status in _TRANSIENT_STATUSES
 
     def error(self) -> PageError:
         phrase = next((known.phrase for known in HTTPStatus if known == self.status), "")

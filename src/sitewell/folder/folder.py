@@ -27,13 +27,13 @@ class Folder:
     def files_of(self, owners: Iterable[str]) -> dict[str, File]:
         return {file.owner: file for file in self.base.files.by("owner", owners)}
 
-    def claim(self, wishes: Mapping[str, tuple[str, str, str]]) -> None:
-        """Gives each owner that has no file a free name, near its wish of (path, suffix, identity).
+    def claim(self, names_wanted: Mapping[str, tuple[str, str, str]]) -> None:
+        """Gives each owner that has no file a free name, near its name of (path, suffix, identity).
 
         The claim is stored before the file is written, so a crash never leaves a file that looks foreign.
         """
-        owned = self.files_of(wishes)
-        wanted = {owner: wish for owner, wish in wishes.items() if owner not in owned}
+        owned = self.files_of(names_wanted)
+        wanted = {owner: name for owner, name in names_wanted.items() if owner not in owned}
         claimed: dict[str, File] = {}
         while wanted:
             paths = [folded(path + suffix) for path, suffix, _ in wanted.values()]
@@ -50,7 +50,7 @@ class Folder:
     def release(self, files: list[File]) -> None:
         for file in files:
             self.disk.remove(file.path)
-        self.base.files.remove("owner", [file.owner for file in files])
+        self.base.files.remove_by("owner", [file.owner for file in files])
 
 
 @contextmanager
@@ -82,3 +82,11 @@ def refuse_if_taken(disk: Disk, *paths: str) -> None:
 
 def is_crawled(root: Path) -> bool:
     return (root / _DATABASE).is_file()
+
+
+@contextmanager
+def knowledge_base_in(root: Path) -> Iterator[KnowledgeBase]:
+    if not is_crawled(root):
+        raise UsageError(f"--input {root} is not a folder that sitewell crawl wrote: it has no .sitewell")
+    with Database(root / _DATABASE) as database:
+        yield KnowledgeBase.sole(database)

@@ -8,9 +8,9 @@ from contextlib import aclosing
 from sitewell import urls
 from sitewell.crawling import runs
 from sitewell.crawling.crawler import Crawler
-from sitewell.crawling.equipment import Equipment
 from sitewell.crawling.fetcher import Fetcher
-from sitewell.crawling.robots import Robots
+from sitewell.crawling.policy.robots import Robots
+from sitewell.crawling.resources import Resources
 from sitewell.errors import UsageError
 from sitewell.extraction.pool import Pool
 from sitewell.folder.export import Export
@@ -39,8 +39,8 @@ class Harvest:
         images = Images(self._folder, self.crawl)
         try:
             async with (
-                Equipment(pool=pool) as equipment,
-                Fetcher(self._start_urls, self._options, equipment) as fetcher,
+                Resources(pool=pool) as resources,
+                Fetcher(self._start_urls, self._options, resources) as fetcher,
             ):
                 robots = Robots(fetcher)
                 if self.crawl.status == Status.RUNNING:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from sitewell import limits, urls
 from sitewell.crawling.fetcher import Fetcher
-from sitewell.crawling.robots import Robots
-from sitewell.crawling.scope import Patterns
+from sitewell.crawling.policy.robots import Robots
+from sitewell.crawling.policy.scope import Patterns
 from sitewell.errors import PageError
 from sitewell.fetch.reply import Validators
 from sitewell.folder import names

@@ -4,9 +4,10 @@ import time
 from collections.abc import Callable
 
 from sitewell import urls
-from sitewell.crawling import decide, runs
+from sitewell.crawling import runs
 from sitewell.crawling.outcomes import Fetched
 from sitewell.crawling.relevance import Subject
+from sitewell.crawling.site import judge
 from sitewell.errors import UsageError
 from sitewell.folder.export import Export
 from sitewell.folder.folder import Folder
@@ -99,7 +100,7 @@ def _copy_relevant(
         packed = Packed.of(content, dict(source.contents.originals([document.content_id])).get(document.content_id))
         old = known.get(document.key)
         page = Fetched(document.url, packed.stored, 200, document.fetched_at)
-        copy, change = decide.after_fetch(old and old._replace(gone_at=None), page, document.depth)
+        copy, change = judge.after_fetch(old and old._replace(gone_at=None), page, document.depth)
         base.contents.add([packed])
         base.documents.put([copy._replace(gone_at=document.gone_at, name=document.name)])
         entries.append(entry._replace(state=State.KEPT, change=change))

@@ -6,8 +6,8 @@ from collections.abc import Coroutine
 from concurrent.futures import CancelledError
 from typing import Any, TypeVar
 
-from sitewell.crawling.equipment import Equipment
-from sitewell.deliver.sending import Wires
+from sitewell.crawling.resources import Resources
+from sitewell.deliver.sending import Transports
 from sitewell.errors import SitewellError
 from sitewell.jobs.sessions import Sessions
 from sitewell.service.service import Service
@@ -25,7 +25,7 @@ class Engine:
         self._loop = asyncio.new_event_loop()
         self._running: set[asyncio.Task[Any]] = set()
         threading.Thread(target=self._loop.run_forever, name="engine", daemon=True).start()
-        self.run(self._equip(service))
+        self.run(self._start(service))
 
     def run(self, work: Coroutine[Any, Any, Result]) -> Result:
         """From any other thread."""
@@ -41,15 +41,15 @@ class Engine:
 
     def close(self) -> None:
         self.run(self.sessions.close_idle(0))
-        self.run(self.wires.session.close())
-        self.run(self.equipment.__aexit__())
+        self.run(self.transports.session.close())
+        self.run(self.resources.__aexit__())
 
-    async def _equip(self, service: Service) -> None:
-        self.equipment = Equipment(service.guard, service.store.hosts if service.store.database.is_postgres else None)
-        assert self.equipment.guard_proxy is not None
-        self.sessions = Sessions(self.equipment, service.settings.concurrency)
-        self.wires = Wires.behind(service.guard, self.equipment.guard_proxy)
-        await self.equipment.pool.warm_up()
+    async def _start(self, service: Service) -> None:
+        self.resources = Resources(service.guard, service.store.hosts if service.store.database.is_postgres else None)
+        assert self.resources.guard_proxy is not None
+        self.sessions = Sessions(self.resources, service.settings.concurrency)
+        self.transports = Transports.behind(service.guard, self.resources.guard_proxy)
+        await self.resources.pool.warm_up()
 
     async def _tracked(self, work: Coroutine[Any, Any, Result]) -> Result:
         task = asyncio.create_task(work)

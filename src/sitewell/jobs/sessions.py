@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from sitewell.crawling.equipment import Equipment
 from sitewell.crawling.fetcher import Fetcher
-from sitewell.crawling.robots import Robots
-from sitewell.fetch import jar
-from sitewell.service.orders import Order
+from sitewell.crawling.policy.robots import Robots
+from sitewell.crawling.resources import Resources
+from sitewell.fetch.access import jar
+from sitewell.service.crawls.requests import CrawlRequest
 
 _IDLE_SECONDS = 60
 
@@ -24,18 +24,18 @@ class Session:
 
 
 class Sessions:
-    def __init__(self, equipment: Equipment, concurrency: int) -> None:
-        self._equipment, self._concurrency = equipment, concurrency
+    def __init__(self, resources: Resources, concurrency: int) -> None:
+        self._resources, self._concurrency = resources, concurrency
         self._open: dict[str, Session] = {}
 
     @asynccontextmanager
-    async def of(self, job_id: str, order: Order) -> AsyncIterator[Session]:
+    async def of(self, job_id: str, request: CrawlRequest) -> AsyncIterator[Session]:
         if (session := self._open.get(job_id)) is None:
-            mine = {} if order.plan.has_own_concurrency else {"concurrency": self._concurrency}
-            fetcher = Fetcher(order.start_urls, order.options.model_copy(update=mine), self._equipment)
+            mine = {} if request.plan.has_own_concurrency else {"concurrency": self._concurrency}
+            fetcher = Fetcher(request.start_urls, request.options.model_copy(update=mine), self._resources)
             session = self._open[job_id] = Session(fetcher, Robots(fetcher))
         if not session.users:  # The last slice may have run in another process.
-            jar.load(session.fetcher.jar, order.jar)
+            jar.load(session.fetcher.jar, request.jar)
         session.users, session.is_wanted_again = session.users + 1, False
         try:
             yield session

@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 
 from sitewell.errors import StoreError
 from sitewell.jobs.engine import Engine
-from sitewell.jobs.performer import Performer
-from sitewell.jobs.workflows import Workflows
+from sitewell.jobs.queue import TaskQueue
+from sitewell.jobs.runner import TaskRunner
 from sitewell.service.service import Service
 from sitewell.store.server.records import TaskKind
 
@@ -37,9 +37,9 @@ class Worker:
         self._engine = Engine(service)
         if self._is_shared:
             self._every(_BEAT_SECONDS, self._beat)
-        self._workflows = Workflows(service, Performer(service, self._engine).perform)
-        service.ask(TaskKind.TICK)
-        service.ask(TaskKind.SWEEP)
+        self._queue = TaskQueue(service, TaskRunner(service, self._engine).run)
+        service.enqueue_task(TaskKind.TICK)
+        service.enqueue_task(TaskKind.SWEEP)
         self._every(0, self._dispatch)
         self._every(_MENDING_SECONDS, self._mend)
         if self._is_shared:
@@ -48,7 +48,7 @@ class Worker:
     def close(self) -> None:
         self._engine.drain(_DRAIN_SECONDS)
         self._is_closed.set()
-        self._workflows.close()
+        self._queue.close()
         self._engine.close()
         if self._is_shared:
             with suppress(StoreError):
@@ -71,12 +71,12 @@ class Worker:
         self._service.has_work.wait(_DISPATCH_SECONDS)
         self._service.has_work.clear()
         if not self._engine.is_stopping.is_set():
-            self._workflows.enqueue(self._store.tasks.issue(self._service.clock()))
+            self._queue.enqueue(self._store.tasks.issue(self._service.clock()))
 
     def _mend(self) -> None:
-        for task in self._workflows.lost(self._store.tasks.issued_before(self._service.clock() - _MENDING_SECONDS)):
+        for task in self._queue.lost(self._store.tasks.issued_before(self._service.clock() - _MENDING_SECONDS)):
             self._store.tasks.void(task)
-        self._workflows.forget_finished()
+        self._queue.forget_finished()
         self._engine.run(self._engine.sessions.close_idle())
 
     def _beat(self) -> None:
@@ -94,7 +94,7 @@ class Worker:
         for worker_id in set(self._store.workers.silent_for(_SILENCE_SECONDS)) - {self._service.process_name}:
             log.info("taking over", extra={"worker": worker_id})
             self._store.workers.disconnect(worker_id)
-            self._workflows.take_over(worker_id)
+            self._queue.take_over(worker_id)
             self._store.workers.forget(worker_id, _SILENCE_SECONDS)
 
 

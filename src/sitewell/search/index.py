@@ -69,7 +69,7 @@ def _logged(base: KnowledgeBase, progress: Progress, last_seq: int) -> list[_Due
 
 
 def _swept(base: KnowledgeBase, index: SearchIndex, progress: Progress) -> list[_Due]:
-    documents = base.documents.page(progress.swept_to or "", _STEP_DOCUMENTS)
+    documents = base.documents.after(progress.swept_to or "", _STEP_DOCUMENTS)
     return (
         [_Due(document.id, progress._replace(swept_to=document.key)) for document in documents]
         or [_Due(document_id, progress) for document_id in index.deleted_documents(_STEP_DOCUMENTS)]

@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 
 from sitewell.errors import UsageError
-from sitewell.fetch.guard import Guard
-from sitewell.service.bell import Bell
+from sitewell.fetch.guard.addresses import Guard
+from sitewell.service.crawls.notifier import CommitNotifier
 from sitewell.service.settings import Settings
 from sitewell.service.vault import vault_for
 from sitewell.store.server.records import TaskKind
@@ -26,13 +26,13 @@ class Service:
         self.process_name = f"sitewell-{secrets.token_hex(6)}"
         self.store = Store(settings.database, self.process_name)
         self.vault = vault_for(settings, self.store)
-        self.bell = Bell()
+        self.notifier = CommitNotifier()
         self.has_work = threading.Event()
 
     def close(self) -> None:
         self.store.database.close()
 
-    def ask(self, kind: TaskKind, subject: str = "", at: float | None = None) -> None:
+    def enqueue_task(self, kind: TaskKind, subject: str = "", at: float | None = None) -> None:
         """For a worker to do something, now or at a time."""
-        self.store.tasks.ask(kind, subject, self.clock() if at is None else at)
+        self.store.tasks.enqueue(kind, subject, self.clock() if at is None else at)
         self.store.database.after_commit(self.has_work.set)

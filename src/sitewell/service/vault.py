@@ -37,8 +37,8 @@ class Vault:
 def vault_for(settings: Settings, store: Store) -> Vault:
     """Refuses any secret but the one that the store was first used with."""
     vault = Vault(settings.secret_key or _secret_in_folder(settings, is_new=store.facts.one(name=_PROOF) is None))
-    store.facts.put(Fact(_PROOF, vault.seal(True)), replace=False)
-    if not any(vault.open_if_sound(proof.value) for proof in store.facts.all(name=_PROOF)):
+    store.facts.put([Fact(_PROOF, vault.seal(True))], replace=False)
+    if not any(vault.open_if_sound(proof.value) for proof in store.facts.where(name=_PROOF)):
         given = "SITEWELL_SECRET_KEY" if settings.secret_key else settings.secret_file
         raise SitewellError(f"{given} is different from the secret that this database's credentials are encrypted with")
     return vault

@@ -10,8 +10,9 @@ from sqlalchemy import select
 
 from sitewell.page import Content, Heading, digest
 from sitewell.store import tables
+from sitewell.store.database import Database
 from sitewell.store.records import Stored
-from sitewell.store.shelf import ITEMS, Shelf
+from sitewell.store.rows import ITEMS, Rows
 
 _OWN_COLUMNS = ("title", "markdown", "text", "links")
 _DETAILS = tuple(field.name for field in fields(Content) if field.name not in _OWN_COLUMNS)
@@ -57,12 +58,12 @@ class Packed(NamedTuple):
         )
 
 
-class Contents(Shelf[Stored]):
-    table = tables.contents
-    record = Stored
+class Contents(Rows[Stored]):
+    def __init__(self, database: Database, knowledge_base_id: int) -> None:
+        super().__init__(database, tables.contents, Stored, knowledge_base_id=knowledge_base_id)
 
     def add(self, rows: Iterable[Packed]) -> None:
-        self._database.put(self.table, [row._asdict() | self._owner for row in rows], replace=False)
+        self._database.put(self._table, [row._asdict() | self._owner for row in rows], replace=False)
 
     def load(self, ids: Iterable[str]) -> dict[str, Content]:
         return {row.id: _unpacked(row) for row in self._columns(ids, "details", *_OWN_COLUMNS)}
@@ -75,8 +76,8 @@ class Contents(Shelf[Stored]):
 
     def originals(self, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         """The files that contents were read from, one at a time, as they can be large."""
-        columns = self.table.c
-        query = select(columns.id).where(self._mine, columns.id.in_(ITEMS), columns.original.is_not(None))
+        columns = self._table.c
+        query = select(columns.id).where(*self._mine, columns.id.in_(ITEMS), columns.original.is_not(None))
         for row in self._database.run_for(query, ids):
             yield row.id, self._columns([row.id], "original")[0].original
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, case, exists, func, select
 
 from sitewell.store import tables
+from sitewell.store.database import Database
 from sitewell.store.records import Document, Reason, Snapshot, State, Stored
-from sitewell.store.shelf import ITEMS, Shelf
+from sitewell.store.rows import ITEMS, Rows
 
 _document, _entry, _snapshot, _content = tables.documents.c, tables.frontier.c, tables.snapshots.c, tables.contents.c
 
@@ -38,14 +39,14 @@ class Exclusion(NamedTuple):
     reason: str
 
 
-class Documents(Shelf[Document]):
-    table = tables.documents
-    record = Document
+class Documents(Rows[Document]):
+    def __init__(self, database: Database, knowledge_base_id: int) -> None:
+        super().__init__(database, tables.documents, Document, knowledge_base_id=knowledge_base_id)
 
     def all(self) -> Iterator[Document]:
         return self._stream("key")
 
-    def page(self, after: str, limit: int, status: str | None = None, holding: str = "") -> list[Document]:
+    def after(self, after: str, limit: int, status: str | None = None, holding: str = "") -> list[Document]:
         """In the order of their keys. `holding` is text to look for in the address or the name."""
         query = self._select().where(_document.key > after).order_by(_document.key).limit(limit)
         if status:
@@ -66,7 +67,7 @@ class Documents(Shelf[Document]):
         """The live documents that no link within the crawl's depth led to."""
         reached = exists().where(
             _entry.crawl_id == crawl_id,
-            _entry.key == self.table.c.key,
+            _entry.key == self._table.c.key,
             _entry.reason.is_distinct_from(Reason.DEPTH_LIMIT),
         )
         return self._stream("key", _document.gone_at.is_(None), _document.source_id.is_(None), ~reached)
@@ -74,32 +75,37 @@ class Documents(Shelf[Document]):
     def unchecked_by_title(self, crawl_id: int, titles: Iterable[str]) -> dict[str, list[str]]:
         """The keys of the live documents with these titles that the crawl has yet to settle."""
         keys: dict[str, list[str]] = {}
-        for row in self._database.run_for(_UNCHECKED, titles, owner_id=self._owner_id, crawl_id=crawl_id):
+        for row in self._database.run_for(
+            _UNCHECKED, titles, owner_id=self._owner["knowledge_base_id"], crawl_id=crawl_id
+        ):
             keys.setdefault(row.title, []).append(row.key)
         return keys
 
     def last_change_at(self) -> float | None:
-        latest = func.max(func.coalesce(self.table.c.gone_at, self.table.c.fetched_at))
-        return self._database.run(select(latest).where(self._mine))[0][0]  # type: ignore[no-any-return]
+        latest = func.max(func.coalesce(self._table.c.gone_at, self._table.c.fetched_at))
+        return self._database.run(select(latest).where(*self._mine))[0][0]  # type: ignore[no-any-return]
 
 
-class Aliases(Shelf[Alias]):
-    table = tables.aliases
-    record = Alias
+class Aliases(Rows[Alias]):
+    def __init__(self, database: Database, knowledge_base_id: int) -> None:
+        super().__init__(database, tables.aliases, Alias, knowledge_base_id=knowledge_base_id)
 
     def all(self) -> Iterator[Alias]:
         return self._stream("key")
 
 
-class Exclusions(Shelf[Exclusion]):
-    table = tables.exclusions
-    record = Exclusion
+class Exclusions(Rows[Exclusion]):
+    def __init__(self, database: Database, knowledge_base_id: int) -> None:
+        super().__init__(database, tables.exclusions, Exclusion, knowledge_base_id=knowledge_base_id)
 
 
-class Snapshots(Shelf[Snapshot]):
-    table = tables.snapshots
-    record = Snapshot
+class Snapshots(Rows[Snapshot]):
+    def __init__(self, database: Database, knowledge_base_id: int) -> None:
+        super().__init__(database, tables.snapshots, Snapshot, knowledge_base_id=knowledge_base_id)
 
     def with_content(self, keys: Iterable[str]) -> dict[str, tuple[Snapshot, Stored]]:
-        rows, width = self._database.run_for(_WITH_CONTENT, keys, owner_id=self._owner_id), len(Snapshot._fields)
+        rows, width = (
+            self._database.run_for(_WITH_CONTENT, keys, owner_id=self._owner["knowledge_base_id"]),
+            len(Snapshot._fields),
+        )
         return {row.key: (Snapshot._make(row[:width]), Stored._make(row[width:])) for row in rows}

@@ -8,21 +8,22 @@ from typing import Any
 from sqlalchemy import Column, Executable, bindparam, select, update
 
 from sitewell.store import tables
+from sitewell.store.database import Database
 from sitewell.store.records import Event
-from sitewell.store.shelf import ITEMS, Shelf
+from sitewell.store.rows import ITEMS, Rows
 
 _event = tables.events.c
 
 
-class Events(Shelf[Event]):
-    table = tables.events
-    record = Event
+class Events(Rows[Event]):
+    def __init__(self, database: Database, knowledge_base_id: int) -> None:
+        super().__init__(database, tables.events, Event, knowledge_base_id=knowledge_base_id)
 
     def append(self, crawl_id: int, events: Sequence[Event]) -> None:
         """Numbers them from counter rows, which stay locked until the commit, so readers see no gaps."""
         changes = sum(event.change is not None for event in events)
         seqs = self._take(tables.crawls.c.last_seq, crawl_id, len(events))
-        change_seqs = self._take(tables.knowledge_bases.c.last_change_seq, self._owner_id, changes)
+        change_seqs = self._take(tables.knowledge_bases.c.last_change_seq, self._owner["knowledge_base_id"], changes)
         rows = [
             self._row(event)
             | {
@@ -32,7 +33,7 @@ class Events(Shelf[Event]):
             }
             for event in events
         ]
-        self._database.put(self.table, rows, replace=False)
+        self._database.put(self._table, rows, replace=False)
 
     def of_crawl(self, crawl_id: int, after: int, limit: int) -> list[Event]:
         query = self._select().where(_event.crawl_id == crawl_id, _event.seq > after).order_by(_event.seq)
@@ -56,7 +57,9 @@ class Events(Shelf[Event]):
 
     def cursor(self, reader: str) -> Any:
         cursor = tables.cursors.c
-        query = select(cursor.position).where(cursor.knowledge_base_id == self._owner_id, cursor.reader == reader)
+        query = select(cursor.position).where(
+            cursor.knowledge_base_id == self._owner["knowledge_base_id"], cursor.reader == reader
+        )
         return next((row.position for row in self._database.run(query)), None)
 
     def move_cursor(self, reader: str, position: Any) -> None:

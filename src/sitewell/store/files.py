@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from sitewell.store import tables
+from sitewell.store.database import Database
 from sitewell.store.records import File
-from sitewell.store.shelf import Shelf
+from sitewell.store.rows import Rows
 
 
-class Files(Shelf[File]):
-    table = tables.files
-    record = File
+class Files(Rows[File]):
+    def __init__(self, database: Database, knowledge_base_id: int) -> None:
+        super().__init__(database, tables.files, File, knowledge_base_id=knowledge_base_id)
 
     def under(self, folder: str) -> Iterator[File]:
-        path = self.table.c.path
+        path = self._table.c.path
         return self._stream("path", path > f"{folder}/", path < f"{folder}0")  # "0" follows "/".
 
     def _row(self, record: File) -> dict[str, Any]:

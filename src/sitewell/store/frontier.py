@@ -7,8 +7,9 @@ from sqlalchemy import bindparam, func, select, update
 
 from sitewell.store import tables
 from sitewell.store.columns import DATABASE_NOW
+from sitewell.store.database import Database
 from sitewell.store.records import Change, Entry, Reason, State
-from sitewell.store.shelf import ITEMS, Shelf
+from sitewell.store.rows import ITEMS, Rows
 
 _CLAIM_SECONDS = 20
 
@@ -18,13 +19,12 @@ _STAGE = update(tables.frontier).where(
 )
 
 
-class Frontier(Shelf[Entry]):
-    table = tables.frontier
-    owner_column = "crawl_id"
-    record = Entry
+class Frontier(Rows[Entry]):
+    def __init__(self, database: Database, crawl_id: int) -> None:
+        super().__init__(database, tables.frontier, Entry, crawl_id=crawl_id)
 
     def next_level(self) -> int | None:
-        query = select(func.min(_entry.level)).where(self._mine, _entry.state == State.OPEN)
+        query = select(func.min(_entry.level)).where(*self._mine, _entry.state == State.OPEN)
         return self._database.run(query)[0][0]  # type: ignore[no-any-return]
 
     def open_at(self, level: int) -> Iterator[Entry]:
@@ -34,7 +34,7 @@ class Frontier(Shelf[Entry]):
         # `concat` keeps the planner on the primary key, which already has the order.
         return self._stream("key", _entry.state.concat("") == state)
 
-    def page(self, state: State, after: str, limit: int) -> list[Entry]:
+    def after(self, state: State, after: str, limit: int) -> list[Entry]:
         query = self._select().where(_entry.state.concat("") == state, _entry.key > after)
         return list(map(Entry._make, self._database.run(query.order_by(_entry.key).limit(limit))))
 
@@ -44,7 +44,10 @@ class Frontier(Shelf[Entry]):
     def stage(self, outcomes: Mapping[str, str]) -> None:
         """Keeps the outcomes of entries, by key, whose turn to be settled has not come."""
         if outcomes:
-            rows = [{"owner_id": self._owner_id, "staged_key": key, "outcome": each} for key, each in outcomes.items()]
+            rows = [
+                {"owner_id": self._owner["crawl_id"], "staged_key": key, "outcome": each}
+                for key, each in outcomes.items()
+            ]
             self._database.run(_STAGE, rows)
 
     def ways_to(self, keys: Iterable[str]) -> dict[str, str | None]:
@@ -54,20 +57,20 @@ class Frontier(Shelf[Entry]):
     def claim_for_leader(self, keys: Iterable[str]) -> set[str]:
         """Those that no scout is at work on. They stay the leader's, whichever process that is."""
         is_free = _entry.claimed_until.is_(None) | (_entry.claimed_until < DATABASE_NOW)
-        claim = update(self.table).where(self._mine, _entry.key.in_(ITEMS), _entry.outcome.is_(None), is_free)
+        claim = update(self._table).where(*self._mine, _entry.key.in_(ITEMS), _entry.outcome.is_(None), is_free)
         return {row.key for row in self._database.run_for(claim.values(claimed_until=0).returning(_entry.key), keys)}
 
     def claim_for_scout(self, level: int, count: int) -> list[Entry]:
         """The next in turn that nobody has claimed. If the scout dies, they fall to the leader."""
         is_free = (_entry.state == State.OPEN, _entry.outcome.is_(None), _entry.claimed_until.is_(None))
-        free = select(_entry.key).where(self._mine, _entry.level == level, *is_free).order_by(_entry.url).limit(count)
+        free = select(_entry.key).where(*self._mine, _entry.level == level, *is_free).order_by(_entry.url).limit(count)
         chosen = free.with_for_update(skip_locked=True).cte().prefix_with("MATERIALIZED")
-        claim = update(self.table).where(self._mine, _entry.key.in_(select(chosen.c.key)))
+        claim = update(self._table).where(*self._mine, _entry.key.in_(select(chosen.c.key)))
         claim = claim.values(claimed_until=DATABASE_NOW + _CLAIM_SECONDS)
         return list(map(Entry._make, self._database.run(claim.returning(*(_entry[name] for name in Entry._fields)))))
 
     def skip_the_rest(self, reason: Reason) -> None:
-        still_open = update(self.table).where(self._mine, _entry.state == State.OPEN)
+        still_open = update(self._table).where(*self._mine, _entry.state == State.OPEN)
         self._database.run(still_open.values(state=State.SKIPPED, reason=reason, outcome=None))
 
     def first_broken_link(self) -> Entry | None:
@@ -80,6 +83,6 @@ class Frontier(Shelf[Entry]):
         """How many entries have each state, each reason and each change."""
         columns = (_entry.state, _entry.reason, _entry.change)
         tally: Counter[str] = Counter()
-        for row in self._database.run(select(func.count(), *columns).where(self._mine).group_by(*columns)):
+        for row in self._database.run(select(func.count(), *columns).where(*self._mine).group_by(*columns)):
             tally.update({name: row[0] for name in (row.state, row.reason, row.change) if name})
         return tally

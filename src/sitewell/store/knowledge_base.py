@@ -73,8 +73,8 @@ class KnowledgeBase:
         self.database.run(update(tables.knowledge_bases).where(self._row).values(sites=[]))
 
     def delete_documents(self, crawl: Crawl, documents: Sequence[Document]) -> None:
-        self.documents.remove("id", [document.id for document in documents])
-        self.snapshots.remove("key", [document.key for document in documents])
+        self.documents.remove_by("id", [document.id for document in documents])
+        self.snapshots.remove_by("key", [document.key for document in documents])
         self.events.append(crawl.id, [Event.of_removal(document, Change.DELETED) for document in documents])
 
     def frontier(self, crawl: Crawl) -> Frontier:

@@ -7,8 +7,8 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sitewell.api.access import TheService, signed_in
-from sitewell.service import knowledge_bases
-from sitewell.service.problems import NotFoundError
+from sitewell.service.errors import NotFoundError
+from sitewell.service.knowledge_bases import catalogue
 from sitewell.service.service import Service
 
 _TABS = ("sources", "schedules", "documents", "changes", "crawls")
@@ -73,11 +73,11 @@ def _page(request: Request, service: Service, name: str, slug: str | None = None
     if (caller := signed_in(request, service)) is None:
         return _rendered("sign_in")
     try:
-        card = knowledge_bases.find(service, caller, slug) if slug else None
+        base_row = catalogue.find(service, caller, slug) if slug else None
     except NotFoundError:
-        name, card = "not_found", None
+        name, base_row = "not_found", None
     query = request.query_params.get("q", "")
-    return _rendered(name, **{"tab": name} | facts, tenant=caller.tenant, card=card, tabs=_TABS, query=query)
+    return _rendered(name, **{"tab": name} | facts, tenant=caller.tenant, base_row=base_row, tabs=_TABS, query=query)
 
 
 def _rendered(name: str, **facts: Any) -> HTMLResponse:

@@ -3,8 +3,8 @@
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
 from sitewell.api.access import SESSION_COOKIE, SESSION_SECONDS, TheService, refuse_if_cross_site
-from sitewell.service import keys
 from sitewell.service.forms import Form
+from sitewell.service.tenants import keys
 
 router = APIRouter(prefix="/app/session", dependencies=[Depends(refuse_if_cross_site)])
 

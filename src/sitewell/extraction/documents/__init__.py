@@ -8,13 +8,13 @@ from sitewell.extraction.documents.office import convert_office
 from sitewell.extraction.documents.pdf import convert_pdf
 from sitewell.extraction.links import Resolver, web_links
 from sitewell.extraction.metadata import as_date, tidy
-from sitewell.extraction.settings import Settings, Source
+from sitewell.extraction.settings import RawPage, Settings
 from sitewell.extraction.webpages import read_fragment
 from sitewell.media import OLE_START, PDF_START, SNIFF_BYTES, ZIP_START
 from sitewell.page import Content
 
 
-def read_document(source: Source, settings: Settings) -> Content:
+def read_document(source: RawPage, settings: Settings) -> Content:
     body = source.body if isinstance(source.body, bytes) else b""
     if not body:
         raise PageError("the document is empty")

@@ -10,7 +10,7 @@ from aiohttp import CookieJar
 from playwright.async_api import BrowserContext, Error, Page
 from yarl import URL
 
-from sitewell.fetch.credentials import Credentials
+from sitewell.fetch.access.credentials import Credentials
 
 Identity = tuple[str, str, str]  # Domain, path and name. The domain has a leading dot if subdomains share it.
 

@@ -13,8 +13,8 @@ from sitewell.fetch.browser.cookies import SharedCookies
 from sitewell.fetch.browser.script import script
 from sitewell.fetch.browser.tab import Tab
 from sitewell.fetch.browser.traffic import Traffic
-from sitewell.fetch.guard import Guard
-from sitewell.fetch.guard_proxy import GuardProxy
+from sitewell.fetch.guard.addresses import Guard
+from sitewell.fetch.guard.proxy import GuardProxy
 from sitewell.fetch.http import HttpClient
 from sitewell.fetch.reply import Permission, Rendering, Reply
 

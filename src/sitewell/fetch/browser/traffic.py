@@ -8,7 +8,7 @@ from typing import Any
 from playwright.async_api import CDPSession, Error, Page, Request, Response
 
 from sitewell import urls
-from sitewell.fetch.credentials import Credentials
+from sitewell.fetch.access.credentials import Credentials
 from sitewell.fetch.reply import Permission, Reply
 from sitewell.media import Kind
 

@@ -13,10 +13,10 @@ from sqlalchemy import BigInteger, Double, Index, Integer, LargeBinary, MetaData
 from sitewell.store import tables
 from sitewell.store.columns import TEXT, key, optional, required
 from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.store.rows import ITEMS
 from sitewell.store.search.postgres_words import PostgresWords
 from sitewell.store.search.records import Candidate, Fields, Progress, Version
 from sitewell.store.search.sqlite_words import SqliteWords
-from sitewell.store.shelf import ITEMS
 
 _ID = BigInteger().with_variant(Integer, "sqlite")  # Only this spelling makes it SQLite's own row id.
 

@@ -6,12 +6,11 @@ from sqlalchemy import delete, exists, func, select, update
 
 from sitewell.store import tables as core
 from sitewell.store.database import Database
+from sitewell.store.rows import ITEMS, Rows
 from sitewell.store.server import tables
 from sitewell.store.server.records import Job, Retry, Stage
-from sitewell.store.server.rows import Rows
-from sitewell.store.shelf import ITEMS
 
-_job, _outlet, _retry, _crawl = tables.jobs.c, tables.outlets.c, tables.retries.c, core.crawls.c
+_job, _delivery, _retry, _crawl = tables.jobs.c, tables.outlets.c, tables.retries.c, core.crawls.c
 
 
 class Jobs(Rows[Job]):
@@ -25,10 +24,10 @@ class Jobs(Rows[Job]):
         return self._found(self._select(stage=Stage.OPEN).where(_job.schedule_id.is_not(None)))
 
     def delivered_and_ended_before(self, moment: float, limit: int) -> list[Job]:
-        is_behind = exists().where(_crawl.id == _job.crawl_id, _outlet.cursor < _crawl.last_seq)
-        has_retries = exists().where(_retry.outlet_id == _outlet.id)
+        is_behind = exists().where(_crawl.id == _job.crawl_id, _delivery.cursor < _crawl.last_seq)
+        has_retries = exists().where(_retry.outlet_id == _delivery.id)
         is_owed = exists().where(
-            _outlet.job_id == _job.id, is_behind.correlate(tables.jobs, tables.outlets) | has_retries
+            _delivery.job_id == _job.id, is_behind.correlate(tables.jobs, tables.outlets) | has_retries
         )
         return self._found(self._select(stage=Stage.ENDED).where(_job.ended_at < moment, ~is_owed).limit(limit))
 
@@ -63,7 +62,7 @@ class Retries(Rows[Retry]):
         return trying, every - trying
 
     def tally_of_tenant(self, tenant: str) -> tuple[int, int]:
-        mine = (_retry.outlet_id == _outlet.id, _outlet.job_id == _job.id, _job.tenant == tenant)
+        mine = (_retry.outlet_id == _delivery.id, _delivery.job_id == _job.id, _job.tenant == tenant)
         trying, every = self._database.run(select(func.count(_retry.due_at), func.count()).where(*mine))[0]
         return trying, every - trying
 

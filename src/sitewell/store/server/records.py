@@ -23,7 +23,7 @@ class ApiKey(NamedTuple):
     created_at: float
 
 
-class Card(NamedTuple):
+class KnowledgeBaseRow(NamedTuple):
     """A knowledge base's entry in the catalogue."""
 
     tenant: str
@@ -72,7 +72,7 @@ class Job(NamedTuple):
         return self.kind in (JobKind.CRAWL, JobKind.DISCOVERY)
 
 
-class Outlet(NamedTuple):
+class DeliveryCursor(NamedTuple):
     """One destination of one job, and how far along the job's events it is."""
 
     id: str

@@ -7,10 +7,9 @@ from sqlalchemy import delete, exists, func, select
 from sitewell.store import tables as core
 from sitewell.store.database import Database
 from sitewell.store.records import State
+from sitewell.store.rows import ITEMS, Rows
 from sitewell.store.server import tables
 from sitewell.store.server.records import Schedule, SourcePage
-from sitewell.store.server.rows import Rows
-from sitewell.store.shelf import ITEMS
 
 _page, _entry, _schedule = tables.source_pages.c, core.frontier.c, tables.schedules.c
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from sitewell.store import tables as core
 from sitewell.store.database import Database
 from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.store.rows import Rows
 from sitewell.store.server import tables
 from sitewell.store.server.cluster import Hosts, Workers
 from sitewell.store.server.jobs import Jobs, Retries
-from sitewell.store.server.records import ApiKey, Card, Fact, Outlet, Source
-from sitewell.store.server.rows import Rows
+from sitewell.store.server.records import ApiKey, DeliveryCursor, Fact, KnowledgeBaseRow, Source
 from sitewell.store.server.sources import Schedules, SourcePages
 from sitewell.store.server.tasks import Tasks
 
@@ -23,9 +23,9 @@ class Store:
         self.transaction = database.transaction
         self.facts = Rows(database, tables.facts, Fact)
         self.keys = Rows(database, tables.api_keys, ApiKey)
-        self.catalogue = Rows(database, tables.catalogue, Card)
+        self.catalogue = Rows(database, tables.catalogue, KnowledgeBaseRow)
         self.jobs = Jobs(database)
-        self.outlets = Rows(database, tables.outlets, Outlet)
+        self.delivery_cursors = Rows(database, tables.outlets, DeliveryCursor)
         self.retries = Retries(database)
         self.sources = Rows(database, tables.sources, Source)
         self.source_pages = SourcePages(database)

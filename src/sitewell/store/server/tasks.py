@@ -1,4 +1,4 @@
-"""The wishes for work. DBOS may live in another database, so a wish is stored here, with what caused it."""
+"""Work that is wanted. DBOS may live in another database, so a task is stored here, with what caused it."""
 
 from uuid import uuid4
 
@@ -6,9 +6,9 @@ from sqlalchemy import ColumnElement, case, delete, select, update
 
 from sitewell.errors import SitewellError
 from sitewell.store.database import Database
+from sitewell.store.rows import Rows
 from sitewell.store.server import tables
 from sitewell.store.server.records import Task
-from sitewell.store.server.rows import Rows
 
 _task = tables.tasks.c
 _ISSUED_AT_ONCE = 100
@@ -22,14 +22,14 @@ class Tasks(Rows[Task]):
     def __init__(self, database: Database) -> None:
         super().__init__(database, tables.tasks, Task)
 
-    def ask(self, kind: str, subject: str, due_at: float) -> None:
+    def enqueue(self, kind: str, subject: str, due_at: float) -> None:
         """If it is being done just now, it will be done again."""
         statement = self._database.insert(self._table).values(kind=kind, subject=subject, due_at=due_at)
         sooner = {"due_at": _sooner(due_at)}
         self._database.run(statement.on_conflict_do_update(index_elements=["kind", "subject"], set_=sooner))
 
     def issue(self, now: float) -> list[Task]:
-        """Gives a ticket to each task that is due, oldest wish first. No two callers get the same one."""
+        """Gives a ticket to each task that is due, the oldest first. No two callers get the same one."""
         is_due = (_task.ticket.is_(None), _task.due_at <= now)
         query = self._select().where(*is_due).order_by(_task.due_at).limit(_ISSUED_AT_ONCE)
         if not self._found(query):

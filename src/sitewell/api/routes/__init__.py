@@ -1,0 +1,1 @@
+"""Sitewell's own routes."""

@@ -1,0 +1,92 @@
+"""Knowledge bases, their imports, their change feed and their export."""
+
+import shutil
+from functools import partial
+from operator import attrgetter
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
+
+from sitewell.api.access import TheBase, TheBaseRow, TheCaller, TheService
+from sitewell.api.lists import After, AfterNumber, Json, Limit, Listing, listing, next_cursor
+from sitewell.deliver.changes import change_objects
+from sitewell.service.knowledge_bases import catalogue
+from sitewell.service.knowledge_bases.catalogue import KnowledgeBaseChanges, NewKnowledgeBase
+from sitewell.service.sources import imports
+from sitewell.service.sources.imports import Payload
+
+_CHUNK_BYTES = 1 << 18
+
+router = APIRouter(prefix="/knowledge_base", tags=["Knowledge bases"])
+
+
+@router.get("")
+def list_knowledge_bases(service: TheService, caller: TheCaller, after: After = None, limit: Limit = 100) -> Listing:
+    base_rows = service.store.catalogue.page("slug", after, limit + 1, tenant=caller.tenant)
+    return listing(base_rows, limit, attrgetter("slug"), lambda base_row: catalogue.shown(service, base_row))
+
+
+@router.post("", status_code=201)
+def create_knowledge_base(service: TheService, caller: TheCaller, form: NewKnowledgeBase) -> Json:
+    return catalogue.shown(service, catalogue.create(service, caller, form))
+
+
+@router.get("/{slug}")
+def get_knowledge_base(service: TheService, base_row: TheBaseRow) -> Json:
+    return catalogue.shown(service, base_row)
+
+
+@router.patch("/{slug}")
+def change_knowledge_base(
+    service: TheService, caller: TheCaller, base_row: TheBaseRow, changes: KnowledgeBaseChanges
+) -> Json:
+    return catalogue.shown(service, catalogue.change(service, caller, base_row, changes))
+
+
+@router.delete("/{slug}", status_code=204)
+def delete_knowledge_base(service: TheService, base_row: TheBaseRow) -> None:
+    """With its documents, sources, schedules and crawls."""
+    catalogue.delete(service, base_row)
+
+
+@router.post("/{slug}/imports", status_code=202)
+def start_import(service: TheService, caller: TheCaller, base: TheBase, payload: Payload, response: Response) -> Json:
+    """A schedule's payload, run now."""
+    response.headers["X-Crawl-Id"] = crawl_id = imports.start(service, caller, base, payload).id
+    return {"crawl_id": crawl_id}
+
+
+@router.get("/{slug}/changes")
+def list_changes(
+    base: TheBase,
+    after: AfterNumber = 0,
+    limit: Limit = 100,
+    newest_first: Annotated[bool, Query(description="Reads the feed backwards.")] = False,
+) -> Listing:
+    """To follow the feed, ask again with the last `seq` that you have as `after`."""
+    events = (base.events.latest_changes if newest_first else base.events.changes)(after, limit + 1)
+    return Listing(
+        items=change_objects(base, events[:limit]), next=next_cursor(events, limit, attrgetter("change_seq"))
+    )
+
+
+@router.get("/{slug}/export")
+def export_knowledge_base(service: TheService, base_row: TheBaseRow) -> Response:
+    """The Markdown folder, in a zip."""
+    archive = TemporaryFile()  # noqa: SIM115 - it is read after this returns, and leaves nothing behind.
+    with (
+        TemporaryDirectory(prefix="sitewell-") as scratch,
+        catalogue.export(service, base_row, Path(scratch)).open("rb") as made,
+    ):
+        shutil.copyfileobj(made, archive)
+    headers = {
+        "Content-Disposition": f'attachment; filename="{base_row.slug}.zip"',
+        "Content-Length": str(archive.tell()),
+    }
+    archive.seek(0)
+    return StreamingResponse(
+        iter(partial(archive.read, _CHUNK_BYTES), b""), headers=headers, media_type="application/zip"
+    )

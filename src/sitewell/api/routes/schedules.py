@@ -1,0 +1,54 @@
+"""Crawl schedules."""
+
+from operator import attrgetter
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from sitewell.api.access import TheCaller, TheService
+from sitewell.api.lists import After, Json, Limit, Listing, listing
+from sitewell.service.knowledge_bases import catalogue
+from sitewell.service.schedules import schedules
+from sitewell.service.schedules.schedules import NewSchedule, ScheduleChanges
+
+router = APIRouter(prefix="/knowledge_base/crawl-schedules", tags=["Schedules"])
+
+
+@router.post("", status_code=201)
+def create_schedule(service: TheService, caller: TheCaller, form: NewSchedule) -> Json:
+    base_row = catalogue.find(service, caller, form.knowledge_base, "knowledgeBase")
+    return schedules.shown(service, schedules.create(service, caller, base_row, form))
+
+
+@router.get("")
+def list_schedules(
+    service: TheService,
+    caller: TheCaller,
+    slug: Annotated[str | None, Query(alias="knowledgeBase")] = None,
+    after: After = None,
+    limit: Limit = 100,
+) -> Listing:
+    base_row = catalogue.find(service, caller, slug, "knowledgeBase") if slug else None
+    within = {"knowledge_base_id": base_row.knowledge_base_id} if base_row else {}
+    found = service.store.schedules.page(
+        "id", after, limit + 1, backwards=False, tenant=caller.tenant, source_id=None, **within
+    )
+    return listing(found, limit, attrgetter("id"), lambda schedule: schedules.shown(service, schedule))
+
+
+@router.get("/{schedule_id}")
+def get_schedule(service: TheService, caller: TheCaller, schedule_id: str) -> Json:
+    return schedules.shown(service, schedules.find(service, caller, schedule_id))
+
+
+@router.patch("/{schedule_id}")
+def change_schedule(service: TheService, caller: TheCaller, schedule_id: str, changes: ScheduleChanges) -> Json:
+    """Merges what it is given."""
+    return schedules.shown(service, schedules.change(service, caller, schedule_id, changes))
+
+
+@router.delete("/{schedule_id}", status_code=204)
+def delete_schedule(service: TheService, caller: TheCaller, schedule_id: str) -> None:
+    """A run that is going is left to finish."""
+    with schedules.changing(service):
+        service.store.schedules.remove(id=schedules.find(service, caller, schedule_id).id)

@@ -1,0 +1,104 @@
+"""sitewell extract"""
+
+import asyncio
+import json
+import mimetypes
+import os
+import re
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from sitewell import limits, urls
+from sitewell.cli.summary import with_advice
+from sitewell.cli.terminal import give
+from sitewell.cli.translation import is_file_name, options_of, start_urls_of
+from sitewell.errors import OptionError, PageError, SitewellError, UsageError
+from sitewell.extraction.pool import Pool
+from sitewell.extraction.settings import RawPage, Settings
+from sitewell.folder.disk import explained
+from sitewell.folder.listings import content_entry
+from sitewell.library import ascrape
+from sitewell.media import SNIFF_BYTES, Kind, kind_of
+from sitewell.options import NEED_A_BROWSER
+from sitewell.page import Content
+
+_FOR_URLS_ONLY = "the browser reads only URLs; serve the file, as with python -m http.server, and give its URL"
+_OPENS_AS_HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<|\xff\xfe|\xfe\xff")
+_CLOSING_TAG = re.compile(rb"</\w+>")
+_MARKDOWN_LINE = re.compile(rb"(?m)^(#{1,6} |```)")
+_COLOUR = re.compile(rb"\x1b\[[\d;]*[mK]")
+
+
+def run(arguments: Namespace) -> int:
+    if len(arguments.sources) > 1 or len(arguments.url) > 1 or not (arguments.sources or arguments.url):
+        raise UsageError("extract takes one URL, one file, or - for standard input")
+    name, options = (arguments.sources or arguments.url)[0], options_of(arguments, delay=0, documents=True)
+    try:
+        if arguments.sources and _is_local(name):
+            if needy := next((each for each in ("render_js", *NEED_A_BROWSER) if getattr(options, each)), None):
+                raise OptionError(needy, _FOR_URLS_ONLY)
+            url = urls.page_address(urls.parse_start_url(arguments.url[0])) if arguments.url else None
+            content = asyncio.run(_read_file(name, url, Settings.of(options)))
+        elif arguments.sources and arguments.url:
+            raise UsageError("extract takes one URL")
+        else:
+            content = page = asyncio.run(ascrape(start_urls_of(arguments)[0], options))
+            url = page.url
+    except PageError as error:
+        raise SitewellError(with_advice(str(error))) from None
+
+    text = content.markdown
+    if arguments.format == "json":
+        fields = {"url": url, "title": content.title, "content_hash": content.content_hash} | content_entry(content)
+        text = json.dumps(fields | {"text": content.text, "links": content.links}, ensure_ascii=False, indent=2)
+    if arguments.output is None or str(arguments.output) == "-":
+        give(text)
+    else:
+        with explained(arguments.output, "write"):
+            arguments.output.parent.mkdir(parents=True, exist_ok=True)
+            arguments.output.write_text(text + "\n", "utf-8", newline="\n")
+    return 0
+
+
+def _is_local(name: str) -> bool:
+    return name == "-" or os.path.lexists(name) or name.startswith(("/", ".", "~")) or is_file_name(name)
+
+
+def _kind_of_file(name: str, body: bytes) -> Kind:
+    media_type = mimetypes.guess_type(name)[0]
+    kind = kind_of(media_type or "", name, body[:SNIFF_BYTES])
+    if media_type or kind is not Kind.OTHER:
+        return kind
+    if _OPENS_AS_HTML.match(body):
+        return Kind.HTML
+    if b"\0" in body[:SNIFF_BYTES]:
+        return Kind.OTHER
+    return Kind.HTML if _CLOSING_TAG.search(body) and not _MARKDOWN_LINE.search(body) else Kind.MARKDOWN
+
+
+async def _read_file(name: str, url: str | None, settings: Settings) -> Content:
+    shown = "standard input" if name == "-" else name
+    with explained(Path(shown), "read"), sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
+        body = file.read(limits.DOCUMENT_BYTES + 1)
+    kind = _kind_of_file(name, body)
+    most = limits.DOCUMENT_BYTES if kind is Kind.DOCUMENT else limits.PAGE_BYTES
+    pool = Pool()
+    try:
+        if len(body) > most:
+            raise PageError(f"it is larger than the limit of {most // limits.MB} MB")
+        if kind is Kind.OTHER:
+            raise PageError("it is not HTML, Markdown, plain text, PDF or an Office document")
+        if kind in (Kind.MARKDOWN, Kind.TEXT):
+            body = _COLOUR.sub(b"", body)
+        content, _, problem, is_shell = await pool.read(RawPage(body, kind, url), settings)
+        if is_shell and not content.markdown:
+            raise PageError(f"the page has no content until its scripts run, and {_FOR_URLS_ONLY}")
+        if problem or not content.markdown:
+            raise PageError(problem or "the page has no content")
+    except PageError as error:
+        raise PageError(f"{shown}: {error}") from None
+    finally:
+        await pool.close()
+    return content if content.title or name == "-" else replace(content, title=Path(name).name)

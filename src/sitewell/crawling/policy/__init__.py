@@ -1,0 +1,1 @@
+"""The rules on which URLs may be requested, and when."""

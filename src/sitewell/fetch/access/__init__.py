@@ -1,0 +1,1 @@
+"""How Sitewell proves to a site who is asking."""

@@ -1,0 +1,1 @@
+"""Keeps a server's connections away from private networks."""

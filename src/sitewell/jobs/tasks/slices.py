@@ -1,0 +1,90 @@
+"""A few seconds of one crawl. It then goes to the back of the queue, so that no crawl starves another."""
+
+import asyncio
+import time
+from contextlib import aclosing
+from dataclasses import replace
+from functools import partial
+
+from sitewell.crawling.crawler import Crawler
+from sitewell.fetch.access import jar
+from sitewell.jobs.engine import Engine
+from sitewell.jobs.tasks import scouts
+from sitewell.service.crawls import lifecycle
+from sitewell.service.crawls.requests import CrawlRequest
+from sitewell.service.service import Service
+from sitewell.service.sources import progress
+from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.store.records import Crawl, Status
+from sitewell.store.server.records import Job, Stage, Task
+
+_SLICE_SECONDS = 5
+_WATCH_SECONDS = 0.5
+
+
+def run_slice(service: Service, engine: Engine, task: Task) -> float | None:
+    """Gives the time of the next slice, if the crawl needs one."""
+    store = service.store
+    if (job := store.jobs.one(id=task.subject, stage=Stage.OPEN)) is None:
+        return None
+    base = store.base(job.knowledge_base_id, partial(store.tasks.fence, task))
+    with base.transaction():
+        crawl = base.crawl(job.crawl_id)
+        assert crawl is not None
+        if job.alive_at is None:
+            crawl.started_at = time.time()  # Its wait in the queue does not count against a time limit.
+            base.save_crawl(crawl)
+        store.jobs.change(job, alive_at=service.clock())
+    if crawl.status == Status.RUNNING:
+        engine.run(_Slice(service, engine, task, job, base, crawl).run())
+    if crawl.status == Status.RUNNING:
+        lifecycle.announce(service, job)
+        return service.clock()
+    lifecycle.conclude(service, job)
+    return None
+
+
+class _Slice:
+    def __init__(
+        self, service: Service, engine: Engine, task: Task, job: Job, base: KnowledgeBase, crawl: Crawl
+    ) -> None:
+        self._service, self._engine, self._task = service, engine, task
+        self._job, self._base, self._crawl = job, base, crawl
+
+    async def run(self) -> None:
+        service, job, base, crawl = self._service, self._job, self._base, self._crawl
+        request, requested_before = CrawlRequest.load(service.vault.open(job.sealed)), crawl.requested
+        async with self._engine.sessions.of(job.id, request) as session:
+            may_have_scouts = service.store.database.is_postgres and job.alive_at is not None
+            await self._watched(
+                Crawler(base, crawl, session.fetcher, session.robots, request.plan, is_shared=may_have_scouts)
+            )
+            if crawl.status != Status.RUNNING:
+                return
+            session.is_wanted_again = True
+            with base.transaction():
+                if (cookies := jar.dump(session.fetcher.jar)) != request.jar:
+                    service.store.jobs.change(job, sealed=service.vault.seal(replace(request, jar=cookies).dump()))
+                scouts.call_if_of_use(service, job, crawl, request, crawl.requested - requested_before)
+
+    async def _watched(self, crawler: Crawler) -> None:
+        work = asyncio.create_task(self._commit_all(crawler))
+        ends_at, requested = time.monotonic() + _SLICE_SECONDS, -1
+        try:
+            while not (await asyncio.wait([work], timeout=_WATCH_SECONDS))[0]:
+                self._service.store.tasks.fence(self._task)  # A cancelled crawl stops even with nothing to commit.
+                if time.monotonic() > ends_at or self._engine.is_stopping.is_set():
+                    crawler.wind_down()
+                if requested != (requested := self._crawl.requested):
+                    lifecycle.ask_for_deliveries(self._service, self._job)
+                    if self._job.source_id:
+                        progress.note(self._service, self._base, self._crawl)
+            work.result()
+        finally:
+            work.cancel()
+            await asyncio.gather(work, return_exceptions=True)
+
+    async def _commit_all(self, crawler: Crawler) -> None:
+        async with aclosing(crawler.commits()) as commits:
+            async for _ in commits:
+                self._service.notifier.notify(self._job.id)

@@ -1,0 +1,110 @@
+"""How a job ends, and what is left of it afterwards."""
+
+import logging
+from functools import partial
+
+from sitewell import limits
+from sitewell.crawling import runs
+from sitewell.service.service import Service
+from sitewell.service.sources import progress
+from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.store.records import Change, Crawl, State, Status
+from sitewell.store.server.records import Job, Stage, TaskKind
+
+_COUNTED = (State.KEPT, State.FAILED, State.SKIPPED, Change.ADDED, Change.CHANGED, Change.GONE)
+
+log = logging.getLogger(__name__)
+
+
+def counts_of(base: KnowledgeBase, crawl: Crawl) -> dict[str, int]:
+    tally = base.frontier(crawl).tally()
+    return {str(name): tally[name] for name in _COUNTED} | {"pending": tally[State.OPEN]}
+
+
+def announce(service: Service, job: Job) -> None:
+    """Passes the job's new events on to all that follow them."""
+    ask_for_deliveries(service, job)
+    if not job.owns_its_base:
+        service.enqueue_task(TaskKind.INDEX, str(job.knowledge_base_id))
+
+
+def ask_for_deliveries(service: Service, job: Job) -> None:
+    for delivery in service.store.delivery_cursors.where(job_id=job.id):
+        service.enqueue_task(TaskKind.DELIVERY, delivery.id)
+
+
+def conclude(service: Service, job: Job, unfinished_as: Status = Status.CANCELLED, error: str | None = None) -> None:
+    """Ends the job, and its crawl if that is still running. A slice at work can commit no more after this."""
+    store, base = service.store, service.store.base(job.knowledge_base_id)
+    with base.transaction():
+        if store.jobs.one(id=job.id, stage=Stage.OPEN) is None or (crawl := base.crawl(job.crawl_id)) is None:
+            return
+        if crawl.status == Status.RUNNING:
+            crawl.error = error
+            runs.abandon(base, crawl, unfinished_as)
+        store.tasks.remove(kind=TaskKind.SLICE, subject=job.id)
+        store.jobs.change(job, stage=Stage.ENDED, ended_at=service.clock(), counts=counts_of(base, crawl), sealed=None)
+        if job.source_id:
+            progress.close(service, job, base, crawl)
+        announce(service, job)
+        facts = {"crawl_id": job.id, "tenant": job.tenant, "status": crawl.status, "kept": crawl.kept}
+        log.info("crawl ended", extra=facts)
+        store.database.after_commit(partial(service.notifier.notify, job.id))
+
+
+def expire(service: Service, job: Job) -> None:
+    """Its results go. Its counts stay, and its changes in the feed."""
+    base = service.store.base(job.knowledge_base_id)
+    with base.transaction():
+        _drop_deliveries(service, job)
+        if job.owns_its_base:
+            base.erase(keep_crawls=True)
+        else:
+            base.forget_results(job.crawl_id)
+        service.store.jobs.change(job, stage=Stage.EXPIRED)
+
+
+def erase(service: Service, job: Job) -> None:
+    store, base = service.store, service.store.base(job.knowledge_base_id)
+    with base.transaction():
+        store.tasks.remove(kind=TaskKind.SLICE, subject=job.id)
+        _drop_deliveries(service, job)
+        store.jobs.remove(id=job.id)
+        if job.owns_its_base:
+            base.erase()
+        else:
+            base.forget_crawl(job.crawl_id)
+
+
+def _drop_deliveries(service: Service, job: Job) -> None:
+    store = service.store
+    for delivery in store.delivery_cursors.where(job_id=job.id):
+        store.tasks.remove(kind=TaskKind.DELIVERY, subject=delivery.id)
+        store.retries.remove(outlet_id=delivery.id)
+    store.delivery_cursors.remove(job_id=job.id)
+
+
+_JOBS_AT_ONCE = 100
+_PAUSE_SECONDS = 15
+
+
+def sweep(service: Service) -> float:
+    """Gives the time for the next sweep."""
+    store, now = service.store, service.clock()
+    # After a restart, readers get their full time to come back.
+    if now - service.started_at >= limits.READER_AWAY_SECONDS:
+        for job in store.jobs.unheard_since(now - limits.READER_AWAY_SECONDS):
+            conclude(service, job, error="its last reader left")
+    ended = store.jobs.delivered_and_ended_before(now - limits.RESULTS_KEPT_SECONDS, _JOBS_AT_ONCE)
+    for job in ended:
+        expire(service, job)
+    expired = store.jobs.expired_and_ended_before(now - limits.CHANGES_KEPT_SECONDS, _JOBS_AT_ONCE)
+    for job in expired:
+        erase(service, job)
+    for base in map(store.base, {job.knowledge_base_id for job in ended + expired if not job.owns_its_base}):
+        with base.transaction():
+            if not store.jobs.count(knowledge_base_id=base.id, stage=Stage.OPEN):
+                base.drop_unused_contents()
+    if store.database.is_postgres:
+        store.hosts.forget_idle()
+    return now if _JOBS_AT_ONCE in (len(ended), len(expired)) else now + _PAUSE_SECONDS

@@ -1,0 +1,107 @@
+"""How a job is accepted."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from sitewell import limits, urls
+from sitewell.crawling.plan import NO_PLAN, Plan
+from sitewell.deliver.pages import Shape
+from sitewell.deliver.routes import Route
+from sitewell.errors import OptionError, UsageError
+from sitewell.fetch.guard.addresses import Guard, RefusedError
+from sitewell.options import CrawlOptions
+from sitewell.service.errors import BusyError, NotFoundError
+from sitewell.service.service import Service
+from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.store.server.records import DeliveryCursor, Job, JobKind, Stage, TaskKind, new_id
+
+_BAD_URLS_NAMED = 50
+_DOCUMENT_SHAPE = Shape(metadata=True)
+
+
+@dataclass(frozen=True)
+class CrawlRequest:
+    """What to crawl, and how."""
+
+    start_urls: Sequence[str]
+    options: CrawlOptions
+    plan: Plan = NO_PLAN
+    homes: Sequence[str] = ()  # The URLs whose sites get the credentials, if not the start URLs.
+    jar: list[list[Any]] = field(default_factory=list)  # The cookies that sites have set so far.
+
+    @classmethod
+    def load(cls, stored: dict[str, Any]) -> Self:
+        # A process of a newer release may have accepted it.
+        options = {name: value for name, value in stored["options"].items() if name in CrawlOptions.model_fields}
+        plan = {name: value for name, value in stored["plan"].items() if name in vars(NO_PLAN)}
+        return cls(stored["homes"], CrawlOptions(**options), Plan(**plan), jar=stored["jar"])
+
+    def dump(self) -> dict[str, Any]:
+        """The crawl's own row has the start URLs."""
+        homes = list(self.homes or self.start_urls)
+        return {
+            "homes": homes,
+            "options": self.options.model_dump(mode="json"),
+            "plan": asdict(self.plan),
+            "jar": self.jar,
+        }
+
+
+def checked_urls(typed: Iterable[str], field_name: str, guard: Guard) -> list[str]:
+    """Names each bad one at once, so that the user can mend them all."""
+    good, problems = [], []
+    for text in typed:
+        try:
+            good.append(url := urls.parse_start_url(text))
+            guard.check_plainly(url)
+        except UsageError as error:
+            problems.append(str(error))
+        except RefusedError as error:
+            problems.append(f"{urls.page_address(url)!r} {error}")
+    if problems:
+        more = f"; and {len(problems) - _BAD_URLS_NAMED} more" if len(problems) > _BAD_URLS_NAMED else ""
+        raise OptionError(field_name, "; ".join(problems[:_BAD_URLS_NAMED]) + more)
+    return good
+
+
+def submit(
+    service: Service,
+    tenant: str,
+    kind: JobKind,
+    request: CrawlRequest,
+    *,
+    base: KnowledgeBase | None = None,
+    shape: Shape = _DOCUMENT_SHAPE,
+    routes: Sequence[Route] = (),
+    **columns: Any,
+) -> Job:
+    """Once this commits, the job will end whatever happens. Without a knowledge base it gets one of its own."""
+    store = service.store
+    with base.transaction() if base else store.transaction():
+        if (
+            kind is not JobKind.DELETION
+            and store.jobs.count(tenant=tenant, stage=Stage.OPEN) >= limits.UNFINISHED_CRAWLS
+        ):
+            raise BusyError(f"there are already {limits.UNFINISHED_CRAWLS} unfinished crawls, which is the limit")
+        if base:
+            if (base_row := store.catalogue.one(knowledge_base_id=base.id)) is None:
+                raise NotFoundError("knowledge base")
+            routes = [*routes, *map(Route.load, service.vault.open(base_row.sealed)["routes"])]
+        base = base or KnowledgeBase.new(store.database)
+        addresses = list(dict.fromkeys(map(urls.page_address, request.start_urls)))
+        crawl = base.add_crawl(addresses, request.options.without_credentials())
+        sealed = service.vault.seal(request.dump())
+        job = Job(new_id(), crawl.id, base.id, tenant, kind, asdict(shape), service.clock(), sealed, **columns)
+        store.jobs.put([job])
+        for route in {route.destination: route for route in routes}.values():
+            destination = route.destination
+            store.delivery_cursors.put(
+                [
+                    DeliveryCursor(
+                        new_id(), job.id, destination.kind, destination.target, service.vault.seal(route.dump())
+                    )
+                ]
+            )
+        service.enqueue_task(TaskKind.SLICE, job.id)
+    return job

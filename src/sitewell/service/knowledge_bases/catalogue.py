@@ -1,0 +1,131 @@
+"""Knowledge bases as users name them."""
+
+import re
+import shutil
+import unicodedata
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from sitewell.deliver.destinations import Connectors, Webhook
+from sitewell.errors import OptionError
+from sitewell.folder.disk import STATE
+from sitewell.folder.folder import opened
+from sitewell.folder.subset import write_whole
+from sitewell.page import timestamp
+from sitewell.search import index
+from sitewell.service.crawls import lifecycle
+from sitewell.service.errors import ConflictError, NotFoundError
+from sitewell.service.forms import AnyCase, Form, Name, merged, read
+from sitewell.service.schedules import schedules
+from sitewell.service.service import Service
+from sitewell.service.sources.imports import change_routes
+from sitewell.service.tenants.keys import Caller
+from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.store.server.records import KnowledgeBaseRow, TaskKind
+
+_RESERVED = "crawl-schedules"
+_LONGEST_SLUG = 63
+
+
+class Feed(Form):
+    """Where every change of a knowledge base goes."""
+
+    webhook: Webhook | None = None
+    data_connectors: Connectors | None = None
+
+
+class NewKnowledgeBase(Feed):
+    slug: AnyCase[Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=_LONGEST_SLUG)]] | None = None
+    name: Name | None = None
+
+
+class KnowledgeBaseChanges(Form):
+    slug: AnyCase[str] | None = None
+    name: Name | None = None
+    webhook: dict[str, Any] | None = None
+    data_connectors: dict[str, Any] | None = None
+
+
+def find(service: Service, caller: Caller, slug: str, field: str | None = None) -> KnowledgeBaseRow:
+    if base_row := service.store.catalogue.one(tenant=caller.tenant, slug=slug.strip().lower()):
+        return base_row
+    raise NotFoundError("knowledge base", field)
+
+
+def create(service: Service, caller: Caller, form: NewKnowledgeBase) -> KnowledgeBaseRow:
+    if (slug := form.slug or _slug_of(form.name or "")) in ("", _RESERVED):
+        raise OptionError(
+            "slug", f"{_RESERVED} is reserved" if slug else "is required, unless the name has Latin letters"
+        )
+    store, sealed = service.store, _sealed(service, caller, form)
+    with store.transaction():
+        store.database.lock("catalogue")
+        if store.catalogue.one(tenant=caller.tenant, slug=slug):
+            raise ConflictError(f"slug: there is already a knowledge base named {slug}")
+        base_row = KnowledgeBaseRow(
+            caller.tenant, slug, KnowledgeBase.new(store.database).id, form.name or slug, sealed, service.clock()
+        )
+        store.catalogue.put([base_row])
+    return base_row
+
+
+def change(
+    service: Service, caller: Caller, base_row: KnowledgeBaseRow, changes: KnowledgeBaseChanges
+) -> KnowledgeBaseRow:
+    if changes.slug not in (None, base_row.slug):
+        raise OptionError("slug", "cannot be changed, as links and schedules name it")
+    sealed = base_row.sealed
+    if given := changes.model_dump(include=set(Feed.model_fields), exclude_unset=True):
+        sealed = _sealed(service, caller, read(Feed, "", merged(service.vault.open(sealed)["feed"], given)))
+    return service.store.catalogue.change(base_row, name=changes.name or base_row.name, sealed=sealed)
+
+
+def delete(service: Service, base_row: KnowledgeBaseRow) -> None:
+    store, base = service.store, service.store.base(base_row.knowledge_base_id)
+    with schedules.changing(service), base.transaction():
+        for job in store.jobs.where(knowledge_base_id=base.id):
+            lifecycle.erase(service, job)
+        for source in store.sources.where(knowledge_base_id=base.id):
+            store.source_pages.remove(source_id=source.id)
+        for rows in (store.sources, store.schedules, store.catalogue):
+            rows.remove(knowledge_base_id=base.id)
+        store.tasks.remove(kind=TaskKind.INDEX, subject=str(base.id))
+        index.forget(base)
+        base.erase()
+
+
+def export(service: Service, base_row: KnowledgeBaseRow, scratch: Path) -> Path:
+    """The Markdown folder as a zip, somewhere in `scratch`."""
+    root = scratch / base_row.slug
+    with opened(root) as folder:
+        write_whole(service.store.base(base_row.knowledge_base_id), folder, base_row.name)
+    shutil.rmtree(root / STATE)
+    return Path(shutil.make_archive(str(root), "zip", root))
+
+
+def shown(service: Service, base_row: KnowledgeBaseRow) -> dict[str, Any]:
+    feed = Feed.model_validate(service.vault.open(base_row.sealed)["feed"])
+    return {
+        "slug": base_row.slug,
+        "name": base_row.name,
+        "documents": service.store.base(base_row.knowledge_base_id).documents.count(),
+        "webhook": feed.webhook and feed.webhook.shown(),
+        "data_connectors": feed.data_connectors and feed.data_connectors.shown(),
+        "created_at": timestamp(base_row.created_at),
+    }
+
+
+def _sealed(service: Service, caller: Caller, feed: Feed) -> str:
+    routes = change_routes(feed.webhook, feed.data_connectors, caller.api_key)
+    for route in routes:
+        route.check(service.guard)
+    return service.vault.seal(
+        {"feed": feed.model_dump(include=set(Feed.model_fields)), "routes": [each.dump() for each in routes]}
+    )
+
+
+def _slug_of(name: str) -> str:
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+    return "-".join(re.findall(r"[a-z0-9]+", plain))[:_LONGEST_SLUG]

@@ -1,0 +1,1 @@
+"""Sources that run by the calendar."""

@@ -1,0 +1,185 @@
+"""Schedules as users make, change and see them."""
+
+import datetime as dt
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, field_serializer, field_validator, model_validator
+
+from sitewell.errors import OptionError
+from sitewell.service.errors import NotFoundError
+from sitewell.service.forms import AnyCase, CamelForm, merged, read
+from sitewell.service.schedules.calendar import Calendar, Repeat, fixed_zone, named_zone
+from sitewell.service.service import Service
+from sitewell.service.sources import imports
+from sitewell.service.sources.imports import Payload
+from sitewell.service.tenants.keys import Caller
+from sitewell.store.server.records import KnowledgeBaseRow, Schedule, TaskKind, new_id
+
+_START = ("startDate", "time")
+
+
+def _as_text(value: object) -> str:
+    """A number would be taken for seconds, and 9:00 refused."""
+    if not isinstance(value, str):
+        raise ValueError("must be text, such as 2031-01-31 for a date or 09:00 for a time")
+    return value.strip().zfill(5)
+
+
+class Config(CamelForm):
+    start_date: (
+        Annotated[dt.date, Field(ge=dt.date(1971, 1, 1), le=dt.date(3000, 1, 1)), BeforeValidator(_as_text)] | None
+    ) = None
+    time: Annotated[dt.time, BeforeValidator(_as_text)] = dt.time(9)
+    repeat: AnyCase[Repeat] = "weekday"
+    utc_offset: str | None = None
+    timezone: str | None = None
+
+    @property
+    def zone(self) -> dt.tzinfo:
+        return named_zone(self.timezone) if self.timezone else fixed_zone(self.utc_offset or "Z")
+
+    @property
+    def calendar(self) -> Calendar:
+        assert self.start_date is not None
+        return Calendar(self.start_date, self.time, self.repeat, self.zone)
+
+    @field_validator("time")
+    @classmethod
+    def _on_the_wall(cls, value: dt.time) -> dt.time:
+        if value.tzinfo:
+            raise ValueError("must look like 09:00; the zone goes in utcOffset or timezone")
+        return value.replace(microsecond=0)
+
+    @field_serializer("time")
+    def _short(self, value: dt.time) -> str:
+        return value.isoformat("seconds" if value.second else "minutes")
+
+    @field_validator("utc_offset")
+    @classmethod
+    def _offset(cls, text: str | None) -> str | None:
+        return None if text is None else dt.time(tzinfo=fixed_zone(text)).isoformat("hours")[2:]
+
+    @field_validator("timezone")
+    @classmethod
+    def _name(cls, text: str | None) -> str | None:
+        return None if text is None else named_zone(text).key
+
+    @model_validator(mode="after")
+    def _one_zone(self) -> Self:
+        if self.utc_offset and self.timezone:
+            raise ValueError("give utcOffset or timezone, not both")
+        return self
+
+
+class NewSchedule(CamelForm):
+    knowledge_base: AnyCase[str]
+    is_active: bool = True
+    config: Config = Config()
+    payload: Payload
+
+
+class ScheduleChanges(CamelForm):
+    is_active: bool | None = None
+    config: dict[str, Any] = Field(default={}, description="Any fields of the config.")
+    payload: dict[str, Any] = Field(default={}, description="Any fields of the payload.")
+    # So that a schedule can be sent back as it was read.
+    id: Any = None
+    knowledge_base: Any = None
+    next_run_at: Any = None
+    runs: Any = None
+
+
+@contextmanager
+def changing(service: Service) -> Iterator[None]:
+    """A transaction in which no tick fires. It comes before any knowledge base's."""
+    with service.store.transaction():
+        service.store.database.lock("schedules")
+        yield
+
+
+def find(service: Service, caller: Caller, schedule_id: str) -> Schedule:
+    if schedule := service.store.schedules.one(id=schedule_id, tenant=caller.tenant, source_id=None):
+        return schedule
+    raise NotFoundError("schedule")
+
+
+def create(service: Service, caller: Caller, base_row: KnowledgeBaseRow, form: NewSchedule) -> Schedule:
+    now, payload = service.clock(), imports.checked(service, form.payload, "payload.urls")
+    config = _completed(form.config, now, is_start_set=bool({"start_date", "time"} & form.config.model_fields_set))
+    sealed = service.vault.seal({"payload": payload.model_dump(), "api_key": caller.api_key})
+    schedule = Schedule(new_id(), caller.tenant, base_row.knowledge_base_id, config, sealed, form.is_active, now, [])
+    with changing(service):
+        if service.store.catalogue.one(knowledge_base_id=base_row.knowledge_base_id) is None:
+            raise NotFoundError("knowledge base")
+        return register(service, schedule)
+
+
+def change(service: Service, caller: Caller, schedule_id: str, changes: ScheduleChanges) -> Schedule:
+    with changing(service):
+        old = find(service, caller, schedule_id)
+        given = dict(changes.config)
+        for one, other in (("utcOffset", "timezone"), ("timezone", "utcOffset")):
+            if given.get(one) and given[one] != old.config[one] and given.get(other) in (None, old.config[other]):
+                given[other] = None
+        form = read(Config, "config", old.config | given)
+        is_start_set = any(form.model_dump(mode="json")[name] != old.config[name] for name in _START)
+        new = old._replace(config=_completed(form, service.clock(), is_start_set=is_start_set))
+        if changes.payload:
+            payload = read(Payload, "payload", merged(service.vault.open(old.sealed)["payload"], changes.payload))
+            stored = {
+                "payload": imports.checked(service, payload, "payload.urls").model_dump(),
+                "api_key": caller.api_key,
+            }
+            new = new._replace(sealed=service.vault.seal(stored))
+        if changes.is_active is not None:
+            new = new._replace(is_active=changes.is_active)
+        if (new.config, new.is_active) != (old.config, old.is_active):
+            return register(service, new)
+        service.store.schedules.put([new])  # A tick that is due stays due.
+        return new
+
+
+def register(service: Service, schedule: Schedule) -> Schedule:
+    """Stores it with its next run counted from now, so a pause earns no catch-up."""
+    next_run_at = Config.model_validate(schedule.config).calendar.next_after(service.clock())
+    schedule = schedule._replace(next_run_at=next_run_at if schedule.is_active else None)
+    service.store.schedules.put([schedule])
+    service.enqueue_task(TaskKind.TICK, at=next_run_at)
+    return schedule
+
+
+def payload_of(service: Service, schedule: Schedule) -> tuple[Payload, Caller]:
+    stored = service.vault.open(schedule.sealed)
+    return Payload.model_validate(stored["payload"]), Caller(schedule.tenant, stored["api_key"])
+
+
+def local_time(schedule: Schedule, moment: float) -> str:
+    return dt.datetime.fromtimestamp(moment, Config.model_validate(schedule.config).zone).isoformat(timespec="seconds")
+
+
+def shown(service: Service, schedule: Schedule) -> dict[str, Any]:
+    base_row = service.store.catalogue.one(knowledge_base_id=schedule.knowledge_base_id)
+    return {
+        "id": schedule.id,
+        "knowledgeBase": base_row and base_row.slug,
+        "isActive": schedule.is_active,
+        "config": schedule.config,
+        "payload": payload_of(service, schedule)[0].shown(),
+        "nextRunAt": schedule.next_run_at and local_time(schedule, schedule.next_run_at),
+        "runs": schedule.runs,
+    }
+
+
+def _completed(config: Config, now: float, *, is_start_set: bool) -> dict[str, Any]:
+    today = dt.datetime.fromtimestamp(now, config.zone).date()
+    offset = config.utc_offset or (None if config.timezone else "+00:00")
+    whole = config.model_copy(update={"start_date": config.start_date or today, "utc_offset": offset})
+    # A time alone means its next coming.
+    if is_start_set and config.start_date and whole.calendar.moment_on(config.start_date) < now:
+        field = "config.startDate" if config.start_date < today else "config.time"
+        raise OptionError(
+            field, f"the start (startDate and time), {config.start_date} {config.time:%H:%M}, is in the past"
+        )
+    return whole.model_dump(mode="json")

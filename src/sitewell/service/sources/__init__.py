@@ -1,0 +1,1 @@
+"""What fills a knowledge base: imports, and websites with chosen pages."""

@@ -1,0 +1,106 @@
+"""The base of the classes that keep one kind of record."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from sqlalchemy import JSON, BindParameter, ColumnElement, Select, Table, bindparam, delete, func, select, update
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+
+from sitewell.store.database import Database
+
+Record = TypeVar("Record", bound=NamedTuple)
+
+_PAGE_ROWS = 500
+
+
+class _Items(BindParameter[Any]):
+    inherit_cache = True
+
+
+@compiles(_Items, "sqlite")
+def _as_one_parameter(items: _Items, compiler: SQLCompiler, **options: Any) -> str:
+    """With a parameter for each item, every length of list is a new statement to prepare."""
+    return f"(SELECT value FROM json_each({compiler.process(bindparam(items.key, type_=JSON), **options)}))"
+
+
+ITEMS: Any = _Items("items", expanding=True)
+
+
+class Rows(Generic[Record]):
+    """The record's fields name the table's columns. Keyword arguments pick the rows whose columns equal them."""
+
+    def __init__(self, database: Database, table: Table, record: type[Record], **owner: Any) -> None:
+        """With `owner`, such as a knowledge base's id, it sees and writes only the rows that have those values."""
+        self._database, self._table, self._record, self._owner = database, table, record, owner
+
+    def put(self, records: Iterable[Record], *, replace: bool = True) -> None:
+        self._database.put(self._table, [self._row(record) for record in records], replace=replace)
+
+    def one(self, **equal: object) -> Record | None:
+        return next(iter(self._found(self._select(**equal).limit(1))), None)
+
+    def where(self, **equal: object) -> list[Record]:
+        return self._found(self._select(**equal).order_by(*self._table.primary_key))
+
+    def by(self, column: str, values: Iterable[str]) -> list[Record]:
+        return list(map(self._record._make, self._fields_by(column, values, self._record._fields)))
+
+    def page(self, order: str, after: object, limit: int, *, backwards: bool = False, **equal: object) -> list[Record]:
+        column, query = self._table.c[order], self._select(**equal)
+        if after is not None:
+            query = query.where(column < after if backwards else column > after)
+        return self._found(query.order_by(column.desc() if backwards else column).limit(limit))
+
+    def count(self, *conditions: ColumnElement[bool], **equal: object) -> int:
+        query = select(func.count()).select_from(self._table).where(*conditions, *self._matching(**equal))
+        return int(self._database.run(query)[0][0])
+
+    def change(self, record: Record, **values: Any) -> Record:
+        """Only these columns are written, so another writer's changes to the others stand."""
+        row = self._row(record)
+        same = (column == row[column.name] for column in self._table.primary_key)
+        self._database.run(update(self._table).where(*same).values(values))
+        return record._replace(**values)
+
+    def remove(self, **equal: object) -> None:
+        self._database.run(delete(self._table).where(*self._matching(**equal)))
+
+    def remove_by(self, column: str, values: Iterable[str]) -> None:
+        self._database.run_for(delete(self._table).where(*self._mine, self._table.c[column].in_(ITEMS)), values)
+
+    @cached_property
+    def _mine(self) -> list[ColumnElement[bool]]:
+        return [self._table.c[name] == value for name, value in self._owner.items()]
+
+    def _matching(self, **equal: object) -> list[ColumnElement[bool]]:
+        return [*self._mine, *(self._table.c[name] == value for name, value in equal.items())]
+
+    def _fields_by(self, column: str, values: Iterable[str], fields: tuple[str, ...]) -> list[Any]:
+        return self._database.run_for(_lookup(self._table, tuple(self._owner), fields, column), values, **self._owner)
+
+    def _row(self, record: Record) -> dict[str, Any]:
+        return record._asdict() | self._owner
+
+    def _select(self, **equal: object) -> Select[Any]:
+        return select(*(self._table.c[name] for name in self._record._fields)).where(*self._matching(**equal))
+
+    def _found(self, query: Any) -> list[Record]:
+        return list(map(self._record._make, self._database.run(query)))
+
+    def _stream(self, order: str, *conditions: ColumnElement[bool]) -> Iterator[Record]:
+        """Every match in order of a unique column, holding few at a time and no cursor between them."""
+        column = self._table.c[order]
+        query = self._select().where(*conditions).order_by(column).limit(_PAGE_ROWS)
+        records = self._found(query)
+        while records:
+            yield from records
+            is_full = len(records) == _PAGE_ROWS
+            records = self._found(query.where(column > getattr(records[-1], order))) if is_full else []
+
+
+@cache
+def _lookup(table: Table, owner: tuple[str, ...], fields: tuple[str, ...], column: str) -> Select[Any]:
+    mine = (table.c[name] == bindparam(name) for name in owner)
+    return select(*(table.c[name] for name in fields)).where(*mine, table.c[column].in_(ITEMS))
