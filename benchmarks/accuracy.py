@@ -20,7 +20,7 @@ import wcxb
 from environments import peer_command
 
 from sitewell import extract
-from sitewell.extraction.scoring import model
+from sitewell.extraction.selection import model
 
 _BATCH = 50
 

@@ -12,7 +12,7 @@ from search_questions import POSTGRESQL, PYTHON, answers_of
 
 from sitewell.folder.folder import knowledge_base_in
 from sitewell.search.hits import search
-from sitewell.search.index import catch_up, forget
+from sitewell.search.words.index import catch_up, forget
 from sitewell.store.knowledge_base import KnowledgeBase
 
 Engine = Callable[[str], list[str]]

@@ -13,7 +13,7 @@ from search_questions import POSTGRESQL, PYTHON
 
 from sitewell.folder.folder import knowledge_base_in
 from sitewell.search.hits import search
-from sitewell.search.index import catch_up, forget
+from sitewell.search.words.index import catch_up, forget
 from sitewell.store.contents import Packed
 from sitewell.store.database import Database, parts
 from sitewell.store.knowledge_base import KnowledgeBase

@@ -8,10 +8,10 @@ import wcxb
 from labels import label_blocks
 from turbohtml import Element
 
-from sitewell.extraction.parsing import parse
-from sitewell.extraction.scoring.clues import Clues
-from sitewell.extraction.scoring.content import cut_into_blocks
-from sitewell.extraction.scoring.layout import Block, Layout
+from sitewell.extraction.html.parsing import parse
+from sitewell.extraction.selection.hints import Hints
+from sitewell.extraction.selection.layout import Block, Layout
+from sitewell.extraction.selection.scoring import cut_into_blocks
 from sitewell.extraction.settings import RawPage
 
 
@@ -19,7 +19,7 @@ class Example(NamedTuple):
     domain: str
     fold: int
     layout: Layout
-    clues: Clues
+    hints: Hints
     labels: np.ndarray
     weights: np.ndarray
 
@@ -31,7 +31,7 @@ class Example(NamedTuple):
 def example_of(page: wcxb.Page) -> Example | None:
     """None if the expected text is not in the HTML, as when a script loads it."""
     document = parse(RawPage(page.html))
-    layout, clues = cut_into_blocks(document, document.select_one("body") or Element("body"))
+    layout, hints = cut_into_blocks(document, document.select_one("body") or Element("body"))
     texts = [_text(block) for block in layout.blocks]
     labels = np.array(label_blocks(texts, page.main_content))
     counts = np.array([len(wcxb.words(text)) for text in texts])
@@ -40,7 +40,7 @@ def example_of(page: wcxb.Page) -> Example | None:
         return None
     # A block matters as much as it can move its page's score, and a short one a little more.
     weights = (counts + 2) / (expected + counts + 50)
-    return Example(page.domain, page.fold, layout, clues, labels, weights / max(weights.sum() / 3, 1))
+    return Example(page.domain, page.fold, layout, hints, labels, weights / max(weights.sum() / 3, 1))
 
 
 def _text(block: Block) -> str:

@@ -13,9 +13,9 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from examples import Example
-from sitewell.extraction.scoring.forest import DEPTH, MOST_TREES, Forest, Tree
-from sitewell.extraction.scoring.layout import Block
-from sitewell.extraction.scoring.vocabulary import Vocabulary, name_words, opening_words
+from sitewell.extraction.selection.forest import DEPTH, MOST_TREES, Forest, Tree
+from sitewell.extraction.selection.layout import Block
+from sitewell.extraction.selection.vocabulary import Vocabulary, name_words, opening_words
 
 FEWEST_DOMAINS = 15  # A word that fewer sites use could stand for a site.
 _POINTS_A_LOGIT = 20

@@ -19,10 +19,10 @@ import wcxb
 from fitting import Boosting, fit_forest, fit_vocabulary
 
 from examples import Example, example_of
-from sitewell.extraction.scoring.context import in_context
-from sitewell.extraction.scoring.features import Description, describe
-from sitewell.extraction.scoring.forest import Forest
-from sitewell.extraction.scoring.model import MODEL_FILE, Model
+from sitewell.extraction.selection.context import in_context
+from sitewell.extraction.selection.features import Description, describe
+from sitewell.extraction.selection.forest import Forest
+from sitewell.extraction.selection.model import MODEL_FILE, Model
 
 CREDIT = (
     "Trained on the development pages of WCXB by Murrough Foley (2026), CC BY 4.0"
@@ -44,7 +44,7 @@ def train(examples: list[Example]) -> Model:
 
     vocabularies = [fit_vocabulary(without(part, examples)) for part in range(_PARTS)]
     descriptions: list[Description] = [
-        describe(example.layout, example.clues, vocabularies[part])
+        describe(example.layout, example.hints, vocabularies[part])
         for example, part in zip(examples, parts, strict=True)
     ]
     tables = [description.columns for description in descriptions]

@@ -4,7 +4,7 @@ import pytest
 from converting import SITE, page
 from turbohtml import parse
 
-from sitewell.extraction.generators import generated_content
+from sitewell.extraction.generators.table import generated_content
 
 TEXT = "<h1>Title</h1><p>Text</p>"
 PAGES = {

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sitewell import urls
-from sitewell.extraction.links import Resolver
+from sitewell.extraction.html.links import Resolver
 
 
 def test_what_the_head_declares():

@@ -8,13 +8,13 @@ import time
 
 import pytest
 
-from sitewell.extraction.parsing import parse
+from sitewell.extraction.html.parsing import parse
 from sitewell.extraction.reading import read
-from sitewell.extraction.scoring.content import cut_into_blocks
-from sitewell.extraction.scoring.context import in_context
-from sitewell.extraction.scoring.features import describe
-from sitewell.extraction.scoring.forest import MOST_TREES, TOP, Forest, Tree
-from sitewell.extraction.scoring.model import shipped_model
+from sitewell.extraction.selection.context import in_context
+from sitewell.extraction.selection.features import describe
+from sitewell.extraction.selection.forest import MOST_TREES, TOP, Forest, Tree
+from sitewell.extraction.selection.model import shipped_model
+from sitewell.extraction.selection.scoring import cut_into_blocks
 from sitewell.extraction.settings import RawPage, Settings
 
 OPENING = (
@@ -59,13 +59,13 @@ STRUCTURES = {
     "details": "<details><summary>KeptOne?</summary><div><p>KeptTwo.</p></div></details>",
     "accordion": '<div><button aria-expanded="false" aria-controls="a">Why KeptOne?</button>'
     '<div id="a" hidden><p>KeptTwo.</p></div></div>',
-    "ids like furniture": '<section id="cookies"><h2>KeptCookies</h2><p>KeptOne is set at login.</p></section>'
+    "ids like boilerplate": '<section id="cookies"><h2>KeptCookies</h2><p>KeptOne is set at login.</p></section>'
     '<section id="pagination"><h2>KeptPagination</h2><p>KeptTwo gives the next page.</p></section>',
     "headings in wrappers": '<div class="heading"><h2>KeptOne</h2><a href="#one">#</a></div><h3>KeptTwo</h3>',
     "figure": '<figure><img src="/a.png" alt="KeptOne"><figcaption>KeptTwo</figcaption></figure>',
 }
 
-FURNITURE = {
+BOILERPLATE = {
     "pager": '<div class="pager"><a href="/a">Gone before</a> <a href="/b">Gone after</a></div>',
     "nameless pager": '<div><a href="/a">« Previous: Gone</a> | <a href="/b">Next: Gone too »</a></div>',
     "pager of cards": '<div><a href="/a"><div>Previous</div><div>Gone before</div></a>'
@@ -109,10 +109,10 @@ def test_structure_is_kept_whole(frame: str, structure: str, after: str) -> None
 
 
 @pytest.mark.parametrize("frame", FRAMES)
-@pytest.mark.parametrize("furniture", FURNITURE)
+@pytest.mark.parametrize("boilerplate", BOILERPLATE)
 @pytest.mark.parametrize("text", [OPENING * 3 + CLOSING, "<p>Soon.</p>"], ids=["long page", "tiny page"])
-def test_furniture_beside_the_text_goes(frame: str, furniture: str, text: str) -> None:
-    markdown = markdown_of(FRAMES[frame].format(f"<h1>Backups</h1>{text}{FURNITURE[furniture]}"))
+def test_boilerplate_beside_the_text_goes(frame: str, boilerplate: str, text: str) -> None:
+    markdown = markdown_of(FRAMES[frame].format(f"<h1>Backups</h1>{text}{BOILERPLATE[boilerplate]}"))
     assert "Gone" not in markdown
     assert markdown.endswith(("into a new one.", "Soon."))
 
@@ -165,7 +165,7 @@ def test_include_selectors_win_over_the_model() -> None:
 
 
 def test_the_same_html_gives_the_same_markdown_in_any_process() -> None:
-    page = FRAMES["classes"].format(OPENING + "".join([*STRUCTURES.values(), *FURNITURE.values()]))
+    page = FRAMES["classes"].format(OPENING + "".join([*STRUCTURES.values(), *BOILERPLATE.values()]))
     script = "import sys, sitewell; print(ascii(sitewell.extract(sys.stdin.buffer.read().decode()).markdown))"
     outputs = {
         subprocess.check_output(
@@ -181,7 +181,7 @@ def test_the_same_html_gives_the_same_markdown_in_any_process() -> None:
     [
         pytest.param("<div>" * 50_000, id="deep"),
         pytest.param("<div>word " * 50_000, id="deep with text"),
-        pytest.param("<div hidden class='pager'>word " * 20_000, id="deep furniture"),
+        pytest.param("<div hidden class='pager'>word " * 20_000, id="deep boilerplate"),
         pytest.param("<table><tr><td>word" * 10_000, id="deep tables"),
         pytest.param("<a href=/a>link</a> " * 100_000, id="many links"),
         pytest.param("<div><a href=/a>link</a></div>" * 60_000, id="many blocks"),
@@ -203,9 +203,9 @@ def test_a_forest_adds_up_the_leaves_that_each_block_reaches() -> None:
 
 def test_the_model_was_trained_on_these_features() -> None:
     document = parse(RawPage(FRAMES["semantic"].format("".join(STRUCTURES.values()))))
-    layout, clues = cut_into_blocks(document, document.select("body")[0])
+    layout, hints = cut_into_blocks(document, document.select("body")[0])
     model = shipped_model()
-    description = describe(layout, clues, model.vocabulary)
+    description = describe(layout, hints, model.vocabulary)
     context = in_context(layout, description, model.first.chances(description.columns))
     for forest, columns in ((model.first, description.columns), (model.second, context)):
         assert len(forest.trees) <= MOST_TREES

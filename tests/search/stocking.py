@@ -6,7 +6,7 @@ from sitewell import extract, urls
 from sitewell.crawling.outcomes import Fetched
 from sitewell.crawling.site import judge
 from sitewell.search.hits import search
-from sitewell.search.index import catch_up
+from sitewell.search.words.index import catch_up
 from sitewell.store.contents import Packed
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Change, Event, EventKind

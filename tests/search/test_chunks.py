@@ -6,8 +6,8 @@ from markdown_it import MarkdownIt
 
 from sitewell import extract
 from sitewell.page import Content, Heading
-from sitewell.search.chunks import MOST_CHARACTERS, chunk_entries, chunks_of
-from sitewell.search.sections import cited_url
+from sitewell.search.chunking.chunks import MOST_CHARACTERS, chunk_entries, chunks_of
+from sitewell.search.chunking.sections import cited_url
 from sitewell.store.records import Document
 
 DOCUMENT = Document("id", "docs.test/a", "https://docs.test/a", "A", 0, "", "", 1, 0)

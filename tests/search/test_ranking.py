@@ -3,7 +3,7 @@
 import pytest
 from stocking import Stock
 
-from sitewell.search import shortlist
+from sitewell.search.words import retrieval
 
 PAGES = {
     "/tasks": "<p><code>asyncio.gather</code> runs awaitables at once.</p>",
@@ -95,7 +95,7 @@ def test_one_page_does_not_crowd_out_the_others(stock):
 
 
 def test_words_that_are_everywhere_still_find_the_best_page(stock, monkeypatch):
-    monkeypatch.setattr(shortlist, "_RANKED_ROWS", 4)
+    monkeypatch.setattr(retrieval, "_RANKED_ROWS", 4)
     stock.put("/many", "Many", "".join(f"<h2>Part {number}</h2><p>A string, a list.</p>" for number in range(30)))
     stock.put("/string", "String", "<p>Characters.</p>")
     stock.put("/both", "String list", "<p>Rare.</p>")

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from stocking import Stock
 
-from sitewell.search import index
 from sitewell.search.hits import search
-from sitewell.search.index import catch_up, forget
+from sitewell.search.words import index
+from sitewell.search.words.index import catch_up, forget
 from sitewell.store.search.index import SearchIndex
 
 

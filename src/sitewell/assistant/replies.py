@@ -7,9 +7,9 @@ from urllib.parse import unquote
 from sitewell import urls
 from sitewell.errors import UsageError
 from sitewell.page import timestamp
+from sitewell.search.chunking.sections import Section, cited_url, sections_of
 from sitewell.search.hits import search
-from sitewell.search.index import catch_up
-from sitewell.search.sections import Section, cited_url, sections_of
+from sitewell.search.words.index import catch_up
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Change, Document, Event
 

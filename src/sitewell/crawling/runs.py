@@ -38,7 +38,7 @@ def checked(options: CrawlOptions | None) -> CrawlOptions:
         raise UsageError(f"options must be a CrawlOptions, not {type(options).__name__}")
     selectors = [(field, each) for field in _SELECTORS for each in getattr(options, field)]
     for field, selector in selectors + ([("wait_for", options.wait_for)] if options.wait_for else []):
-        from sitewell.extraction.parsing import check_selector
+        from sitewell.extraction.html.parsing import check_selector
 
         check_selector(field, selector)
     return options

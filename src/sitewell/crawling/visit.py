@@ -145,7 +145,7 @@ class Visitor:
             pairs = ((name.decode("latin-1").lower(), value.decode("latin-1")) for name, value in reply.headers)
             kept["headers"] = {name: value for name, value in pairs if name != "set-cookie"}  # It may be a session.
         if self._plan.keeps_html and source.kind is not Kind.DOCUMENT:
-            from sitewell.extraction.parsing import decode
+            from sitewell.extraction.html.parsing import decode
 
             kept["html"] = decode(source)
         return kept

@@ -4,8 +4,8 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from sitewell import urls
+from sitewell.extraction.html.shells import is_shell
 from sitewell.extraction.settings import RawPage, Reading, Settings
-from sitewell.extraction.shells import is_shell
 from sitewell.extraction.webpages import read_webpage
 from sitewell.media import Kind
 

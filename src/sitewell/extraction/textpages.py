@@ -8,9 +8,9 @@ from typing import Any
 from markdown_it import MarkdownIt
 
 from sitewell.errors import PageError
-from sitewell.extraction.links import MOST_LINKS, Resolver
-from sitewell.extraction.metadata import as_date, tidy
-from sitewell.extraction.parsing import decode
+from sitewell.extraction.html.links import MOST_LINKS, Resolver
+from sitewell.extraction.html.metadata import as_date, tidy
+from sitewell.extraction.html.parsing import decode
 from sitewell.extraction.settings import RawPage, Settings
 from sitewell.extraction.webpages import read_fragment
 from sitewell.markdown_links import rewrite_targets

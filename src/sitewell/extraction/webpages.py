@@ -3,15 +3,14 @@
 from turbohtml import Document, Element
 
 from sitewell import urls
-from sitewell.extraction.links import Resolver, page_links
+from sitewell.extraction.html.links import Resolver, page_links
+from sitewell.extraction.html.metadata import read_metadata, with_page_title
+from sitewell.extraction.html.normalizing import apply_aria_roles, place_streamed_parts
+from sitewell.extraction.html.parsing import parse
 from sitewell.extraction.markdown import maths
-from sitewell.extraction.markdown.disguises import unmask
 from sitewell.extraction.markdown.writer import Writer
-from sitewell.extraction.metadata import read_metadata, with_page_title
-from sitewell.extraction.parsing import parse
-from sitewell.extraction.selection import main_content
+from sitewell.extraction.selection.main_content import main_content
 from sitewell.extraction.settings import RawPage, Reading, Settings
-from sitewell.extraction.streaming import put_in_place
 from sitewell.page import Content
 
 _LONGEST_REDIRECT_DELAY = 10  # A longer wait is a session timeout or a news ticker.
@@ -19,7 +18,7 @@ _LONGEST_REDIRECT_DELAY = 10  # A longer wait is a session timeout or a news tic
 
 def read_webpage(source: RawPage, settings: Settings) -> Reading:
     document = parse(source)
-    put_in_place(document)
+    place_streamed_parts(document)
     resolver = Resolver.of(document, source.url)
     # Choosing the content prunes the tree, so whatever needs the whole page comes first.
     links = page_links(document, resolver)
@@ -29,7 +28,7 @@ def read_webpage(source: RawPage, settings: Settings) -> Reading:
     is_missed = _exclude(document, settings)
     roots = [] if is_missed else main_content(document, settings)
     for root in roots:
-        unmask(root)
+        apply_aria_roles(root)
         if raw_tex:
             maths.mark_raw_tex(root, raw_tex)
 

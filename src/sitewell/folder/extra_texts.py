@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from sitewell import urls
 from sitewell.markdown_links import as_label, as_target
 from sitewell.page import Content
-from sitewell.search.chunks import chunk_entries
+from sitewell.search.chunking.chunks import chunk_entries
 from sitewell.store.database import parts
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Document

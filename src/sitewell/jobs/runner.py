@@ -9,7 +9,7 @@ from sitewell.jobs.engine import Engine, StoppedError
 from sitewell.jobs.tasks import deliveries
 from sitewell.jobs.tasks.scouts import run_scout
 from sitewell.jobs.tasks.slices import run_slice
-from sitewell.search import index
+from sitewell.search.words import index
 from sitewell.service.crawls import lifecycle
 from sitewell.service.schedules import ticks
 from sitewell.service.service import Service

@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from sitewell.search.prose import plain
-from sitewell.search.query import query_of
-from sitewell.search.terms import UNSPACED, terms_of
+from sitewell.search.words.query import query_of
+from sitewell.search.words.terms import UNSPACED, terms_of
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+(?:\+\+|#)?")
 _LEADING_HEADINGS = re.compile(r"\A(?:#{1,6} .*\n+)+")

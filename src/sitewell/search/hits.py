@@ -2,14 +2,13 @@
 
 from typing import NamedTuple
 
-from sitewell.search.chunks import Chunk
-from sitewell.search.entries import chunk_from
-from sitewell.search.index import FORMAT
-from sitewell.search.ordering import Scored, in_order
-from sitewell.search.query import query_of
-from sitewell.search.scoring import Scorer, values_of
-from sitewell.search.sections import cited_url
-from sitewell.search.shortlist import counts_of, shortlist
+from sitewell.search.chunking.chunks import Chunk
+from sitewell.search.chunking.sections import cited_url
+from sitewell.search.ranking import Scored, Scorer, in_order, values_of
+from sitewell.search.words.entries import chunk_from
+from sitewell.search.words.index import FORMAT
+from sitewell.search.words.query import query_of
+from sitewell.search.words.retrieval import counts_of, shortlist
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Document
 from sitewell.store.search.index import SearchIndex

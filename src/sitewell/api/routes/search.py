@@ -11,10 +11,10 @@ from pydantic import Field
 from sitewell.api.access import TheBase
 from sitewell.api.lists import After, Json, Limit, Listing, key_cursor, key_of, listing
 from sitewell.errors import OptionError
-from sitewell.search.chunks import chunk_entries
+from sitewell.search.chunking.chunks import chunk_entries
 from sitewell.search.excerpts import excerpt
 from sitewell.search.hits import MOST_HITS, Hit, search
-from sitewell.search.index import catch_up
+from sitewell.search.words.index import catch_up
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Document
 

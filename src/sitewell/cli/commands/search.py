@@ -9,7 +9,7 @@ from sitewell.errors import UsageError
 from sitewell.folder.folder import knowledge_base_in
 from sitewell.search.excerpts import excerpt
 from sitewell.search.hits import MOST_HITS, Hit, search
-from sitewell.search.index import catch_up
+from sitewell.search.words.index import catch_up
 
 _QUIET_SECONDS = 2
 

@@ -6,8 +6,8 @@ from sitewell.errors import PageError
 from sitewell.extraction.documents.converted import own_title
 from sitewell.extraction.documents.office import convert_office
 from sitewell.extraction.documents.pdf import convert_pdf
-from sitewell.extraction.links import Resolver, web_links
-from sitewell.extraction.metadata import as_date, tidy
+from sitewell.extraction.html.links import Resolver, web_links
+from sitewell.extraction.html.metadata import as_date, tidy
 from sitewell.extraction.settings import RawPage, Settings
 from sitewell.extraction.webpages import read_fragment
 from sitewell.media import OLE_START, PDF_START, SNIFF_BYTES, ZIP_START

@@ -11,9 +11,8 @@ from turbohtml import Document, Element, Text
 
 from sitewell.errors import PageError
 from sitewell.extraction.documents.archives import Format, checked_format
-from sitewell.extraction.documents.converted import Converted
-from sitewell.extraction.documents.fonts import is_fixed_width
-from sitewell.extraction.parsing import refuse_if_too_intricate
+from sitewell.extraction.documents.converted import Converted, is_fixed_width
+from sitewell.extraction.html.parsing import refuse_if_too_intricate
 from sitewell.media import OLE_START
 
 _TITLE_POINTS = 18

@@ -10,8 +10,7 @@ from typing import Any
 from pdf_oxide import PdfDocument
 
 from sitewell.errors import PageError
-from sitewell.extraction.documents.converted import Converted
-from sitewell.extraction.documents.fonts import is_fixed_width
+from sitewell.extraction.documents.converted import Converted, is_fixed_width
 from sitewell.extraction.documents.pdf_info import document_information
 from sitewell.extraction.documents.pdf_layout import as_html
 from sitewell.extraction.documents.pdf_lines import Span

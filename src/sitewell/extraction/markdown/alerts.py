@@ -1,4 +1,4 @@
-"""Notes, tips and warnings, however a generator dresses them."""
+"""Notes, tips and warnings, however a generator marks them up."""
 
 import re
 

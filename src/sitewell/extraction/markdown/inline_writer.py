@@ -9,8 +9,8 @@ from turbohtml import Element, Text
 
 from sitewell import limits
 from sitewell.errors import PageError
-from sitewell.extraction.links import Resolver
-from sitewell.extraction.markdown import images, marks, styled
+from sitewell.extraction.html.links import Resolver
+from sitewell.extraction.markdown import marks, styled
 from sitewell.extraction.markdown.line import CELL, HEADING, PARAGRAPH, Line, is_one_word
 from sitewell.extraction.markdown.roles import role_of
 from sitewell.extraction.settings import Settings
@@ -23,6 +23,10 @@ _EXPONENT = re.compile(r"[-−+]?(?:\d+|[a-zA-Z])")
 _LINE_SEPARATOR = "\u2028"
 _PADDING = " \n\t\xa0\u200b\ufe0e\ufe0f"
 _FOLDING_BUTTON = "[aria-expanded], [aria-controls], [class*=accordion i], [class*=faq i], :is(h2, h3, h4, dt) > *"
+
+_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "src")
+_SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
+_CANDIDATE = re.compile(r"(\S*[^\s,])(?:\s+(\d+(?:\.\d+)?)[wx])?\s*(?:,|$)")
 
 
 @lru_cache(maxsize=8192)
@@ -180,7 +184,7 @@ class InlineWriter:
 
     def _image(self, element: Element) -> None:
         alt = " ".join((element.attr("alt") or "").split())
-        source = images.source_of(element) if self._settings.image_links else None
+        source = _image_source(element) if self._settings.image_links else None
         if source and (target := self._resolver.target(source)):
             self.images[target] = None
             self._line.add(f"![{as_label(alt)}]({target})", "")
@@ -205,3 +209,19 @@ class InlineWriter:
             self.end_paragraph()
             self._bold(element)
             self.end_paragraph()
+
+
+def _image_source(image: Element) -> str | None:
+    """The address of the picture that an `img` shows once it has loaded."""
+    if image.attr("width") in ("0", "1") and image.attr("height") in ("0", "1"):
+        return None  # A tracking pixel.
+    for name in _SOURCES:
+        if (source := (image.attr(name) or "").strip()) and not source.startswith("data:"):
+            return source
+    picture = image.closest("picture")
+    for holder in [image, *(picture.select("source") if picture is not None else ())]:
+        for name in _SOURCE_SETS:
+            value = holder.attr(name) or ""
+            if not value.startswith("data:") and (candidates := _CANDIDATE.findall(value[:10_000])):
+                return str(max(candidates, key=lambda candidate: float(candidate[1] or 1))[0])
+    return None

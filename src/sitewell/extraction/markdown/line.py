@@ -3,16 +3,20 @@
 import re
 from collections.abc import Callable
 from typing import NamedTuple
+from unicodedata import category
 
-from sitewell.extraction.markdown import emphasis
 from sitewell.extraction.markdown.escaping import escape, escape_label, escape_paragraph
-from sitewell.extraction.markdown.marks import BREAK, EMPHASIS_CLOSE, SLOT
+from sitewell.extraction.markdown.marks import BOLD, BREAK, EMPHASIS_CLOSE, EMPHASIS_OPEN, ITALIC, MARKS, SLOT, STRUCK
 
 _GAP = " " + BREAK
 _BREAKS = re.compile(f" ?{BREAK}[ {BREAK}]*")
 _BACKTICKS = re.compile("`+")
 # Within a line, these need neither a backslash nor any other care.
 _INERT = bytes(set(range(32, 127)) - set(b"\\`*_~<&[]!%")) + f"\n{SLOT}".encode()
+
+
+_SPAN = re.compile(f"([{EMPHASIS_OPEN}])([^{EMPHASIS_CLOSE}]*){EMPHASIS_CLOSE}((?:\\1[^{EMPHASIS_CLOSE}]*.)*)")
+_EDGES = EMPHASIS_OPEN + EMPHASIS_CLOSE
 
 
 class Place(NamedTuple):
@@ -168,12 +172,12 @@ def _write(line: str, markdowns: list[str], texts: list[str], place: Place) -> t
         line = _BREAKS.sub(BREAK, line).strip(BREAK)
     has_emphasis = EMPHASIS_CLOSE in line
     if has_emphasis:
-        line = emphasis.settled(line)
+        line = _valid_emphasis(line)
     if texts and SLOT + SLOT in line:
         line, markdowns, texts = _with_touching_code_joined(line, markdowns, texts)
     markdown, text = place.escape(line), line
     if has_emphasis:
-        markdown, text = emphasis.delimited(markdown), emphasis.unmarked(text)
+        markdown, text = _with_delimiters(markdown), _without_emphasis(text)
     if has_breaks:
         markdown, text = markdown.replace(BREAK, place.line_break), text.replace(BREAK, place.text_break)
     if not texts:
@@ -208,3 +212,40 @@ def _with_touching_code_joined(line: str, markdowns: list[str], texts: list[str]
         [markdown if len(run) == 1 else code_span("".join(run)) for _, markdown, run in runs],
         ["".join(run) for _, _, run in runs],
     )
+
+
+def _valid_emphasis(line: str) -> str:
+    """Joins like spans that touch, and unmarks those that the flanking rules would not read.
+
+    Each span that is left has its opening mark at both ends.
+    """
+    kept_until = -1
+
+    def one(span: re.Match[str]) -> str:
+        nonlocal kept_until
+        mark, inner, touching = span.groups()
+        start, end = span.span()
+        if touching:
+            inner += touching.replace(mark, "").replace(EMPHASIS_CLOSE, "")
+        before, after = line[start - 1] if start else " ", line[end : end + 1] or " "
+        if start == kept_until or not (_flanks(inner[0], before) and _flanks(inner[-1], after)):
+            return inner
+        kept_until = end
+        return mark + inner + mark
+
+    return _SPAN.sub(one, line)
+
+
+def _with_delimiters(line: str) -> str:
+    return line.replace(ITALIC, "*").replace(BOLD, "**").replace(STRUCK, "~~")
+
+
+def _without_emphasis(line: str) -> str:
+    return line.replace(ITALIC, "").replace(BOLD, "").replace(STRUCK, "")
+
+
+def _flanks(inside: str, outside: str) -> bool:
+    if outside in _GAP or inside.isalnum():
+        return True
+    # A neighbouring span may yet lose its marks, so they do not count as punctuation.
+    return outside not in _EDGES and (outside in MARKS or category(outside)[0] == "P")

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable
+from itertools import islice
+from urllib.parse import unquote
 
 from turbohtml import Element, Text
 
-from sitewell.extraction.links import Resolver
-from sitewell.extraction.markdown import alerts, code, lists, maths, styled, tables
-from sitewell.extraction.markdown.anchors import anchor_of
+from sitewell.extraction.html.links import Resolver
+from sitewell.extraction.markdown import alerts, code, maths, styled, tables
 from sitewell.extraction.markdown.inline_writer import InlineWriter
 from sitewell.extraction.markdown.line import CELL, HEADING, PARAGRAPH, code_span
 from sitewell.extraction.settings import Settings
@@ -18,6 +19,12 @@ _CLOSING_HASHES = re.compile(r"(?:^| )(?=#+$)")
 _DEEPEST_INDENT = 24
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _CODE_LINE = "div.line, .crayon-line, .cm-line, .CodeMirror-line, td.blob-code"
+
+_SECTION_LEVELS = 5
+_MOST_MARKERS = 20
+
+_LIST_START = re.compile(r"\s*(\d{1,8})\s*")
+_LINE_START = re.compile(r"\n(?=[^\n])")
 
 
 class Writer(InlineWriter):
@@ -84,7 +91,7 @@ class Writer(InlineWriter):
             self._term(element)
             return
         self.end_paragraph()
-        anchor = anchor_of(element)
+        anchor = _anchor_of(element)
         self._place, self._is_bold_already = HEADING, True
         self._inline(element)
         self._place, self._is_bold_already = PARAGRAPH, False
@@ -132,11 +139,11 @@ class Writer(InlineWriter):
         if element.tag == "ul" and all(item[0].startswith(("# ", "## ", "### ")) for item in items):
             self.blocks += [block for item in items for block in item]  # Sections or cards, laid out as a list.
             return
-        first = lists.first_number(element)
+        first = _first_number(element)
         if self._place is CELL:
-            self.blocks += lists.in_cell(items, first)
+            self.blocks += _list_in_cell(items, first)
         else:
-            self.blocks.append(lists.as_markdown(items, first))
+            self.blocks.append(_list_markdown(items, first))
 
     def _items(self, element: Element) -> list[list[str]]:
         self.end_paragraph()
@@ -238,3 +245,74 @@ class Writer(InlineWriter):
 
 def _quoted(markdown: str) -> str:
     return "\n".join([f"> {line}" if line else ">" for line in markdown.split("\n")])
+
+
+def _anchor_of(heading: Element) -> str | None:
+    """The fragment that leads to a heading on the live page."""
+    # A page's own permalink is surest: the heading's id may be generated anew at each build.
+    for link in heading.select('a[href^="#"]'):
+        fragment = unquote((link.attr("href") or "")[1:])
+        if fragment and (link.attr("class") or not any(map(str.isalnum, link.text))) and not _is_back_link(link):
+            return fragment
+    return heading.attr("id") or _section_anchor(heading) or _anchor_name(heading.select_one("[id], a[name]"))
+
+
+def _is_back_link(link: Element) -> bool:
+    return "ref" in (link.attr("class") or "")
+
+
+def _anchor_name(element: Element | None) -> str | None:
+    if element is None:
+        return None
+    return element.attr("id") or (element.attr("name") if element.tag == "a" else None)
+
+
+def _section_anchor(heading: Element) -> str | None:
+    """The id of the section that the heading opens, or of an empty marker just before it."""
+    element, marker = heading, None
+    for _ in range(_SECTION_LEVELS):
+        for sibling in islice(element.previous_siblings, _MOST_MARKERS):
+            if isinstance(sibling, Text | Element) and sibling.text.strip():
+                return marker
+            if isinstance(sibling, Element) and element is heading:
+                marker = marker or _anchor_name(sibling)
+        if not isinstance(element.parent, Element) or element.parent.tag in ("body", "main"):
+            break
+        element = element.parent
+        if name := element.attr("id"):
+            return name
+    return marker
+
+
+class _TightList(str):
+    """A list that may follow a paragraph with no blank line between."""
+
+
+def _first_number(element: Element) -> int | None:
+    """None for a bulleted list."""
+    if element.tag != "ol":
+        return None
+    start = _LIST_START.fullmatch(element.attr("start") or "")
+    return int(start[1]) if start else 1
+
+
+def _list_markdown(items: list[list[str]], first: int | None) -> str:
+    """An item is a list of blocks of Markdown."""
+    is_tight = {type(block) for item in items for block in item[1:]} <= {_TightList}
+    gap = "\n" if is_tight else "\n\n"
+    written = []
+    for marker, item in zip(_markers(first, len(items)), items, strict=True):
+        text = gap.join(item)
+        if "\n" in text:
+            line_start = "\n" + " " * len(marker)
+            text = _LINE_START.sub(line_start, text) if "\n\n" in text else text.replace("\n", line_start)
+        written.append(marker + text)
+    return _TightList(gap.join(written)) if is_tight and first in (None, 1) else gap.join(written)
+
+
+def _list_in_cell(items: list[list[str]], first: int | None) -> list[str]:
+    return [marker + "<br>".join(item) for marker, item in zip(_markers(first, len(items)), items, strict=True)]
+
+
+def _markers(first: int | None, count: int) -> list[str]:
+    return ["- "] * count if first is None else [f"{number}. " for number in range(first, first + count)]

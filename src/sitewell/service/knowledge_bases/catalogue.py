@@ -14,7 +14,7 @@ from sitewell.folder.disk import STATE
 from sitewell.folder.folder import opened
 from sitewell.folder.subset import write_whole
 from sitewell.page import timestamp
-from sitewell.search import index
+from sitewell.search.words import index
 from sitewell.service.crawls import lifecycle
 from sitewell.service.errors import ConflictError, NotFoundError
 from sitewell.service.forms import AnyCase, Form, Name, merged, read

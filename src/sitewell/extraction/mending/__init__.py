@@ -1,1 +1,0 @@
-"""One module for each generator whose markup means more than its tags say. Each rewrites it as plain HTML."""

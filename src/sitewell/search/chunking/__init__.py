@@ -1,0 +1,1 @@
+"""Cuts a Markdown document into sections and chunks."""
