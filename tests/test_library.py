@@ -73,7 +73,7 @@ def test_every_error_is_a_sitewell_error_that_names_its_cause(website):
         (lambda: sitewell.crawl(b"x"), "not bytes"),
         (lambda: CrawlOptions(deph=1), "deph"),
         (lambda: CrawlOptions(depth=True), "depth: must be a number"),
-        (lambda: CrawlOptions(delay="x"), 'number, or "auto"'),
+        (lambda: CrawlOptions(delay="x"), "number, or 'auto'"),
         (lambda: sitewell.extract("", options=CrawlOptions(exclude_selectors="a[[")), "exclude_selectors"),
     ]:
         with pytest.raises(SitewellError, match=cause):

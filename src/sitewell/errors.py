@@ -1,5 +1,29 @@
 """The exceptions. Each message is one line that names the cause."""
 
+from enum import StrEnum
+
+
+class ErrorCode(StrEnum):
+    """Why a page or a run failed, for programs. docs/folder.md explains each."""
+
+    HTTP = "http"
+    NETWORK = "network"
+    ROBOTS_UNREADABLE = "robots_unreadable"
+    UNREADABLE = "unreadable"
+    NEEDS_BROWSER = "needs_browser"
+    NOT_READY = "not_ready"
+    CUT_SHORT = "cut_short"
+    SCRIPT_ERROR = "script_error"
+    SIGN_IN = "sign_in"
+    CHALLENGE = "challenge"
+    MAINTENANCE = "maintenance"
+    SAME_ANSWER = "same_answer"
+    SOFT_404 = "soft_404"
+    # Of a whole run.
+    BROKEN_LINK = "broken_link"
+    OUTAGE = "outage"
+    SIGNED_OUT = "signed_out"
+
 
 class SitewellError(Exception):
     """The root of every error that Sitewell raises on purpose."""
@@ -28,6 +52,11 @@ class StoreError(SitewellError):
 class PageError(SitewellError):
     """One page could not be fetched or read; a crawl records this and goes on."""
 
-    def __init__(self, message: str, status: int | None = None) -> None:
+    def __init__(self, message: str, status: int | None = None, code: str = ErrorCode.UNREADABLE) -> None:
         super().__init__(message)
         self.status = status
+        self.code = code  # An `ErrorCode`, or the `Reason` for which a start URL was skipped.
+
+
+class SignInError(SitewellError):
+    """The site's log-in form did not let Sitewell in. The run cannot go on."""

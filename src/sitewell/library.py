@@ -13,7 +13,7 @@ from sitewell.crawling.temporary import temporary_crawl
 from sitewell.errors import PageError, SitewellError, UsageError
 from sitewell.extraction.settings import RawPage, Settings
 from sitewell.media import OLE_START, PDF_START, ZIP_START
-from sitewell.options import CrawlOptions
+from sitewell.options import CrawlOptions, RunOptions
 from sitewell.page import Content, Page
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Event, EventKind
@@ -59,17 +59,16 @@ def acrawl(urls: str | Iterable[str], options: CrawlOptions | None = None) -> As
     start_urls = [addresses.parse_start_url(url) for url in (urls if is_many else [cast(str, urls)])]
     if not start_urls:
         raise UsageError("no start URL was given")
-    return _pages(start_urls, runs.checked(options))
+    return _pages(start_urls, runs.checked(options, start_urls))
 
 
 def _single(url: str, options: CrawlOptions | None) -> AsyncGenerator[Page, None]:
-    alone = runs.checked(options).model_copy(update={"depth": 0, "filter": (), "subject": None})
-    return _pages([addresses.parse_start_url(url)], alone, needs_page=True)
+    start_urls = [addresses.parse_start_url(url)]
+    alone = runs.checked(options, start_urls).model_copy(update={"depth": 0, "filter": (), "subject": None})
+    return _pages(start_urls, alone, needs_page=True)
 
 
-async def _pages(
-    start_urls: list[str], options: CrawlOptions, *, needs_page: bool = False
-) -> AsyncGenerator[Page, None]:
+async def _pages(start_urls: list[str], options: RunOptions, *, needs_page: bool = False) -> AsyncGenerator[Page, None]:
     with temporary_crawl(start_urls, options) as run:
         async with aclosing(run.events()) as batches:
             async for events in batches:

@@ -1,32 +1,87 @@
-"""The one options model. Every front end translates its own words into it."""
+"""The one options model. Flags, server settings, redaction and the cache recipe all follow from its tags."""
 
+import hashlib
 import re
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Flag, StrEnum, auto
+from functools import cache, lru_cache
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from sitewell import urls
-from sitewell.errors import OptionError
+from sitewell.errors import OptionError, SitewellError
+from sitewell.page import digest
+from sitewell.validation import problems_of
 from sitewell.version import VERSION
 
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _REQUESTS_PER_PAGE = 20
-NEED_A_BROWSER = ("tokens", "click", "scroll", "iframes", "sleep", "wait_for")
-_NUMBERS = (
-    *("depth", "max_pages", "max_requests", "delay", "timeout", "retries", "concurrency"),
-    *("sleep", "implicit_timeout", "page_load_timeout", "script_timeout"),
-)
+
+
+class Tag(Flag):
+    NONE = 0
+    SECRET = auto()  # Never shown, logged or written to a folder; encrypted on a server.
+    TEXT = auto()  # Changes what a URL gives, so a copy that was read without it cannot be reused.
+    SCOPE = auto()  # Changes which pages a crawl keeps. A source of chosen pages has no use for it.
+    LIMIT = auto()  # Raising it carries a stopped crawl on.
+    RENDERS = auto()  # Setting it sends every page through the browser.
+    SELECTOR = auto()  # Holds CSS.
+    LOCAL = auto()  # A server's operator decides it, not a tenant.
+
+
+class Group(StrEnum):
+    """The sections of `--help`. A command takes whole groups."""
+
+    SYNC = "pages that are gone"
+    PAGES = "which pages"
+    CONTENT = "what of a page"
+    REQUESTS = "requests"
+    SIGN_IN = "signing in"
+    BROWSER = "browser"
+
+
+@dataclass(frozen=True)
+class Option:
+    """What a field is for. Without a group it has no flag and is no setting."""
+
+    tags: Tag = Tag.NONE
+    group: Group | None = None
+    help: str = ""
+    metavar: str | None = None
+    flag: str | None = None  # If it is not the field's name.
 
 
 def _one_or_many(value: object) -> object:
     return (value,) if isinstance(value, str) else value
 
 
-Texts = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(_one_or_many)]
+def _no_switch(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError(f"must be a number, not {value}")
+    return _lowered(value)
+
+
+def _lowered(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+_NUMBER = BeforeValidator(_no_switch)
+_SECRET = Tag.SECRET | Tag.TEXT
+_LIMIT = Tag.SCOPE | Tag.LIMIT
+_STEP = Tag.TEXT | Tag.RENDERS
+
+Text = Annotated[str, Field(min_length=1)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_one_or_many)]
+Selectors = Annotated[
+    tuple[Annotated[Text, Field(max_length=1000)], ...], Field(max_length=100), BeforeValidator(_one_or_many)
+]
+Count = Annotated[int, Field(ge=1)]
 Seconds = Annotated[float, Field(ge=0, le=86_400, allow_inf_nan=False)]
-Milliseconds = Annotated[int, Field(ge=1, le=600_000)]
+Wait = Annotated[Seconds, Field(le=600), _NUMBER]
+Milliseconds = Annotated[int, Field(ge=1, le=600_000), _NUMBER]
 
 
 class CrawlOptions(BaseModel):
@@ -34,68 +89,100 @@ class CrawlOptions(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True, defer_build=True)
 
-    depth: Annotated[int, Field(ge=0)] | None = 2
-    max_pages: Annotated[int, Field(ge=1)] | None = 100
-    max_requests: Annotated[int, Field(ge=1)] | Literal["auto"] | None = "auto"
+    prune: Annotated[bool, Option(Tag.SCOPE, Group.SYNC, "delete them, rather than marking them")] = False
 
-    same_domain: bool = True
-    same_path: bool = False
-    allow_subdomains: bool = False
-    filter: Texts = ()
-    exclude: Texts = ()
-    subject: str | None = None
-    sitemap: bool = False
-    ignore_robots: bool = False
-    documents: bool = False
-    skip_404: bool = True
-    prune: bool = False
+    depth: Annotated[
+        Annotated[int, Field(ge=0)] | None, _NUMBER, Option(_LIMIT, Group.PAGES, "link hops from a start URL")
+    ] = 2
+    max_pages: Annotated[Count | None, _NUMBER, Option(_LIMIT, Group.PAGES, "pages to keep")] = 100
+    max_requests: Annotated[
+        Count | Literal["auto"] | None, _NUMBER, Option(_LIMIT, Group.PAGES, "pages to ask for; auto: 20 a page")
+    ] = "auto"
+    subject: Annotated[str | None, Option(Tag.SCOPE, Group.PAGES, "keep only the pages about this", "TOPIC")] = None
+    filter: Annotated[
+        Texts, Option(Tag.SCOPE, Group.PAGES, "keep only paths that hold this text or fit this glob", "PATTERN")
+    ] = ()
+    exclude: Annotated[Texts, Option(Tag.SCOPE, Group.PAGES, "never request such paths", "PATTERN")] = ()
+    same_domain: Annotated[bool, Option(Tag.SCOPE, Group.PAGES, "stay on the start URL's site")] = True
+    same_path: Annotated[bool, Option(Tag.SCOPE, Group.PAGES, "stay under the start URL's folder")] = False
+    allow_subdomains: Annotated[bool, Option(Tag.SCOPE, Group.PAGES, "follow links to subdomains too")] = False
+    sitemap: Annotated[bool, Option(Tag.SCOPE, Group.PAGES, "also start from the site's sitemaps")] = False
+    documents: Annotated[bool, Option(Tag.SCOPE, Group.PAGES, "read PDF, Word, PowerPoint and Excel files too")] = False
+    skip_404: Annotated[bool, Option(Tag.NONE, Group.PAGES, "a broken link does not fail the crawl")] = True
 
-    include_code: bool = True
-    include_links: bool = True
-    image_links: bool = False
-    include_selectors: Texts = ()
-    exclude_selectors: Texts = ()
+    include_code: Annotated[bool, Option(Tag.TEXT, Group.CONTENT, "keep code blocks")] = True
+    include_links: Annotated[bool, Option(Tag.TEXT, Group.CONTENT, "keep links")] = True
+    image_links: Annotated[bool, Option(Tag.TEXT, Group.CONTENT, "keep images, as links to the site")] = False
+    include_selectors: Annotated[
+        Selectors, Option(Tag.TEXT | Tag.SELECTOR, Group.CONTENT, "keep only these parts", "CSS", "--include-selector")
+    ] = ()
+    exclude_selectors: Annotated[
+        Selectors, Option(Tag.TEXT | Tag.SELECTOR, Group.CONTENT, "drop these parts", "CSS", "--exclude-selector")
+    ] = ()
 
-    delay: Seconds | Literal["auto"] = 0.5
-    timeout: Annotated[Seconds, Field(gt=0)] = 30
-    retries: Annotated[int, Field(ge=0, le=100)] = 3
-    concurrency: Annotated[int, Field(ge=1, le=1000)] = 16
-    user_agent: Annotated[str, Field(min_length=1)] = f"Sitewell/{VERSION} (documentation harvester)"
-    cookies: dict[str, str] = Field(default={}, repr=False)
-    headers: dict[str, str] = Field(default={}, repr=False)
-    proxy: str | None = Field(default=None, repr=False)
+    delay: Annotated[
+        Seconds | Literal["auto"], _NUMBER, Option(Tag.NONE, Group.REQUESTS, "between requests to one host")
+    ] = 0.5
+    timeout: Annotated[Seconds, Field(gt=0), _NUMBER, Option(Tag.NONE, Group.REQUESTS, "for one whole reply")] = 30
+    retries: Annotated[
+        int, Field(ge=0, le=100), _NUMBER, Option(Tag.NONE, Group.REQUESTS, "after a transient failure")
+    ] = 3
+    concurrency: Annotated[Count, Field(le=1000), _NUMBER, Option(Tag.LOCAL, Group.REQUESTS, "requests at once")] = 16
+    ignore_robots: Annotated[bool, Option(Tag.SCOPE, Group.REQUESTS, "disregard robots.txt")] = False
+    user_agent: Annotated[Text, Option(Tag.TEXT, Group.REQUESTS, "what Sitewell calls itself", "TEXT")] = (
+        f"Sitewell/{VERSION} (documentation harvester)"
+    )
+    proxy: Annotated[
+        str | None, Option(Tag.SECRET | Tag.LOCAL, Group.REQUESTS, "in place of http_proxy and https_proxy", "URL")
+    ] = None
 
-    render_js: bool | None = None
-    tokens: dict[str, str] = Field(default={}, repr=False)
-    click: Texts = ()
-    scroll: Literal["full", "step"] | None = None
-    iframes: bool = False
-    sleep: Annotated[Seconds, Field(le=600)] = 0
-    wait_for: Annotated[str, Field(min_length=1)] | None = None
-    implicit_timeout: Annotated[Seconds, Field(le=600)] = 10
-    page_load_timeout: Milliseconds = 30_000
-    script_timeout: Milliseconds = 30_000
+    cookies: Annotated[
+        dict[str, str], Option(_SECRET, Group.SIGN_IN, "sent to the start URL's site only", '"a=1; b=2"', "--cookie")
+    ] = {}
+    headers: Annotated[dict[str, str], Option(_SECRET, Group.SIGN_IN, "likewise", '"K: V"', "--header")] = {}
+
+    render_js: Annotated[
+        bool | None, Option(Tag.TEXT, Group.BROWSER, "always or never (default: the pages that need it)")
+    ] = None
+    tokens: Annotated[
+        dict[str, str], Option(_SECRET | _STEP, Group.BROWSER, "put in local storage", "NAME=VALUE", "--token")
+    ] = {}
+    click: Annotated[
+        Selectors, Option(_STEP | Tag.SELECTOR, Group.BROWSER, "press these, again while that shows more", "CSS")
+    ] = ()
+    scroll: Annotated[
+        Literal["full", "step"] | None,
+        BeforeValidator(_lowered),
+        Option(_STEP, Group.BROWSER, "jump to the end, or go a screen at a time"),
+    ] = None
+    iframes: Annotated[bool, Option(_STEP, Group.BROWSER, "read every iframe, not only where there is little else")] = (
+        False
+    )
+    sleep: Annotated[Wait, Option(_STEP, Group.BROWSER, "wait this long after the page is ready")] = 0
+    wait_for: Annotated[
+        Text | None, Option(_STEP | Tag.SELECTOR, Group.BROWSER, "wait until this is on the page", "CSS")
+    ] = None
+    implicit_timeout: Annotated[Wait, Option(Tag.NONE, Group.BROWSER, "for content to appear")] = 10
+    page_load_timeout: Annotated[Milliseconds, Option(Tag.NONE, Group.BROWSER, "for the page to load", "MS")] = 30_000
+    script_timeout: Annotated[Milliseconds, Option(Tag.NONE, Group.BROWSER, "for its scripts to finish", "MS")] = 30_000
 
     def __init__(self, **fields: Any) -> None:
         try:
             super().__init__(**fields)
         except ValidationError as error:
-            # Only the message is passed on: the input may be a credential.
-            first = error.errors()[0]
-            problem = first["msg"].removeprefix("Value error, ").replace("Input should", "must")
-            problem = problem.partition(", unable to parse")[0]
-            if any(each["loc"] == (first["loc"][0], "literal['auto']") for each in error.errors()):
-                problem += ', or "auto"'
-            if first["type"] == "extra_forbidden":
-                problem = "there is no such option"
-            raise OptionError(str(first["loc"][0]), problem) from None
-        if self.render_js is False and (needy := next((name for name in NEED_A_BROWSER if getattr(self, name)), None)):
-            raise OptionError(needy, "needs the browser, which is switched off")
+            field, problem = next(iter(problems_of(error.errors()).items()))
+            raise OptionError(field.partition(".")[0], problem) from None
+        needy = [name for name in tagged(Tag.RENDERS) if getattr(self, name)]
+        if needy and self.render_js is False:
+            raise OptionError(needy[0], "needs the browser, which is switched off")
+
+    def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
+        return ((name, value) for name, value in super().__repr_args__() if name not in tagged(Tag.SECRET))
 
     @property
     def renders(self) -> bool | None:
         """Always, never, or None for the pages that need it."""
-        return any(getattr(self, name) for name in NEED_A_BROWSER) or self.render_js
+        return any(getattr(self, name) for name in tagged(Tag.RENDERS)) or self.render_js
 
     @property
     def request_limit(self) -> int | None:
@@ -103,21 +190,11 @@ class CrawlOptions(BaseModel):
             return self.max_pages and self.max_pages * _REQUESTS_PER_PAGE
         return self.max_requests
 
-    def without_credentials(self) -> dict[str, Any]:
-        """The fields that may be stored or shown."""
-        secret = {name for name, field in type(self).model_fields.items() if not field.repr}
-        return self.model_dump(mode="json", exclude=secret)
-
-    @field_validator(*_NUMBERS, mode="before")
-    @classmethod
-    def _no_switch(cls, value: object) -> object:
-        if isinstance(value, bool):
-            raise ValueError(f"must be a number, not {value}")
-        return value
-
     @field_validator("cookies", mode="before")
     @classmethod
     def _read_cookies(cls, value: object) -> object:
+        if isinstance(value, list):
+            value = "\n".join(map(str, value))
         if not isinstance(value, str):
             return value
         text = re.sub(r"(?im)^\s*cookie:", "", value)
@@ -125,6 +202,17 @@ class CrawlOptions(BaseModel):
         if not all(equals for _, equals, _ in pairs):
             raise ValueError("each cookie must look like name=value")
         return {name: cookie for name, _, cookie in pairs}
+
+    @field_validator("headers", "tokens", mode="before")
+    @classmethod
+    def _read_pairs(cls, value: object, info: ValidationInfo) -> object:
+        if not isinstance(value, list):
+            return value
+        mark, shape = (":", '"Name: value"') if info.field_name == "headers" else ("=", "NAME=VALUE")
+        pairs = [str(each).partition(mark) for each in value]
+        if not all(name.strip() and found for name, found, _ in pairs):
+            raise ValueError(f"each looks like {shape}")
+        return {name: each for name, _, each in pairs}
 
     @field_validator("cookies", "headers")
     @classmethod
@@ -159,3 +247,84 @@ class CrawlOptions(BaseModel):
         if url is None or not urls.is_web(url):
             raise ValueError("must be an http or https URL, such as http://proxy.example:3128")
         return url
+
+
+class RunOptions(CrawlOptions):
+    """What the core runs on: the public options, and those that only Sitewell's own front ends set."""
+
+    sites: tuple[str, ...] = ()  # The origins that the secrets were given for.
+    passwords: Annotated[dict[str, str], Option(_SECRET)] = {}  # `user:password` by origin, from typed URLs.
+
+    blocked: tuple[str, ...] = ()  # Regular expressions for URLs that are never requested.
+    allowed: tuple[str, ...] = ()  # If there are any, a link must match one.
+    other_hosts: tuple[str, ...] = ()  # In scope as well.
+    budget: dict[str, int] = {}  # The most pages under a `/path` or a `site/`.
+    sitemap_path: str | None = None
+    time_limit: float | None = None
+    has_own_concurrency: bool = False  # The user set it, so it holds for all workers together.
+    follows_links: bool = True
+    is_by_hand: bool = False  # The user chose each start URL, so robots.txt only sets the pace.
+    source_id: str | None = None
+    shares_base: bool = False
+    includes_may_miss: Annotated[bool, Option(Tag.TEXT)] = False  # Automatic extraction then takes over.
+    answers_every_start: bool = False  # Each start URL gives a page or a failure, never just a skip.
+    keeps_html: bool = False
+    keeps_headers: bool = False
+
+    @classmethod
+    def load(cls, stored: Mapping[str, Any]) -> Self:
+        try:
+            return cls(**stored)
+        except OptionError as error:
+            raise SitewellError(
+                f"its stored options cannot be read ({error}); a newer Sitewell may have saved them"
+            ) from None
+
+    def dump(self) -> dict[str, Any]:
+        """With the secrets. Defaults are left out, so that a release that lacks an unused option can read it."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def without_secrets(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude=set(tagged(Tag.SECRET)))
+
+    def given_for(self, typed_urls: Iterable[str]) -> Self:
+        """With its secrets bound to the sites of these URLs, and with any passwords in them."""
+        typed = list(map(urls.split, typed_urls))
+        sites = tuple(dict.fromkeys(parts.origin for parts in typed))
+        passwords = {parts.origin: parts.userinfo for parts in typed if parts.userinfo}
+        return self.model_copy(update={"sites": sites, "passwords": self.passwords | passwords})
+
+    def recipe(self, *, with_secrets: bool) -> str:
+        """The same for any two runs that would make the same text of a page."""
+        changed = {name: value for name, value in self.dump().items() if name in tagged(Tag.TEXT)}
+        secrets = {name: changed.pop(name) for name in tagged(Tag.SECRET) if name in changed}
+        return digest(repr(changed), _blurred(repr(secrets)) if secrets and with_secrets else "")[:16]
+
+    def budgets_of(self, url: str) -> list[str]:
+        if not self.budget:
+            return []
+        parts = urls.split(url)
+        return [prefix for prefix in self.budget if parts.path.startswith(prefix) or prefix == f"{parts.site}/"]
+
+    def is_over_budget(self, url: str, spent: Mapping[str, int]) -> bool:
+        return any(spent.get(prefix, 0) >= self.budget[prefix] for prefix in self.budgets_of(url))
+
+
+@cache
+def described() -> Mapping[str, Option]:
+    return {
+        name: next((each for each in field.metadata if isinstance(each, Option)), Option())
+        for name, field in RunOptions.model_fields.items()
+    }
+
+
+@cache
+def tagged(tags: Tag) -> Sequence[str]:
+    """The fields that have any of these tags."""
+    return tuple(name for name, option in described().items() if option.tags & tags)
+
+
+@lru_cache(maxsize=64)
+def _blurred(secrets: str) -> str:
+    """Enough to notice a change. A recipe is stored in the clear, so it must be slow to guess and say little."""
+    return hashlib.scrypt(secrets.encode(errors="replace"), salt=b"sitewell recipe", n=2**14, r=8, p=1, dklen=3).hex()

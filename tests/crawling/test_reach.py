@@ -5,8 +5,9 @@ import gzip
 import pytest
 from websites import Answer, html, redirect, tree
 
-from sitewell import CrawlOptions, urls
+from sitewell import urls
 from sitewell.crawling.policy.scope import Patterns, Scope
+from sitewell.options import RunOptions
 
 
 def test_depth_counts_the_shortest_way_even_when_that_way_is_slow(website, crawl, output):
@@ -113,7 +114,7 @@ def test_a_start_redirect_moves_the_scope(website, crawl, output):
     ],
 )
 def test_scope(options, url, reason):
-    assert Scope(CrawlOptions(**options), ["http://example.test/docs"]).objection(url) == reason
+    assert Scope(RunOptions(**options), ["http://example.test/docs"]).objection(url) == reason
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from types import FrameType
 
-from sitewell.cli.arguments import flag_for, parse
+from sitewell.cli.arguments import parse
 from sitewell.cli.terminal import say
 from sitewell.errors import OptionError, SitewellError, UsageError
 
@@ -24,6 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return status
     except OptionError as error:
+        from sitewell.cli.flags import flag_for
+
         say(f"sitewell: {flag_for(error.field)}: {error.problem}")
         return WRONG_USAGE
     except SitewellError as error:

@@ -15,7 +15,8 @@ from sitewell.folder.harvest import Harvest
 
 
 def harvest_site(arguments: Namespace, runner: asyncio.Runner, pool: Pool) -> None:
-    start_urls, options = start_urls_of(arguments), options_of(arguments)
+    start_urls = start_urls_of(arguments)
+    options = options_of(arguments, start_urls)
     with opened(arguments.output) as folder:
         extras = Extras(folder, chunks=arguments.chunks, llms_txt=arguments.llms_txt)
         harvest = Harvest(folder, start_urls, options, arguments.format)

@@ -3,14 +3,13 @@
 import os
 import re
 from argparse import Namespace
-from typing import Any
+from collections.abc import Sequence
 
 from sitewell import urls
+from sitewell.cli.flags import WHOLE_SITE
 from sitewell.crawling import runs
 from sitewell.errors import UsageError
-from sitewell.options import CrawlOptions
-
-WHOLE_SITE: dict[str, Any] = {"depth": None, "max_pages": None, "delay": "auto"}
+from sitewell.options import CrawlOptions, RunOptions
 
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _BARE_WORD = re.compile(r"(?!localhost$)([^./:]*[.:]?|[^./:]*=.*)", re.I | re.S)
@@ -18,14 +17,12 @@ _BARE_WORD = re.compile(r"(?!localhost$)([^./:]*[.:]?|[^./:]*=.*)", re.I | re.S)
 _FILE_NAME = re.compile(r".*\.(x?html?|txt|md|markdown|rst|pdf|docx|pptx|xlsx|json|xml|js)", re.I)
 
 
-def options_of(arguments: Namespace, **defaults: Any) -> CrawlOptions:
+def options_of(arguments: Namespace, start_urls: Sequence[str] = ()) -> RunOptions:
     given = {name: value for name, value in vars(arguments).items() if name in CrawlOptions.model_fields}
-    if "cookies" in given:
-        given["cookies"] = "\n".join(given["cookies"])
-    given |= {name: dict(given[name]) for name in ("headers", "tokens") if name in given}
     if getattr(arguments, "include_images", False):
         given["image_links"] = True
-    return runs.checked(CrawlOptions(**defaults | (WHOLE_SITE if "all" in arguments else {}) | given))
+    defaults = getattr(arguments, "option_defaults", {}) | (WHOLE_SITE if "all" in arguments else {})
+    return runs.checked(RunOptions(**defaults | given), start_urls)
 
 
 def start_urls_of(arguments: Namespace) -> list[str]:

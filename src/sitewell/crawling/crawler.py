@@ -9,11 +9,9 @@ from dataclasses import dataclass
 
 from sitewell.crawling import runs
 from sitewell.crawling.discovery import DEFERRED_LEVEL, Discovery
-from sitewell.crawling.fetcher import Fetcher
 from sitewell.crawling.outcomes import Outcome, Skipped, from_json
-from sitewell.crawling.plan import NO_PLAN, Plan
-from sitewell.crawling.policy.robots import Robots
 from sitewell.crawling.policy.scope import Scope
+from sitewell.crawling.session import Session
 from sitewell.crawling.settle import Settlement
 from sitewell.crawling.sitemaps import read_sitemaps
 from sitewell.crawling.visit import Visit, Visitor, store_visits
@@ -43,19 +41,17 @@ class Crawler:
         self,
         base: KnowledgeBase,
         crawl: Crawl,
-        fetcher: Fetcher,
-        robots: Robots,
-        plan: Plan = NO_PLAN,
+        session: Session,
         *,
         is_shared: bool = False,
     ) -> None:
         """`is_shared` says that scouts in other processes may be fetching for it."""
-        self._plan, self._is_shared, self._is_winding_down = plan, is_shared, False
+        self._is_shared, self._is_winding_down = is_shared, False
         self._base, self._crawl, self._frontier = base, crawl, base.frontier(crawl)
-        self._fetcher, self._robots, self._options = fetcher, robots, fetcher.options
-        self._scope = Scope(self._options, crawl.start_urls + crawl.roots, plan)
+        self._session, self._options = session, session.options
+        self._scope = Scope(self._options, crawl.start_urls + crawl.roots)
         self._discovery = Discovery(self._frontier, self._scope, self._options.depth)
-        self._visitor = Visitor(base, crawl, self._scope, fetcher, robots, plan)
+        self._visitor = Visitor(base, crawl, self._scope, session)
         self._turns: deque[_Turn] = deque()
         self._visits: dict[asyncio.Task[Visit], _Turn] = {}
         self._with_scouts: dict[str, _Turn] = {}
@@ -93,7 +89,7 @@ class Crawler:
             level in (None, DEFERRED_LEVEL)
             and self._crawl.roots
             and self._is_due("recheck")
-            and not self._plan.is_by_hand
+            and not self._options.is_by_hand
         ):
             with self._base.transaction():
                 self._discovery.add_unreached(filter(self._is_mine, self._base.documents.unreached(self._crawl.id)))
@@ -180,9 +176,7 @@ class Crawler:
         with self._base.transaction():
             store_visits(self._base, self._crawl, visits, visits.keys() - {entry.key for entry, _ in ready})
             if ready:
-                Settlement(
-                    self._base, self._crawl, self._options, self._plan, self._scope, self._discovery, ready
-                ).write()
+                Settlement(self._base, self._crawl, self._options, self._scope, self._discovery, ready).write()
                 self._base.save_crawl(self._crawl)
 
     def _turns_at(self, level: int) -> Iterator[_Turn]:
@@ -209,17 +203,17 @@ class Crawler:
         return None
 
     def _seconds_left(self) -> float | None:
-        limit = self._plan.time_limit
+        limit = self._options.time_limit
         return None if limit is None else max(self._crawl.started_at + limit - time.time(), 0)
 
     def _is_mine(self, document: Document) -> bool:
-        return not self._plan.shares_base or self._scope.covers(document.url)
+        return not self._options.shares_base or self._scope.covers(document.url)
 
     async def _add_sitemaps(self) -> None:
         roots = self._crawl.roots if self._options.depth != 0 and not self._limit_reached(0) else []
         with suppress(TimeoutError):
             async with asyncio.timeout(self._seconds_left()):
-                async for listing in read_sitemaps(roots, self._fetcher, self._robots, self._plan.sitemap_path):
+                async for listing in read_sitemaps(roots, self._session):
                     with self._base.transaction():
                         self._discovery.add_sitemap(listing)
         with self._base.transaction():

@@ -1,19 +1,18 @@
-"""Requests with manners: in turn, not too many at once, and again after a passing failure."""
+"""Requests with manners: in turn, not too many at once, and again after a transient failure."""
 
 import asyncio
 import random
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Self
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from sitewell import limits, urls
 from sitewell.crawling.policy.pacing import Pacer
 from sitewell.crawling.resources import Resources
 from sitewell.errors import PageError
-from sitewell.fetch.access.credentials import Credentials
 from sitewell.fetch.http import HttpClient
 from sitewell.fetch.reply import Permission, Rendering, Reply, TransientError, Validators
 from sitewell.media import Kind
-from sitewell.options import CrawlOptions
+from sitewell.options import RunOptions
 
 if TYPE_CHECKING:
     from sitewell.fetch.browser.renderer import Renderer
@@ -28,19 +27,13 @@ class RedirectError(PageError):
 
 
 class Fetcher:
-    def __init__(self, start_urls: Iterable[str], options: CrawlOptions, resources: Resources) -> None:
+    def __init__(self, options: RunOptions, resources: Resources) -> None:
         self.options, self.resources = options, resources
         self._renderer: Renderer | None = None
-        self._client = HttpClient(options, Credentials(start_urls, options), resources.guard)
-        self.jar = self._client.jar
+        self._client = HttpClient(options, resources.guard)
+        self.jar, self.access = self._client.jar, self._client.access
         self._room = asyncio.Semaphore(options.concurrency)
         self._pacers: dict[str, Pacer] = {}
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.close()
 
     async def close(self) -> None:
         await self._client.close()

@@ -3,28 +3,29 @@
 from dataclasses import replace
 
 from sitewell import urls
-from sitewell.crawling.fetcher import Fetcher
-from sitewell.crawling.plan import Plan
-from sitewell.crawling.policy.robots import Robots
 from sitewell.crawling.policy.scope import Scope
+from sitewell.crawling.session import Session
 from sitewell.errors import PageError
-from sitewell.extraction.settings import RawPage, Reading, Settings
+from sitewell.extraction.settings import EXTRACTOR_VERSION, RawPage, Reading, Settings
 from sitewell.fetch.reply import Reply
 from sitewell.media import Kind
-from sitewell.page import digest
 from sitewell.store.records import Reason
 
 _LITTLE_TEXT = 500
 
 
 class Reader:
-    def __init__(self, fetcher: Fetcher, robots: Robots, scope: Scope, plan: Plan) -> None:
-        self._plan = plan
+    def __init__(self, session: Session, scope: Scope) -> None:
+        fetcher, robots = session.fetcher, session.robots
         self._fetcher, self._robots, self._scope, self._options = fetcher, robots, scope, fetcher.options
-        self._pool, self._settings = fetcher.resources.pool, Settings.of(options := fetcher.options)
-        steps = (options.renders, options.click, options.scroll, options.iframes, options.sleep, options.wait_for)
-        # The same for any two runs that make the same content from the same bytes.
-        self.recipe = digest(self._settings.recipe, repr((options.documents, *steps)))[:16]
+        self._pool, self._settings = fetcher.resources.pool, Settings.of(fetcher.options)
+        self._recipes = {
+            each: f"{EXTRACTOR_VERSION} {self._options.recipe(with_secrets=each)}" for each in (True, False)
+        }
+
+    def recipe(self, url: str) -> str:
+        """The same for any two runs that would make the same content of this page."""
+        return self._recipes[self._fetcher.access.covers(url)]
 
     async def read(self, reply: Reply) -> tuple[Reading, RawPage]:
         """With what it was read from."""
@@ -41,7 +42,7 @@ class Reader:
 
     async def _extracted(self, source: RawPage) -> Reading:
         reading = await self._pool.read(source, self._settings)
-        if reading.problem and self._plan.includes_may_miss:
+        if reading.problem and self._options.includes_may_miss:
             return await self._pool.read(source, replace(self._settings, include_selectors=()))
         return reading
 

@@ -2,19 +2,14 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from sitewell import urls
 from sitewell.errors import PageError, UsageError
-from sitewell.options import CrawlOptions
+from sitewell.options import CrawlOptions, RunOptions, Tag, tagged
 from sitewell.store.database import parts
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Crawl, Document, Event, EventKind, Reason, State, Status
 
-# They change how a run goes, not what it finds.
-_MANNERS = ("delay", "timeout", "retries", "concurrency", "implicit_timeout", "page_load_timeout", "script_timeout")
-_SELECTORS = ("include_selectors", "exclude_selectors", "click")
-_LIMITS = ("depth", "max_pages", "max_requests")
 _TRUSTED_SECONDS = 86_400
 _BATCH = 500
 
@@ -30,29 +25,29 @@ _START_PROBLEMS: dict[str | None, str] = {
 }
 
 
-def checked(options: CrawlOptions | None) -> CrawlOptions:
-    """With the selectors checked too, which takes the HTML parser."""
-    if options is None:
-        return CrawlOptions()
-    if not isinstance(options, CrawlOptions):
+def checked(options: CrawlOptions | None, typed_urls: Sequence[str] = ()) -> RunOptions:
+    """With the selectors checked too, which takes the HTML parser, and the secrets bound to the URLs' sites."""
+    if not isinstance(options, CrawlOptions | None):
         raise UsageError(f"options must be a CrawlOptions, not {type(options).__name__}")
-    selectors = [(field, each) for field in _SELECTORS for each in getattr(options, field)]
-    for field, selector in selectors + ([("wait_for", options.wait_for)] if options.wait_for else []):
-        from sitewell.extraction.html.parsing import check_selector
+    whole = options if isinstance(options, RunOptions) else RunOptions(**dict(options or {}))
+    for field in tagged(Tag.SELECTOR):
+        given = getattr(whole, field)
+        for selector in [given] if isinstance(given, str) else given or ():
+            from sitewell.extraction.html.parsing import check_selector
 
-        check_selector(field, selector)
-    return options
-
-
-def is_same_job(crawl: Crawl, start_urls: Sequence[str], options: CrawlOptions) -> bool:
-    return crawl.start_urls == _addresses(start_urls) and not _differing(crawl, options) - set(_MANNERS)
+            check_selector(field, selector)
+    return whole.given_for(typed_urls) if typed_urls else whole
 
 
-def begin(base: KnowledgeBase, start_urls: Sequence[str], options: CrawlOptions) -> Crawl:
+def is_same_job(crawl: Crawl, start_urls: Sequence[str], options: RunOptions) -> bool:
+    return crawl.start_urls == _addresses(start_urls) and not _differs(crawl, options, Tag.SCOPE | Tag.TEXT)
+
+
+def begin(base: KnowledgeBase, start_urls: Sequence[str], options: RunOptions) -> Crawl:
     """A new crawl, in place of any unfinished one."""
     with base.transaction():
         last = base.last_crawl()
-        crawl = base.add_crawl(_addresses(start_urls), options.without_credentials())
+        crawl = base.add_crawl(_addresses(start_urls), options.without_secrets())
         if last and _goes_further(last, options):
             crawl.trusted_since = max(last.trusted_since or last.started_at, crawl.started_at - _TRUSTED_SECONDS)
             base.save_crawl(crawl)
@@ -67,7 +62,7 @@ def abandon(base: KnowledgeBase, crawl: Crawl, status: Status) -> None:
 
 
 def finish(
-    base: KnowledgeBase, crawl: Crawl, options: CrawlOptions, limit: Reason | None, is_mine: Callable[[Document], bool]
+    base: KnowledgeBase, crawl: Crawl, options: RunOptions, limit: Reason | None, is_mine: Callable[[Document], bool]
 ) -> None:
     frontier = base.frontier(crawl)
     with base.transaction():
@@ -109,16 +104,15 @@ def why_no_page(reason: str | None, detail: str | None) -> str:
     return _START_PROBLEMS.get(reason, f"it was skipped ({reason})") + (f" ({detail})" if detail else "")
 
 
-def _goes_further(last: Crawl, options: CrawlOptions) -> bool:
+def _goes_further(last: Crawl, options: RunOptions) -> bool:
     """Whether this run carries on where the last one stopped, rather than refreshing it."""
-    return last.status == Status.RUNNING or bool(last.stopped_by and _differing(last, options) & set(_LIMITS))
+    return last.status == Status.RUNNING or bool(last.stopped_by and _differs(last, options, Tag.LIMIT))
 
 
-def _differing(crawl: Crawl, options: CrawlOptions) -> set[str]:
+def _differs(crawl: Crawl, options: RunOptions, tags: Tag) -> bool:
     # An option that the release which stored the crawl did not have was at its default.
-    before: dict[str, Any] = CrawlOptions().without_credentials() | crawl.options
-    now = options.without_credentials()
-    return {name for name in before if before[name] != now.get(name)}
+    before, now = RunOptions().without_secrets() | crawl.options, options.without_secrets()
+    return any(before[name] != now[name] for name in tagged(tags) if name in now)
 
 
 def _addresses(start_urls: Sequence[str]) -> list[str]:

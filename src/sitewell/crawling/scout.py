@@ -3,10 +3,8 @@
 import asyncio
 from collections.abc import Callable
 
-from sitewell.crawling.fetcher import Fetcher
-from sitewell.crawling.plan import Plan
-from sitewell.crawling.policy.robots import Robots
 from sitewell.crawling.policy.scope import Scope
+from sitewell.crawling.session import Session
 from sitewell.crawling.visit import Visit, Visitor, store_visits
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Crawl, Entry
@@ -14,12 +12,10 @@ from sitewell.store.records import Crawl, Entry
 _COMMIT_SECONDS = 0.05
 
 
-async def scout_level(
-    base: KnowledgeBase, crawl: Crawl, fetcher: Fetcher, robots: Robots, plan: Plan, may_go_on: Callable[[], bool]
-) -> None:
+async def scout_level(base: KnowledgeBase, crawl: Crawl, session: Session, may_go_on: Callable[[], bool]) -> None:
     """Until the level that the crawl is at has nothing left to claim. Only the next level can change its scope."""
-    frontier, options = base.frontier(crawl), fetcher.options
-    visitor = Visitor(base, crawl, Scope(options, crawl.start_urls + crawl.roots, plan), fetcher, robots, plan)
+    frontier, options = base.frontier(crawl), session.options
+    visitor = Visitor(base, crawl, Scope(options, crawl.start_urls + crawl.roots), session)
     visits: dict[asyncio.Task[Visit], Entry] = {}
     level = frontier.next_level()
     try:

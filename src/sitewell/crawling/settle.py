@@ -7,12 +7,11 @@ from sitewell import urls
 from sitewell.crawling.discovery import DEFERRED_LEVEL, RECHECK_LEVEL, Discovery
 from sitewell.crawling.outcomes import Failed, Fetched, Outcome, Skipped, to_json
 from sitewell.crawling.pending_writes import PendingWrites, stands_for_its_text
-from sitewell.crawling.plan import Plan
 from sitewell.crawling.policy.scope import Scope
 from sitewell.crawling.relevance import THRESHOLD, Subject, names_of_site
 from sitewell.crawling.runs import why_no_page
 from sitewell.crawling.site import judge
-from sitewell.options import CrawlOptions
+from sitewell.options import RunOptions
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Change, Crawl, Document, Entry, Event, EventKind, Reason, State
 
@@ -26,14 +25,13 @@ class Settlement:
         self,
         base: KnowledgeBase,
         crawl: Crawl,
-        options: CrawlOptions,
-        plan: Plan,
+        options: RunOptions,
         scope: Scope,
         discovery: Discovery,
         batch: Sequence[tuple[Entry, Outcome]],
     ) -> None:
         self._base, self._crawl, self._options, self._scope = base, crawl, options, scope
-        self._plan, self._discovery, self._batch = plan, discovery, batch
+        self._discovery, self._batch = discovery, batch
         self._writes = PendingWrites(base, crawl, batch)
         content_ids = [outcome.content_id for _, outcome in batch if outcome.content_id]
         self._links = base.contents.links(content_ids)
@@ -71,11 +69,11 @@ class Settlement:
                 self._settle_page(entry, outcome)
             case Failed():
                 self._fail(entry, outcome, f"{outcome.error} ({redirected})" if redirected else outcome.error)
-            case Skipped() if entry.level == 0 and self._plan.answers_every_start:
+            case Skipped() if entry.level == 0 and self._options.answers_every_start:
                 self._fail(entry, Failed(entry.url, "", outcome.status), why_no_page(outcome.reason, outcome.detail))
             case Skipped():
                 self._skip(entry._replace(status=outcome.status), outcome.reason, redirected or outcome.detail)
-        if outcome.content_id and entry.level < RECHECK_LEVEL and self._plan.follows_links:
+        if outcome.content_id and entry.level < RECHECK_LEVEL and self._options.follows_links:
             barren = entry.barren + 1 if is_barren else 0
             self._discovery.add_links(self._links[outcome.content_id], outcome.url, entry.depth + 1, barren)
 
@@ -107,23 +105,23 @@ class Settlement:
         marked = entry._replace(fingerprint=fingerprint)
         if exclusion := writes.exclusions.get(entry.key):
             self._skip(entry if twin else marked, exclusion)
-        elif twin and stands_for_its_text(twin) and not (entry.level == 0 and self._plan.answers_every_start):
+        elif twin and stands_for_its_text(twin) and not (entry.level == 0 and self._options.answers_every_start):
             self._skip(entry, Reason.DUPLICATE, twin.url)
             writes.alias(entry.key, twin.key)
         elif not self._scope.passes_filter(page.url):
             self._skip(entry if twin else marked, Reason.FILTER)
         elif (relevance := self._relevance(page)) < THRESHOLD:
             self._skip(entry if twin else marked, Reason.SUBJECT, f"relevance {relevance:g}")
-        elif self._plan.is_over_budget(page.url, self._crawl.spent):
+        elif self._options.is_over_budget(page.url, self._crawl.spent):
             self._skip(entry, Reason.BUDGET)
         else:
             self._crawl.kept += 1
-            for prefix in self._plan.budgets_of(page.url):
+            for prefix in self._options.budgets_of(page.url):
                 self._crawl.spent[prefix] = self._crawl.spent.get(prefix, 0) + 1
             self._keep(marked, page, known)
 
     def _keep(self, entry: Entry, page: Fetched, known: Document | None) -> None:
-        document, change = judge.after_fetch(known, page, entry.depth, self._plan.source_id)
+        document, change = judge.after_fetch(known, page, entry.depth, self._options.source_id)
         if document != known:
             self._writes.save(document, known)
         self._writes.put(entry._replace(state=State.KEPT, change=change))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sitewell import limits, urls
 from sitewell.crawling.fetcher import Fetcher
-from sitewell.crawling.policy.robots import Robots
+from sitewell.crawling.session import Session
 from sitewell.errors import PageError
 
 # Not an XML parser: sitemaps are often ill-formed, and this way no declared entity is ever expanded.
@@ -25,10 +25,9 @@ class Listing(NamedTuple):
     error: PageError | None = None
 
 
-async def read_sitemaps(
-    roots: Iterable[str], fetcher: Fetcher, robots: Robots, path: str | None = None
-) -> AsyncIterator[Listing]:
-    """The one at `path`, or those that robots.txt names and the usual places; each followed through its indexes."""
+async def read_sitemaps(roots: Iterable[str], session: Session) -> AsyncIterator[Listing]:
+    """The one that the options name, or else those of robots.txt and the usual places; with their indexes followed."""
+    fetcher, robots, path = session.fetcher, session.robots, session.options.sitemap_path
     named: list[str] = []
     guessed: list[str] = []
     for root in map(urls.split, roots):

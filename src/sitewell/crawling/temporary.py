@@ -7,10 +7,8 @@ from pathlib import Path
 
 from sitewell.crawling import runs
 from sitewell.crawling.crawler import Crawler
-from sitewell.crawling.fetcher import Fetcher
-from sitewell.crawling.policy.robots import Robots
-from sitewell.crawling.resources import Resources
-from sitewell.options import CrawlOptions
+from sitewell.crawling.session import lone_session
+from sitewell.options import RunOptions
 from sitewell.store.database import Database
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Event
@@ -19,18 +17,17 @@ _EVENT_BATCH = 50
 
 
 class TemporaryCrawl:
-    def __init__(self, base: KnowledgeBase, start_urls: list[str], options: CrawlOptions) -> None:
+    def __init__(self, base: KnowledgeBase, start_urls: list[str], options: RunOptions) -> None:
         self.base = base
         self.crawl = runs.begin(base, start_urls, options)
-        self._start_urls, self._options = start_urls, options
+        self._options = options
 
     async def events(self) -> AsyncGenerator[list[Event], None]:
         """Runs the crawl, no further ahead of the reader than the requests in flight."""
         seq = 0
         async with (
-            Resources() as resources,
-            Fetcher(self._start_urls, self._options, resources) as fetcher,
-            aclosing(Crawler(self.base, self.crawl, fetcher, Robots(fetcher)).commits()) as commits,
+            lone_session(self._options) as session,
+            aclosing(Crawler(self.base, self.crawl, session).commits()) as commits,
         ):
             async for _ in commits:
                 while events := self.base.events.of_crawl(self.crawl.id, seq, _EVENT_BATCH):
@@ -39,6 +36,6 @@ class TemporaryCrawl:
 
 
 @contextmanager
-def temporary_crawl(start_urls: list[str], options: CrawlOptions) -> Iterator[TemporaryCrawl]:
+def temporary_crawl(start_urls: list[str], options: RunOptions) -> Iterator[TemporaryCrawl]:
     with tempfile.TemporaryDirectory(prefix="sitewell-") as folder, Database(Path(folder, "crawl.db")) as database:
         yield TemporaryCrawl(KnowledgeBase.sole(database), start_urls, options)

@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sitewell import limits, urls
-from sitewell.crawling.fetcher import Fetcher, RedirectError
+from sitewell.crawling.fetcher import RedirectError
 from sitewell.crawling.outcomes import Failed, Fetched, Outcome, Skipped, to_json
-from sitewell.crawling.plan import Plan
 from sitewell.crawling.policy import traps
-from sitewell.crawling.policy.robots import Robots
 from sitewell.crawling.policy.scope import Scope
 from sitewell.crawling.reader import Reader
+from sitewell.crawling.session import Session
 from sitewell.errors import PageError
 from sitewell.extraction.settings import RawPage
 from sitewell.fetch.reply import Reply, Validators
@@ -57,14 +56,11 @@ class _Redirect:
 
 
 class Visitor:
-    def __init__(
-        self, base: KnowledgeBase, crawl: Crawl, scope: Scope, fetcher: Fetcher, robots: Robots, plan: Plan
-    ) -> None:
-        self._base, self._crawl, self._scope, self._plan = base, crawl, scope, plan
-        self._fetcher, self._robots, self._reader = fetcher, robots, Reader(fetcher, robots, scope, plan)
-        self._recipe = self._reader.recipe
+    def __init__(self, base: KnowledgeBase, crawl: Crawl, scope: Scope, session: Session) -> None:
+        self._base, self._crawl, self._scope, self._options = base, crawl, scope, session.options
+        self._fetcher, self._robots, self._reader = session.fetcher, session.robots, Reader(session, scope)
         self._sizes = dict.fromkeys(_PAGE_KINDS, limits.PAGE_BYTES)
-        if fetcher.options.documents:
+        if session.options.documents:
             self._sizes[Kind.DOCUMENT] = limits.DOCUMENT_BYTES
 
     async def visit(self, entry: Entry, last: tuple[Snapshot, Stored] | None) -> Visit:
@@ -96,12 +92,12 @@ class Visitor:
         return step
 
     async def _request(self, url: str, entry: Entry, last: tuple[Snapshot, Stored] | None) -> Visit | _Redirect:
-        if entry.level and self._plan.is_over_budget(url, self._crawl.spent):
+        if entry.level and self._options.is_over_budget(url, self._crawl.spent):
             return Visit(Skipped(url, Reason.BUDGET))
-        if not await self._robots.allow(url) and not self._plan.is_by_hand:
+        if not await self._robots.allow(url) and not self._options.is_by_hand:
             return Visit(Skipped(url, Reason.ROBOTS))
         validators = None
-        if last and last[0].recipe == self._recipe:
+        if last and last[0].recipe == self._reader.recipe(url):
             snapshot, stored = last
             if self._is_recent(snapshot):
                 return Visit(Fetched(snapshot.url, stored, 200, snapshot.fetched_at))
@@ -132,19 +128,19 @@ class Visitor:
         packed = Packed.of(content, body if reply.kind is Kind.DOCUMENT else None, self._kept_of(reply, source))
         if problem:
             return Visit(Failed(url, problem, status, packed.id), packed)
-        if not content.markdown and not (self._plan.keeps_html and entry.level == 0):
+        if not content.markdown and not (self._options.keeps_html and entry.level == 0):
             return Visit(Skipped(url, Reason.EMPTY, NEEDS_BROWSER if is_shell else None, status, packed.id), packed)
         # A shell can stay the same while the text that it fetches changes.
         validators = Validators() if content.rendered else reply.validators
-        snapshot = Snapshot(urls.page_key(url), url, packed.id, self._recipe, *validators, time.time())
+        snapshot = Snapshot(urls.page_key(url), url, packed.id, self._reader.recipe(url), *validators, time.time())
         return Visit(Fetched(url, packed.stored, status, snapshot.fetched_at), packed, snapshot)
 
     def _kept_of(self, reply: Reply, source: RawPage) -> dict[str, Any]:
         kept: dict[str, Any] = {}
-        if self._plan.keeps_headers:
+        if self._options.keeps_headers:
             pairs = ((name.decode("latin-1").lower(), value.decode("latin-1")) for name, value in reply.headers)
             kept["headers"] = {name: value for name, value in pairs if name != "set-cookie"}  # It may be a session.
-        if self._plan.keeps_html and source.kind is not Kind.DOCUMENT:
+        if self._options.keeps_html and source.kind is not Kind.DOCUMENT:
             from sitewell.extraction.html.parsing import decode
 
             kept["html"] = decode(source)

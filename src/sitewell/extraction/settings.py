@@ -1,10 +1,10 @@
 """What extraction is given and what it gives back. Plain values, so that workers start quickly."""
 
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from sitewell.media import Kind
-from sitewell.page import Content, digest
+from sitewell.page import Content
 
 if TYPE_CHECKING:
     from sitewell.options import CrawlOptions
@@ -24,11 +24,6 @@ class Settings:
     @classmethod
     def of(cls, options: "CrawlOptions") -> Self:
         return cls(**{field.name: getattr(options, field.name) for field in fields(cls)})
-
-    @property
-    def recipe(self) -> str:
-        """The same for any two runs that make the same content from the same bytes."""
-        return digest(str(EXTRACTOR_VERSION), repr(astuple(self)))[:16]
 
 
 class RawPage(NamedTuple):

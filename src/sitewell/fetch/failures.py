@@ -6,7 +6,7 @@ import ssl
 
 import aiohttp
 
-from sitewell.errors import PageError
+from sitewell.errors import ErrorCode, PageError
 from sitewell.fetch.guard.addresses import REFUSAL, RefusedError
 from sitewell.fetch.reply import TransientError
 
@@ -14,6 +14,13 @@ NETWORK_ERRORS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError
 
 
 def explained(error: Exception, host: str, timeout: float) -> PageError:
+    failure = _worded(error, host, timeout)
+    is_cut = isinstance(error, aiohttp.ClientPayloadError | aiohttp.http.HttpProcessingError)
+    failure.code = ErrorCode.CUT_SHORT if is_cut else ErrorCode.NETWORK
+    return failure
+
+
+def _worded(error: Exception, host: str, timeout: float) -> PageError:
     match error:
         case TimeoutError():
             return TransientError(f"timed out: no complete reply within {timeout:g} s")

@@ -12,12 +12,12 @@ from yarl import URL
 
 from sitewell import limits, urls
 from sitewell.errors import PageError
-from sitewell.fetch.access.credentials import Credentials
+from sitewell.fetch.access.access import Access
 from sitewell.fetch.failures import NETWORK_ERRORS, explained
 from sitewell.fetch.guard.addresses import Guard
 from sitewell.fetch.reply import Reply, Validators
 from sitewell.media import SNIFF_BYTES, Kind, kind_of
-from sitewell.options import CrawlOptions
+from sitewell.options import RunOptions
 
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
@@ -36,10 +36,10 @@ class _Response(aiohttp.ClientResponse):
 
 
 class HttpClient:
-    def __init__(self, options: CrawlOptions, credentials: Credentials, guard: Guard | None = None) -> None:
+    def __init__(self, options: RunOptions, guard: Guard | None = None) -> None:
         self._is_guarded = guard is not None
         self.options = options
-        self.credentials = credentials
+        self.access = Access(options)
         # `unsafe` only means that hosts named by address, as on intranets, may set cookies.
         self.jar = aiohttp.CookieJar(unsafe=True, quote_cookie=False)
         self._proxies: dict[str, str | None] = {}
@@ -67,7 +67,7 @@ class HttpClient:
         truncate: bool = False,
     ) -> Reply:
         """The body is read only if its kind is in `sizes`, and no further than its size there."""
-        headers = dict(self.credentials.headers_for(url))
+        headers = dict(self.access.headers_for(url))
         if validators and validators.etag:
             headers["If-None-Match"] = validators.etag
         if validators and validators.last_modified:

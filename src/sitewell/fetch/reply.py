@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from typing import NamedTuple
 
-from sitewell.errors import PageError
+from sitewell.errors import ErrorCode, PageError
 from sitewell.media import Kind
 
 _TRANSIENT_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
@@ -58,4 +58,4 @@ class Reply:
 
     def error(self) -> PageError:
         phrase = next((known.phrase for known in HTTPStatus if known == self.status), "")
-        return PageError(f"HTTP {self.status} {phrase}".rstrip(), self.status)
+        return PageError(f"HTTP {self.status} {phrase}".rstrip(), self.status, ErrorCode.HTTP)

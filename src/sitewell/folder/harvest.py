@@ -8,24 +8,22 @@ from contextlib import aclosing
 from sitewell import urls
 from sitewell.crawling import runs
 from sitewell.crawling.crawler import Crawler
-from sitewell.crawling.fetcher import Fetcher
-from sitewell.crawling.policy.robots import Robots
-from sitewell.crawling.resources import Resources
+from sitewell.crawling.session import lone_session
 from sitewell.errors import UsageError
 from sitewell.extraction.pool import Pool
 from sitewell.folder.export import Export
 from sitewell.folder.folder import Folder
 from sitewell.folder.images import Images
-from sitewell.options import CrawlOptions
+from sitewell.options import RunOptions
 from sitewell.store.records import Status
 
 _EARLY_WRITE_SECONDS = 1
 
 
 class Harvest:
-    def __init__(self, folder: Folder, start_urls: Sequence[str], options: CrawlOptions, formats: str) -> None:
+    def __init__(self, folder: Folder, start_urls: Sequence[str], options: RunOptions, formats: str) -> None:
         _check_site(folder, start_urls)
-        self._folder, self._start_urls, self._options = folder, start_urls, options
+        self._folder, self._options = folder, options
         self._export = Export(folder, formats)
         last = folder.base.last_crawl()
         # A crawl is unfinished until its files are written.
@@ -38,15 +36,11 @@ class Harvest:
     async def run(self, pool: Pool, on_progress: Callable[[], None], *, with_images: bool = False) -> None:
         images = Images(self._folder, self.crawl)
         try:
-            async with (
-                Resources(pool=pool) as resources,
-                Fetcher(self._start_urls, self._options, resources) as fetcher,
-            ):
-                robots = Robots(fetcher)
+            async with lone_session(self._options, pool) as session:
                 if self.crawl.status == Status.RUNNING:
-                    await self._crawl(Crawler(self._folder.base, self.crawl, fetcher, robots), on_progress)
+                    await self._crawl(Crawler(self._folder.base, self.crawl, session), on_progress)
                 if with_images and self.crawl.roots:
-                    await images.download(fetcher, robots)
+                    await images.download(session.fetcher, session.robots)
         except asyncio.CancelledError:
             self._export.write_all(self.crawl, is_final=False)
             raise

@@ -1,23 +1,21 @@
-"""What a process keeps of a crawl between its slices: connections, cookies, robots.txt and the browser's context."""
+"""Keeps a crawl's session open in this process between its slices."""
 
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from sitewell.crawling.fetcher import Fetcher
-from sitewell.crawling.policy.robots import Robots
 from sitewell.crawling.resources import Resources
+from sitewell.crawling.session import Session
 from sitewell.fetch.access import jar
-from sitewell.service.crawls.requests import CrawlRequest
+from sitewell.service.crawls.requests import JobState
 
 _IDLE_SECONDS = 60
 
 
 @dataclass
-class Session:
-    fetcher: Fetcher
-    robots: Robots
+class Lease:
+    session: Session
     users: int = 0
     idle_since: float = 0
     is_wanted_again: bool = False
@@ -26,26 +24,25 @@ class Session:
 class Sessions:
     def __init__(self, resources: Resources, concurrency: int) -> None:
         self._resources, self._concurrency = resources, concurrency
-        self._open: dict[str, Session] = {}
+        self._open: dict[str, Lease] = {}
 
     @asynccontextmanager
-    async def of(self, job_id: str, request: CrawlRequest) -> AsyncIterator[Session]:
-        if (session := self._open.get(job_id)) is None:
-            mine = {} if request.plan.has_own_concurrency else {"concurrency": self._concurrency}
-            fetcher = Fetcher(request.start_urls, request.options.model_copy(update=mine), self._resources)
-            session = self._open[job_id] = Session(fetcher, Robots(fetcher))
-        if not session.users:  # The last slice may have run in another process.
-            jar.load(session.fetcher.jar, request.jar)
-        session.users, session.is_wanted_again = session.users + 1, False
+    async def of(self, job_id: str, state: JobState) -> AsyncIterator[Lease]:
+        if (lease := self._open.get(job_id)) is None:
+            mine = {} if state.options.has_own_concurrency else {"concurrency": self._concurrency}
+            lease = self._open[job_id] = Lease(Session(state.options.model_copy(update=mine), self._resources))
+        if not lease.users:  # The last slice may have run in another process.
+            jar.load(lease.session.fetcher.jar, state.jar)
+        lease.users, lease.is_wanted_again = lease.users + 1, False
         try:
-            yield session
+            yield lease
         finally:
-            session.users, session.idle_since = session.users - 1, time.monotonic()
-            if not (session.users or session.is_wanted_again):
-                await self._open.pop(job_id).fetcher.close()
+            lease.users, lease.idle_since = lease.users - 1, time.monotonic()
+            if not (lease.users or lease.is_wanted_again):
+                await self._open.pop(job_id).session.aclose()
 
     async def close_idle(self, seconds: float = _IDLE_SECONDS) -> None:
         since = time.monotonic() - seconds
         stale = [job_id for job_id, each in self._open.items() if not each.users and each.idle_since <= since]
-        for session in [self._open.pop(job_id) for job_id in stale]:
-            await session.fetcher.close()
+        for lease in [self._open.pop(job_id) for job_id in stale]:
+            await lease.session.aclose()

@@ -1,6 +1,5 @@
 """What the forms that users send have in common."""
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, TypeVar
 
@@ -9,12 +8,12 @@ from pydantic.alias_generators import to_camel
 
 from sitewell.deliver.destinations import snake_keys
 from sitewell.errors import UsageError
+from sitewell.validation import problems_of
 
 Value = TypeVar("Value")
 Model = TypeVar("Model", bound=BaseModel)
 
 _PROBLEMS_NAMED = 20
-_TYPE_NAME = re.compile(r"\[|^constrained-|^(body|query|path|str|int|float|bool|Duration)$")
 
 
 def _lowered(value: object) -> object:
@@ -41,17 +40,8 @@ def read(form: type[Model], field: str, fields: object) -> Model:
 
 
 def described(errors: Iterable[Mapping[str, Any]], *within: str) -> str:
-    """Names each field that is wrong, but never its value, which may be a credential."""
-    problems: dict[str, str] = {}
-    for error in errors:
-        # A union adds the name of each type that it tried.
-        path = (str(part)[:60] for part in (*within, *error["loc"]) if not _TYPE_NAME.search(str(part)))
-        problem = "there is no such field" if error["type"] == "extra_forbidden" else error["msg"]
-        problem = re.sub(r"^(Input|String|List|Tuple) should", "must", problem.removeprefix("Value error, "))
-        problems.setdefault(
-            ".".join(filter(None, path)) or "the body", problem.replace("Field required", "is required")
-        )
-    return "; ".join(f"{field}: {problem}" for field, problem in list(problems.items())[:_PROBLEMS_NAMED])
+    problems = list(problems_of(errors, *within).items())[:_PROBLEMS_NAMED]
+    return "; ".join(f"{field or 'the body'}: {problem}" for field, problem in problems)
 
 
 def merged(stored: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from sitewell.errors import UsageError
+from sitewell.validation import problems_of
 
 
 class Settings(BaseSettings):
@@ -31,9 +32,9 @@ class Settings(BaseSettings):
         try:
             return cls(data=data) if data else cls()
         except ValidationError as error:
-            first = error.errors()[0]
-            problem = "must be ASCII with no spaces" if first["type"] == "string_pattern_mismatch" else first["msg"]
-            raise UsageError(f"SITEWELL_{str(first['loc'][0]).upper()}: {problem}") from None
+            field, problem = next(iter(problems_of(error.errors()).items()))
+            problem = "must be ASCII with no spaces" if field == "api_key" else problem
+            raise UsageError(f"SITEWELL_{field.upper()}: {problem}") from None
 
     @property
     def database(self) -> Path | str:

@@ -8,13 +8,13 @@ from typing import Any
 from sitewell import limits, urls
 from sitewell.api.spider.request import SpiderRequest
 from sitewell.crawling import runs
-from sitewell.crawling.plan import Plan, searcher
+from sitewell.crawling.policy.scope import searcher
 from sitewell.deliver.destinations import Subscription
 from sitewell.deliver.pages import Shape
 from sitewell.deliver.routes import Route, routes_of
 from sitewell.errors import OptionError, UsageError
 from sitewell.fetch.guard.addresses import Guard
-from sitewell.options import CrawlOptions
+from sitewell.options import RunOptions
 from sitewell.service.crawls.requests import CrawlRequest, checked_urls
 
 _BETWEEN_URLS = re.compile(r",\s+|\s*,(?=https?://)|\s*[\r\n]\s*", re.I)
@@ -53,27 +53,29 @@ def translate(
         request.return_headers,
     )
     known = {text: url for text in request.blacklist if (url := _plain_url(text))}
-    plan = Plan(
-        blocked=_patterns("blacklist", [text for text in request.blacklist if text not in known]),
-        allowed=_patterns("whitelist", request.whitelist),
-        other_hosts=_hosts(request.external_domains),
-        budget=_budget(request, start_urls),
-        sitemap_path=request.sitemap_path,
-        time_limit=request.crawl_timeout.seconds or None,
-        follows_links=follows_links and not request.sitemap_only,
-        has_own_concurrency=bool(request.concurrency_limit),
-        answers_every_start=True,
-        keeps_html="raw" in shape.formats,
-        keeps_headers=shape.headers or any(route.subscription.on_find_metadata for route in routes),
-    )
+    rules: dict[str, Any] = {
+        "blocked": _patterns("blacklist", [text for text in request.blacklist if text not in known]),
+        "allowed": _patterns("whitelist", request.whitelist),
+        "other_hosts": _hosts(request.external_domains),
+        "budget": _budget(request, start_urls),
+        "sitemap_path": request.sitemap_path,
+        "time_limit": request.crawl_timeout.seconds or None,
+        "follows_links": follows_links and not request.sitemap_only,
+        "has_own_concurrency": bool(request.concurrency_limit),
+        "answers_every_start": True,
+        "keeps_html": "raw" in shape.formats,
+        "keeps_headers": shape.headers or any(route.subscription.on_find_metadata for route in routes),
+    }
     try:
         reach = (
             _reach(request, len(start_urls)) if follows_links else {"depth": 0, "max_pages": None, "documents": True}
         )
-        options = runs.checked(CrawlOptions(**reach, **_requests(request), **_browser(request), **_content(request)))
+        options = runs.checked(
+            RunOptions(**rules, **reach, **_requests(request), **_browser(request), **_content(request)), start_urls
+        )
     except OptionError as error:
         raise OptionError(_FIELDS.get(error.field, error.field), error.problem) from None
-    return Translation(CrawlRequest(start_urls, options, plan), shape, routes, list(map(urls.page_key, known.values())))
+    return Translation(CrawlRequest(start_urls, options), shape, routes, list(map(urls.page_key, known.values())))
 
 
 def _reach(request: SpiderRequest, starts: int) -> dict[str, Any]:

@@ -8,18 +8,18 @@ import tempfile
 import urllib.request
 from argparse import Namespace
 from collections.abc import Awaitable, Callable
-from contextlib import closing
+from contextlib import aclosing, closing
 from pathlib import Path
 
 from sitewell import urls
 from sitewell.cli.terminal import give
-from sitewell.crawling.fetcher import Fetcher
 from sitewell.crawling.resources import Resources
+from sitewell.crawling.session import Session
 from sitewell.errors import SitewellError
 from sitewell.extraction.settings import RawPage, Settings
 from sitewell.fetch.reply import Reply
 from sitewell.media import Kind
-from sitewell.options import CrawlOptions
+from sitewell.options import RunOptions
 from sitewell.store.database import Database
 from sitewell.version import VERSION
 
@@ -80,7 +80,7 @@ async def _browser(resources: Resources) -> str:
 
     body = b"<link rel=icon href=data:,><p id=p></p><script>p.append(6 * 7)</script>"
     page = Reply("http://probe.invalid/", 200, kind=Kind.HTML, body=body)
-    async with Fetcher([], CrawlOptions(), resources) as fetcher:
-        if ">42<" not in (await fetcher.render(page, no_frames)).html:
+    async with aclosing(Session(RunOptions(), resources)) as session:
+        if ">42<" not in (await session.fetcher.render(page, no_frames)).html:
             raise SitewellError("it starts, but runs no scripts")
     return f"Chromium {(await resources.chromium.running()).version} renders pages"

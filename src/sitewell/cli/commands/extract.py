@@ -21,7 +21,7 @@ from sitewell.folder.disk import explained
 from sitewell.folder.listings import content_entry
 from sitewell.library import ascrape
 from sitewell.media import SNIFF_BYTES, Kind, kind_of
-from sitewell.options import NEED_A_BROWSER
+from sitewell.options import Tag, tagged
 from sitewell.page import Content
 
 _FOR_URLS_ONLY = "the browser reads only URLs; serve the file, as with python -m http.server, and give its URL"
@@ -34,10 +34,10 @@ _COLOUR = re.compile(rb"\x1b\[[\d;]*[mK]")
 def run(arguments: Namespace) -> int:
     if len(arguments.sources) > 1 or len(arguments.url) > 1 or not (arguments.sources or arguments.url):
         raise UsageError("extract takes one URL, one file, or - for standard input")
-    name, options = (arguments.sources or arguments.url)[0], options_of(arguments, delay=0, documents=True)
+    name, options = (arguments.sources or arguments.url)[0], options_of(arguments)
     try:
         if arguments.sources and _is_local(name):
-            if needy := next((each for each in ("render_js", *NEED_A_BROWSER) if getattr(options, each)), None):
+            if needy := next((each for each in ("render_js", *tagged(Tag.RENDERS)) if getattr(options, each)), None):
                 raise OptionError(needy, _FOR_URLS_ONLY)
             url = urls.page_address(urls.parse_start_url(arguments.url[0])) if arguments.url else None
             content = asyncio.run(_read_file(name, url, Settings.of(options)))

@@ -6,19 +6,20 @@ from contextlib import aclosing
 
 from sitewell.cli.summary import ways_on, with_advice
 from sitewell.cli.terminal import give, say
-from sitewell.cli.translation import WHOLE_SITE, options_of, start_urls_of
+from sitewell.cli.translation import options_of, start_urls_of
 from sitewell.crawling.temporary import temporary_crawl
 from sitewell.errors import SitewellError
-from sitewell.options import CrawlOptions
+from sitewell.options import RunOptions
 from sitewell.store.records import EventKind
 
 
 def run(arguments: Namespace) -> int:
-    asyncio.run(_list(start_urls_of(arguments), options_of(arguments, **WHOLE_SITE)))
+    start_urls = start_urls_of(arguments)
+    asyncio.run(_list(start_urls, options_of(arguments, start_urls)))
     return 0
 
 
-async def _list(start_urls: list[str], options: CrawlOptions) -> None:
+async def _list(start_urls: list[str], options: RunOptions) -> None:
     with temporary_crawl(start_urls, options) as run:
         async with aclosing(run.events()) as batches:
             async for events in batches:

@@ -9,7 +9,7 @@ from protego import Protego
 
 from sitewell import limits, urls
 from sitewell.crawling.fetcher import Fetcher, RedirectError
-from sitewell.errors import PageError
+from sitewell.errors import ErrorCode, PageError
 
 _RULES_LAST_SECONDS = 86_400
 _FAILURE_LASTS_SECONDS = 60
@@ -50,7 +50,7 @@ class Robots:
             return True
         rules = await self._rules(urls.split(url).origin)
         if isinstance(rules, PageError):
-            raise PageError(str(rules))
+            raise PageError(str(rules), code=rules.code)
         return rules is None or rules.allow(url)
 
     async def sitemaps(self, origin: str) -> list[str]:
@@ -72,7 +72,8 @@ class Robots:
         except RedirectError:
             return None
         if reply.status >= 500 or reply.status == 429:
-            raise PageError(f"{reply.error()} for robots.txt, and no page may be requested until it can be read")
+            problem = f"{reply.error()} for robots.txt, and no page may be requested until it can be read"
+            raise PageError(problem, code=ErrorCode.ROBOTS_UNREADABLE)
         if not reply.body:
             return None
         rules = Rules(reply.body, self._fetcher.options.user_agent)

@@ -2,12 +2,12 @@
 
 import fnmatch
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from urllib.parse import unquote
 
 from sitewell import limits, urls
-from sitewell.crawling.plan import NO_PLAN, Plan, searcher
-from sitewell.options import CrawlOptions
+from sitewell.errors import UsageError
+from sitewell.options import RunOptions
 from sitewell.store.records import Reason
 
 # A colon marks a wiki's page about a file, such as /wiki/File:Map.png.
@@ -19,10 +19,10 @@ _NEVER_A_PAGE = re.compile(
 
 
 class Scope:
-    def __init__(self, options: CrawlOptions, roots: Iterable[str], plan: Plan = NO_PLAN) -> None:
-        self._options, self._other_hosts = options, plan.other_hosts
-        self._is_blocked = searcher(plan.blocked) if plan.blocked else None
-        self._is_allowed = searcher(plan.allowed) if plan.allowed else None
+    def __init__(self, options: RunOptions, roots: Iterable[str]) -> None:
+        self._options, self._other_hosts = options, options.other_hosts
+        self._is_blocked = searcher(options.blocked) if options.blocked else None
+        self._is_allowed = searcher(options.allowed) if options.allowed else None
         self._excluded = Patterns(options.exclude)
         self._filter = Patterns(options.filter)
         self._folders: dict[str, set[str]] = {}
@@ -95,3 +95,17 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     elif not pattern.startswith("/"):
         pattern = f"*{pattern}"
     return re.compile(fnmatch.translate(re.sub(r"[?\[]", r"[\g<0>]", pattern)))
+
+
+def searcher(patterns: Iterable[str]) -> Callable[[str], bool]:
+    """Whether any pattern is found in a text, in time that grows only with its length."""
+    import re2
+
+    quiet, searches = re2.Options(), []
+    quiet.log_errors = False
+    for pattern in patterns:
+        try:
+            searches.append(re2.compile(pattern, quiet).search)
+        except re2.error:
+            raise UsageError(f"{pattern[:80]!r} is not a regular expression in RE2's syntax") from None
+    return lambda text: any(search(text) for search in searches)

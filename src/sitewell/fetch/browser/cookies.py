@@ -10,7 +10,7 @@ from aiohttp import CookieJar
 from playwright.async_api import BrowserContext, Error, Page
 from yarl import URL
 
-from sitewell.fetch.access.credentials import Credentials
+from sitewell.fetch.access.access import Access
 
 Identity = tuple[str, str, str]  # Domain, path and name. The domain has a leading dot if subdomains share it.
 
@@ -18,16 +18,16 @@ Identity = tuple[str, str, str]  # Domain, path and name. The domain has a leadi
 class SharedCookies:
     """Chromium binds each cookie of a host to one port, so that is given with it."""
 
-    def __init__(self, context: BrowserContext, jar: CookieJar, credentials: Credentials) -> None:
+    def __init__(self, context: BrowserContext, jar: CookieJar, access: Access) -> None:
         self._context, self._jar = context, jar
         self._giving = asyncio.Lock()
         self._agreed: dict[Identity, str] = {}
         self._ports: dict[Identity, set[int | None]] = {}  # Where the browser has the jar's value.
         self._known: set[tuple[Identity, str]] = set()
         self._unsent: list[dict[str, Any]] = []
-        for origin in map(URL, origins := credentials.origins):  # The HTTP client sends these without its jar.
+        for origin in map(URL, origins := access.origins):  # The HTTP client sends these without its jar.
             is_secure = str(origin.with_scheme("http")) not in origins
-            for name, value in credentials.cookies.items():
+            for name, value in access.cookies.items():
                 self._add((origin.raw_host or "", "/", name), value, origin.port, secure=is_secure)
 
     async def to_browser(self, page: Page, url: str) -> None:

@@ -83,13 +83,13 @@ class Renderer:
         page = await context.new_page()
         # Lazy pages often measure their images to know where the reader is.
         with_images = self._options.scroll is not None
-        traffic = await Traffic.of(page, self._client.credentials, self._endless, with_images=with_images)
+        traffic = await Traffic.of(page, self._client.access, self._endless, with_images=with_images)
         return Tab(page, traffic, self._options)
 
     async def _context(self, browser: Browser, url: str) -> _Context:
         async with self._opening:
             if self._current is None or self._current.browser is not browser:
-                credentials = self._client.credentials
+                credentials = self._client.access
                 context = await browser.new_context(
                     user_agent=self._options.user_agent,
                     proxy=await self._route(url),

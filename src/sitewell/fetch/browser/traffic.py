@@ -8,7 +8,7 @@ from typing import Any
 from playwright.async_api import CDPSession, Error, Page, Request, Response
 
 from sitewell import urls
-from sitewell.fetch.access.credentials import Credentials
+from sitewell.fetch.access.access import Access
 from sitewell.fetch.reply import Permission, Reply
 from sitewell.media import Kind
 
@@ -18,8 +18,8 @@ _AWAITED = frozenset({"xhr", "fetch", "script", "document", "stylesheet"})
 class Traffic:
     """It speaks DevTools directly, as Playwright's own routing turns the cache off and sees every request."""
 
-    def __init__(self, session: CDPSession, main_frame: str, credentials: Credentials, endless: set[str]) -> None:
-        self._session, self._main_frame, self._credentials, self._endless = session, main_frame, credentials, endless
+    def __init__(self, session: CDPSession, main_frame: str, access: Access, endless: set[str]) -> None:
+        self._session, self._main_frame, self._access, self._endless = session, main_frame, access, endless
         self._document: Reply | None = None
         self._may_frame: Permission | None = None
         self._blocked: tuple[str, ...] = ()
@@ -30,15 +30,13 @@ class Traffic:
         self.outage: str | None = None
 
     @classmethod
-    async def of(cls, page: Page, credentials: Credentials, endless: set[str], *, with_images: bool) -> "Traffic":
+    async def of(cls, page: Page, access: Access, endless: set[str], *, with_images: bool) -> "Traffic":
         session = await page.context.new_cdp_session(page)
         frames = await session.send("Page.getFrameTree")
-        traffic = cls(session, frames["frameTree"]["frame"]["id"], credentials, endless)
+        traffic = cls(session, frames["frameTree"]["frame"]["id"], access, endless)
         traffic._blocked = ("Media", "Font") if with_images else ("Media", "Font", "Image")
         patterns = [{"resourceType": kind} for kind in ("Document", *traffic._blocked)]
-        patterns += [
-            {"urlPattern": f"{origin}/*"} for origin in credentials.origins if credentials.extra_headers(origin)
-        ]
+        patterns += [{"urlPattern": f"{origin}/*"} for origin in access.origins if access.extra_headers(origin)]
         session.on("Fetch.requestPaused", traffic._decide)
         await session.send("Fetch.enable", {"patterns": patterns})
         page.on("request", traffic._began)
@@ -68,7 +66,7 @@ class Traffic:
             return "continueRequest", {}
         if kind in self._blocked or (kind == "Document" and not (self._may_frame and await self._may_frame(url))):
             return "failRequest", {"errorReason": "Aborted"}
-        extra = self._credentials.extra_headers(url)
+        extra = self._access.extra_headers(url)
         headers = {name.title(): value for name, value in request["headers"].items()} | extra
         return "continueRequest", {"headers": _listed(headers)} if extra else {}
 

@@ -5,7 +5,8 @@ import time
 
 from sitewell.crawling.scout import scout_level
 from sitewell.jobs.engine import Engine
-from sitewell.service.crawls.requests import CrawlRequest
+from sitewell.options import RunOptions
+from sitewell.service.crawls.requests import JobState
 from sitewell.service.service import Service
 from sitewell.store.records import Crawl, Status
 from sitewell.store.server.records import Job, Stage, Task, TaskKind
@@ -18,13 +19,13 @@ _ROUNDS_OF_A_BUSY_SLICE = 6  # With fewer, the host's pace is what holds the cra
 _NEAR_A_LIMIT = 2_000
 
 
-def call_if_of_use(service: Service, job: Job, crawl: Crawl, request: CrawlRequest, just_requested: int) -> None:
+def call_if_of_use(service: Service, job: Job, crawl: Crawl, options: RunOptions, just_requested: int) -> None:
     """Not where they would exceed the user's concurrency, or fetch what a limit then throws away."""
-    options, workers = request.options, service.store.workers.count()
+    workers = service.store.workers.count()
     used = ((options.max_pages, crawl.kept), (options.request_limit, crawl.requested))
-    is_near_a_limit = request.plan.budget or any(limit and limit - count < _NEAR_A_LIMIT for limit, count in used)
+    is_near_a_limit = options.budget or any(limit and limit - count < _NEAR_A_LIMIT for limit, count in used)
     is_busy = just_requested >= _ROUNDS_OF_A_BUSY_SLICE * service.settings.concurrency
-    if workers > 1 and is_busy and not (is_near_a_limit or request.plan.has_own_concurrency):
+    if workers > 1 and is_busy and not (is_near_a_limit or options.has_own_concurrency):
         for number in range(min(workers, _MOST_SCOUTS)):
             service.enqueue_task(TaskKind.SCOUT, f"{job.id} {number}")
 
@@ -43,10 +44,10 @@ async def _scout(service: Service, engine: Engine, task: Task, job: Job) -> None
     def may_go_on() -> bool:
         return time.monotonic() < ends_at and not engine.is_stopping.is_set()
 
-    base, request = service.store.base(job.knowledge_base_id, fence), CrawlRequest.load(service.vault.open(job.sealed))
+    base, state = service.store.base(job.knowledge_base_id, fence), JobState.of(service, job)
     ends_at = time.monotonic() + _SCOUT_SECONDS
-    async with engine.sessions.of(job.id, request) as session:
+    async with engine.sessions.of(job.id, state) as lease:
         while may_go_on() and (crawl := base.crawl(job.crawl_id)) and crawl.status == Status.RUNNING:
-            await scout_level(base, crawl, session.fetcher, session.robots, request.plan, may_go_on)
+            await scout_level(base, crawl, lease.session, may_go_on)
             await asyncio.sleep(_PAUSE_SECONDS)
-        session.is_wanted_again = not may_go_on()
+        lease.is_wanted_again = not may_go_on()

@@ -7,11 +7,12 @@ from dataclasses import replace
 from functools import partial
 
 from sitewell.crawling.crawler import Crawler
+from sitewell.errors import SitewellError
 from sitewell.fetch.access import jar
 from sitewell.jobs.engine import Engine
 from sitewell.jobs.tasks import scouts
 from sitewell.service.crawls import lifecycle
-from sitewell.service.crawls.requests import CrawlRequest
+from sitewell.service.crawls.requests import JobState
 from sitewell.service.service import Service
 from sitewell.service.sources import progress
 from sitewell.store.knowledge_base import KnowledgeBase
@@ -27,6 +28,11 @@ def run_slice(service: Service, engine: Engine, task: Task) -> float | None:
     store = service.store
     if (job := store.jobs.one(id=task.subject, stage=Stage.OPEN)) is None:
         return None
+    try:
+        state = JobState.of(service, job)
+    except SitewellError as error:
+        lifecycle.conclude(service, job, Status.FAILED, str(error))
+        return None
     base = store.base(job.knowledge_base_id, partial(store.tasks.fence, task))
     with base.transaction():
         crawl = base.crawl(job.crawl_id)
@@ -36,7 +42,7 @@ def run_slice(service: Service, engine: Engine, task: Task) -> float | None:
             base.save_crawl(crawl)
         store.jobs.change(job, alive_at=service.clock())
     if crawl.status == Status.RUNNING:
-        engine.run(_Slice(service, engine, task, job, base, crawl).run())
+        engine.run(_Slice(service, engine, task, job, base, crawl).run(state))
     if crawl.status == Status.RUNNING:
         lifecycle.announce(service, job)
         return service.clock()
@@ -51,21 +57,20 @@ class _Slice:
         self._service, self._engine, self._task = service, engine, task
         self._job, self._base, self._crawl = job, base, crawl
 
-    async def run(self) -> None:
+    async def run(self, state: JobState) -> None:
         service, job, base, crawl = self._service, self._job, self._base, self._crawl
-        request, requested_before = CrawlRequest.load(service.vault.open(job.sealed)), crawl.requested
-        async with self._engine.sessions.of(job.id, request) as session:
+        requested_before = crawl.requested
+        async with self._engine.sessions.of(job.id, state) as lease:
             may_have_scouts = service.store.database.is_postgres and job.alive_at is not None
-            await self._watched(
-                Crawler(base, crawl, session.fetcher, session.robots, request.plan, is_shared=may_have_scouts)
-            )
+            await self._watched(Crawler(base, crawl, lease.session, is_shared=may_have_scouts))
             if crawl.status != Status.RUNNING:
                 return
-            session.is_wanted_again = True
+            lease.is_wanted_again = True
+            cookies = jar.dump(lease.session.fetcher.jar)
             with base.transaction():
-                if (cookies := jar.dump(session.fetcher.jar)) != request.jar:
-                    service.store.jobs.change(job, sealed=service.vault.seal(replace(request, jar=cookies).dump()))
-                scouts.call_if_of_use(service, job, crawl, request, crawl.requested - requested_before)
+                if cookies != state.jar:
+                    service.store.jobs.change(job, sealed=replace(state, jar=cookies).sealed(service))
+                scouts.call_if_of_use(service, job, crawl, state.options, crawl.requested - requested_before)
 
     async def _watched(self, crawler: Crawler) -> None:
         work = asyncio.create_task(self._commit_all(crawler))

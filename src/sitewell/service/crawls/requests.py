@@ -5,12 +5,11 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from sitewell import limits, urls
-from sitewell.crawling.plan import NO_PLAN, Plan
 from sitewell.deliver.pages import Shape
 from sitewell.deliver.routes import Route
 from sitewell.errors import OptionError, UsageError
 from sitewell.fetch.guard.addresses import Guard, RefusedError
-from sitewell.options import CrawlOptions
+from sitewell.options import RunOptions
 from sitewell.service.errors import BusyError, NotFoundError
 from sitewell.service.service import Service
 from sitewell.store.knowledge_base import KnowledgeBase
@@ -25,27 +24,23 @@ class CrawlRequest:
     """What to crawl, and how."""
 
     start_urls: Sequence[str]
-    options: CrawlOptions
-    plan: Plan = NO_PLAN
-    homes: Sequence[str] = ()  # The URLs whose sites get the credentials, if not the start URLs.
+    options: RunOptions
+
+
+@dataclass(frozen=True)
+class JobState:
+    """What a job keeps encrypted until it ends."""
+
+    options: RunOptions
     jar: list[list[Any]] = field(default_factory=list)  # The cookies that sites have set so far.
 
     @classmethod
-    def load(cls, stored: dict[str, Any]) -> Self:
-        # A process of a newer release may have accepted it.
-        options = {name: value for name, value in stored["options"].items() if name in CrawlOptions.model_fields}
-        plan = {name: value for name, value in stored["plan"].items() if name in vars(NO_PLAN)}
-        return cls(stored["homes"], CrawlOptions(**options), Plan(**plan), jar=stored["jar"])
+    def of(cls, service: Service, job: Job) -> Self:
+        stored = service.vault.open(job.sealed)
+        return cls(RunOptions.load(stored["options"]), stored["jar"])
 
-    def dump(self) -> dict[str, Any]:
-        """The crawl's own row has the start URLs."""
-        homes = list(self.homes or self.start_urls)
-        return {
-            "homes": homes,
-            "options": self.options.model_dump(mode="json"),
-            "plan": asdict(self.plan),
-            "jar": self.jar,
-        }
+    def sealed(self, service: Service) -> str:
+        return service.vault.seal({"options": self.options.dump(), "jar": self.jar})
 
 
 def checked_urls(typed: Iterable[str], field_name: str, guard: Guard) -> list[str]:
@@ -90,8 +85,8 @@ def submit(
             routes = [*routes, *map(Route.load, service.vault.open(base_row.sealed)["routes"])]
         base = base or KnowledgeBase.new(store.database)
         addresses = list(dict.fromkeys(map(urls.page_address, request.start_urls)))
-        crawl = base.add_crawl(addresses, request.options.without_credentials())
-        sealed = service.vault.seal(request.dump())
+        crawl = base.add_crawl(addresses, request.options.without_secrets())
+        sealed = JobState(request.options).sealed(service)
         job = Job(new_id(), crawl.id, base.id, tenant, kind, asdict(shape), service.clock(), sealed, **columns)
         store.jobs.put([job])
         for route in {route.destination: route for route in routes}.values():

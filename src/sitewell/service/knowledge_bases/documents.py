@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sitewell.options import CrawlOptions
+from sitewell.options import RunOptions
 from sitewell.page import timestamp
 from sitewell.service.crawls import lifecycle
 from sitewell.service.crawls.requests import CrawlRequest, submit
@@ -52,7 +52,7 @@ def drop(service: Service, base_row: KnowledgeBaseRow, documents: Sequence[Docum
             for each in store.schedules.where(knowledge_base_id=base.id, source_id=None)
         )
         routes = [route for payload, caller in payloads for route in payload.routes(caller.api_key)]
-        request = CrawlRequest([documents[0].url], CrawlOptions())
+        request = CrawlRequest([documents[0].url], RunOptions())
         job = submit(service, base_row.tenant, JobKind.DELETION, request, base=base, routes=routes)
         crawl = base.crawl(job.crawl_id)
         assert crawl is not None

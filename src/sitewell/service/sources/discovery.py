@@ -8,7 +8,6 @@ from pydantic import Field
 
 from sitewell import limits, urls
 from sitewell.crawling import runs
-from sitewell.crawling.plan import Plan
 from sitewell.service.crawls import lifecycle
 from sitewell.service.crawls.following import until_ended
 from sitewell.service.crawls.requests import CrawlRequest, checked_urls, submit
@@ -54,24 +53,27 @@ async def discover(service: Service, base_row: KnowledgeBaseRow, form: Search) -
             ignore_robots=not form.respect_robots,
             include_selectors=(),
             retries=1,
+            time_limit=form.timeout,
+            follows_links=form.subpages,
         )
-        return CrawlRequest(
-            start_urls, options, Plan(time_limit=form.timeout, follows_links=form.subpages), homes + start_urls
-        )
+        return CrawlRequest(start_urls, options.given_for(homes or start_urls))
 
     return await _look(service, base_row, form, request, _tree)
 
 
 async def preview(service: Service, base_row: KnowledgeBaseRow, form: Preview) -> dict[str, Any]:
     def request(settings: SourceSettings, homes: list[str]) -> CrawlRequest:
-        plan = Plan(
+        options = settings.options(
+            depth=0,
+            documents=True,
+            retries=0,
             time_limit=_PREVIEW_SECONDS,
             follows_links=False,
             is_by_hand=True,
             includes_may_miss=settings.includes_are_defaults,
         )
-        options = settings.options(depth=0, documents=True, retries=0)
-        return CrawlRequest(checked_urls([form.url], "url", service.guard), options, plan, homes)
+        start_urls = checked_urls([form.url], "url", service.guard)
+        return CrawlRequest(start_urls, options.given_for(homes or start_urls))
 
     return await _look(service, base_row, form, request, _text)
 

@@ -5,10 +5,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from sitewell import urls
-from sitewell.crawling.plan import Plan
 from sitewell.deliver.destinations import Connectors, Subscription, Webhook
 from sitewell.deliver.routes import Route, routes_of
-from sitewell.options import CrawlOptions
+from sitewell.options import RunOptions
 from sitewell.service.crawls.requests import CrawlRequest, checked_urls, submit
 from sitewell.service.forms import AnyCase, CamelForm
 from sitewell.service.service import Service
@@ -56,7 +55,7 @@ def start(
     service: Service, caller: Caller, base: KnowledgeBase, payload: Payload, schedule_id: str | None = None
 ) -> Job:
     payload = checked(service, payload)
-    options = CrawlOptions(
+    options = RunOptions(
         depth=payload.max_depth,
         max_pages=payload.max_pages,
         sitemap=payload.use_sitemap,
@@ -67,8 +66,9 @@ def start(
         retries=payload.max_retry,
         delay=payload.delay,
         prune=payload.prune,
+        shares_base=True,
     )
-    request, routes = CrawlRequest(payload.urls, options, Plan(shares_base=True)), payload.routes(caller.api_key)
+    request, routes = CrawlRequest(payload.urls, options.given_for(payload.urls)), payload.routes(caller.api_key)
     with base.transaction():
         job = submit(service, caller.tenant, JobKind.IMPORT, request, base=base, routes=routes, schedule_id=schedule_id)
         # To name a deleted page is to add it again. A schedule only refreshes.

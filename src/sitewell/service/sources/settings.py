@@ -6,7 +6,7 @@ from pydantic import Field
 
 from sitewell.crawling import runs
 from sitewell.errors import OptionError
-from sitewell.options import CrawlOptions
+from sitewell.options import RunOptions
 from sitewell.service.forms import AnyCase, Form, read
 from sitewell.service.service import Service
 from sitewell.store.server.records import Source
@@ -49,10 +49,10 @@ class SourceSettings(Form):
     def includes_are_defaults(self) -> bool:
         return set(self.include_selectors) <= set(_INCLUDED)
 
-    def options(self, **more: Any) -> CrawlOptions:
+    def options(self, **more: Any) -> RunOptions:
         try:
             return runs.checked(
-                CrawlOptions(**self.model_dump(exclude={"link_detection"}) | {"max_pages": None} | more)
+                RunOptions(**self.model_dump(exclude={"link_detection"}) | dict[str, Any](max_pages=None) | more)
             )
         except OptionError as error:
             raise OptionError(f"settings.{error.field}", error.problem) from None

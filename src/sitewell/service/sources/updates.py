@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from sitewell.crawling.plan import Plan
 from sitewell.service.crawls.requests import CrawlRequest, submit
 from sitewell.service.errors import ConflictError
 from sitewell.service.service import Service
@@ -31,15 +30,17 @@ def fetch(
 ) -> Job:
     store, settings = service.store, settings_of(service, source)
     base = store.base(source.knowledge_base_id)
-    plan = Plan(
-        follows_links=False, is_by_hand=True, source_id=source.id, includes_may_miss=settings.includes_are_defaults
-    )
     with base.transaction():
         request = CrawlRequest(
             [page.url for page in sorted(pages, key=lambda page: page.position)],
-            settings.options(depth=0, documents=True),
-            plan,
-            source.homes,
+            settings.options(
+                depth=0,
+                documents=True,
+                follows_links=False,
+                is_by_hand=True,
+                source_id=source.id,
+                includes_may_miss=settings.includes_are_defaults,
+            ).given_for(filter(None, source.homes)),
         )
         job = submit(service, tenant, JobKind.SOURCE, request, base=base, source_id=source.id, schedule_id=schedule_id)
         store.source_pages.put(

@@ -1,0 +1,79 @@
+"""Tells a link that does something from one that shows something. A signed-in crawl must request none of them."""
+
+import re
+from urllib.parse import unquote, unquote_plus
+
+from sitewell import urls
+
+_SIGN_OUT = (
+    r"(?:log|sign)[\W_]?(?:out|off)|(?:end|kill|destroy)[\W_]?session|abmelden|ausloggen|d[ée]connexion|d[ée]connecter"
+    r"|cerrar[\W_]?sesi[oó]n|uitloggen|afmelden|wyloguj|выйти|выход|ログアウト|退出登录|登出"
+)
+_VERB = (
+    r"(?:un|de|dis|re)?(?:delete|del|remove|destroy|trash|purge|approve|reject|accept|decline|spam|publish|activate"
+    r"|enable|install|subscribe|watch|follow|like|vote|upvote|downvote|lock|block|ban|revoke|revert|rollback|restore"
+    r"|reset|cancel|toggle|switch|impersonate|mark[\W_]?(?:all[\W_]?)?(?:as[\W_]?)?read|add[\W_]?to[\W_]?cart)"
+    r"|disable|löschen|loeschen|supprimer|eliminar"
+)
+_SETS = r"(?:set|switch|change|toggle|use|choose)[\W_]?(?:theme|skin|style|mode|view|lang|language|locale|user|role)"
+_EXTENSION = r"(?:\.(?:php|aspx?|ashx|jsp|do|action|cgi|pl|cfm))?"
+
+_SIGN_OUT_STEP = re.compile(rf"(?:(?:special|spezial|spécial|user|do|wp|account|auth|saml)[\W_]*)*(?:{_SIGN_OUT})")
+_IS_SIGN_OUT = re.compile(rf"{_SIGN_OUT_STEP.pattern}(?:\.\w{{2,6}})?", re.I)
+_IS_VERB = re.compile(rf"(?:{_VERB}|{_SETS}){_EXTENSION}", re.I)
+# Manuals have pages named so; an application's link also says to what.
+_IS_TOPIC = re.compile(r"(?:un|re)?(?:install|reset|restore|publish|lock|block|switch|watch|like|spam|revert)", re.I)
+_HAS_VERB = re.compile(rf"(?:^|[\W_])(?:{_VERB}|{_SETS}|{_SIGN_OUT})(?:$|[\W_]|comment|post|page|user|item)", re.I)
+_NAMES_A_STEP = re.compile(r"(?:\w*action\d?|act|do|op|cmd|command|task|mode|method|_method|event|func|type)", re.I)
+_IS_SWITCH = re.compile(rf"{_VERB}|{_SETS}|{_SIGN_OUT}|(?:wp_?)?(?:theme|skin)|mobileaction", re.I)
+_IS_TOKEN = re.compile(r"(?!.*(?:page|next|continuation))[\w.-]*(?:nonce|token|csrf|xsrf|sesskey|sectok)\w*", re.I)
+_IS_ID = re.compile(r"\d+|[\da-f-]{16,}", re.I)
+_IS_SCRIPT = re.compile(rf"[^.]*(?=\.){_EXTENSION}", re.I)
+# Merely opening these writes: they make drafts, take locks and dismiss notices.
+_ADMINISTRATION = re.compile(r"/(?:wp-admin|administrator/index\.php|secure/admin)(?:/|$)|/[\w-]+-new\.php$", re.I)
+_LABEL = re.compile(
+    rf"\W*(?:{_SIGN_OUT}|(?:{_VERB}|move to (?:trash|bin))(?: (?:this|it|all|permanently)(?: \w+)?)?"
+    r"|switch to (?:\w+ ){1,2}(?:theme|mode|view))\W*",
+    re.I,
+)
+
+
+def acts(url: str) -> bool:
+    """By its address alone."""
+    parts = urls.split(url)
+    steps = [step for step in unquote(parts.path).split("/") if step] + parts.fragment.split("/")[1:]
+    pairs = [unquote_plus(pair).partition("=")[::2] for pair in re.split("[&;]", parts.query) if pair]
+    if _ADMINISTRATION.search(parts.path) or any(_query_acts(name, value) for name, value in pairs):
+        return True
+    has_object = bool(pairs) or any(map(_IS_ID.fullmatch, steps))
+    return any(_step_acts(step, has_object=has_object, is_last=step is steps[-1]) for step in steps)
+
+
+def label_acts(label: str, url: str) -> bool:
+    """By the words on a link. A manual's link to its page on DELETE has the same, so the address must fit too."""
+    if not _LABEL.fullmatch(label):
+        return False
+    parts = urls.split(url)
+    is_sign_out = re.search(_SIGN_OUT, label, re.I) is not None
+    return is_sign_out or bool(parts.query) or any(map(_IS_ID.fullmatch, parts.path.split("/")))
+
+
+def _step_acts(step: str, *, has_object: bool, is_last: bool) -> bool:
+    if _IS_SIGN_OUT.fullmatch(step):
+        return True
+    if _IS_VERB.fullmatch(step):
+        return has_object or (is_last and not _IS_TOPIC.fullmatch(step))
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", step)
+    is_short_name = len(re.findall(r"[^\W_]+", words.partition(".")[0])) <= 2
+    return (
+        is_last and has_object and (is_short_name or bool(_IS_SCRIPT.fullmatch(step))) and bool(_HAS_VERB.search(words))
+    )
+
+
+def _query_acts(name: str, value: str) -> bool:
+    if _IS_TOKEN.fullmatch(name) or _IS_SWITCH.fullmatch(name):
+        return True
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", value)
+    return bool(
+        _HAS_VERB.search(words) if _NAMES_A_STEP.fullmatch(name) else _IS_SIGN_OUT.fullmatch(value.rpartition("/")[2])
+    )

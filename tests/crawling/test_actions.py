@@ -1,0 +1,49 @@
+import pytest
+
+from sitewell.actions import acts, label_acts
+
+SITE = "https://intranet.test"
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *("/logout", "/Account/LogOff", "/users/sign_out", "/logout.php", "/auth/logout/", "/#/logout", "/abmelden"),
+        *("/index.php?title=Special:UserLogout&returnto=Home", "/wiki/Special:UserLogout", "/doku.php?id=a&do=logout"),
+        *("/posts/5/delete", "/delete/5", "/comments/approve?id=3", "/deletePost.do?id=3", "/cart/remove-item?id=1"),
+        *("/?action=trash&post=4", "/comment.php?action=approvecomment&c=1", "/?logout=1", "/?delete=7"),
+        *("/page?_wpnonce=abc123", "/page?csrf_token=abc", "/course?sesskey=x1", "/page?atl_token=x", "/?token=1"),
+        *("/?theme=dark", "/set-theme?to=dark", "/switch-language", "/newsletter/unsubscribe", "/topic/9/watch"),
+        *("/wp-admin/", "/wp-admin/post-new.php", "/wp-admin/post.php?post=1&action=edit"),
+    ],
+)
+def test_a_link_that_acts(path):
+    assert acts(SITE + path)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *("/", "/kb/how-to-log-out", "/kb/123/how-to-delete-your-account", "/sql-delete.html", "/delete.html"),
+        *("/guide/install", "/guide/install/linux", "/backup/restore", "/admin/users", "/docs/tokens", "/blog/2024/"),
+        *("/doku.php?id=password_reset", "/index.php?title=Delete", "/list?page=2", "/list?pageToken=abc", "/?p=12"),
+        *("/search?q=delete", "/password-reset/", "/articles/360001-Cancel-your-plan", "/page?lang=de"),
+    ],
+)
+def test_a_link_that_only_shows(path):
+    assert not acts(SITE + path)
+
+
+@pytest.mark.parametrize(
+    ("label", "path", "expected"),
+    [
+        ("Sign out", "/bye", True),
+        ("Delete", "/x.php?i=3", True),
+        ("Approve this comment", "/c/12/ok", True),
+        ("DELETE", "/sql-delete.html", False),
+        ("How to sign out", "/kb/1", False),
+        ("Delete a user and their files", "/kb/2", False),
+    ],
+)
+def test_the_words_on_a_link(label, path, expected):
+    assert label_acts(label, SITE + path) is expected
