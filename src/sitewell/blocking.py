@@ -3,57 +3,55 @@
 import asyncio
 import threading
 import weakref
-from collections.abc import AsyncGenerator, Generator
-from concurrent.futures import Future
-from contextlib import aclosing, suppress
-from typing import Generic, TypeVar
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Generator
+from contextlib import ExitStack, aclosing, asynccontextmanager
+from typing import TypeVar
 
 Item = TypeVar("Item")
 
 
 def iterated(items: AsyncGenerator[Item, None]) -> Generator[Item, None, None]:
     """Runs in a thread of its own, so it also works where a loop is running already, as in a notebook."""
-    runner = _Runner(items)
+    from anyio.from_thread import start_blocking_portal
+
+    stack = ExitStack()
+    portal = stack.enter_context(start_blocking_portal(name="sitewell"))
     # A generator left open must stop before the interpreter freezes its thread; `finalize` runs at exit.
-    stop = weakref.finalize(items, runner.stop)
+    stop = weakref.finalize(items, _close, stack, portal.call(threading.current_thread))
     try:
-        while found := runner.next():
-            yield found[0]
+        advance = stack.enter_context(portal.wrap_async_context_manager(_stepping(items)))
+        while True:
+            yield portal.call(advance)
+    except StopAsyncIteration:
+        return
     finally:
         stop()
 
 
-class _Runner(Generic[Item]):
-    def __init__(self, items: AsyncGenerator[Item, None]) -> None:
-        self._wishes: asyncio.Queue[Future[list[Item]]] = asyncio.Queue()
-        self._loop = asyncio.new_event_loop()
-        self._task = self._loop.create_task(self._serve(items))
-        self._thread = threading.Thread(target=self._run, name="sitewell", daemon=True)
-        self._thread.start()
+@asynccontextmanager
+async def _stepping(items: AsyncGenerator[Item, None]) -> AsyncIterator[Callable[[], Awaitable[Item]]]:
+    """Gives a function that gets the next item. On leaving, a step that Ctrl-C left running is cancelled.
 
-    def next(self) -> list[Item]:
-        """One item, or none at the end."""
-        wish: Future[list[Item]] = Future()
-        self._loop.call_soon_threadsafe(self._wishes.put_nowait, wish)
-        return wish.result()
+    It is cancelled by asyncio, once. anyio would cancel again at each `await` of the generator's clean-up.
+    """
+    step: asyncio.Future[Item] | None = None
 
-    def stop(self) -> None:
-        with suppress(RuntimeError):  # The loop has ended by itself.
-            self._loop.call_soon_threadsafe(self._task.cancel)
-        if threading.current_thread() is not self._thread:  # The garbage collector can call from any thread.
-            self._thread.join()
+    async def advance() -> Item:
+        nonlocal step
+        step = asyncio.ensure_future(anext(items))
+        return await step
 
-    def _run(self) -> None:
-        with asyncio.Runner(loop_factory=lambda: self._loop), suppress(asyncio.CancelledError):
-            self._loop.run_until_complete(self._task)
+    async with aclosing(items):
+        try:
+            yield advance
+        finally:
+            if step is not None and step.cancel():
+                await asyncio.wait([step])
 
-    async def _serve(self, items: AsyncGenerator[Item, None]) -> None:
-        async with aclosing(items):
-            while True:
-                wish = await self._wishes.get()
-                try:
-                    wish.set_result([await anext(items)])
-                except StopAsyncIteration:
-                    wish.set_result([])
-                except Exception as error:  # noqa: BLE001 - it is raised again in the caller's thread.
-                    wish.set_exception(error)
+
+def _close(stack: ExitStack, portal_thread: threading.Thread) -> None:
+    # The garbage collector can call from any thread, and the portal's own cannot wait for itself.
+    if threading.current_thread() is portal_thread:
+        threading.Thread(target=stack.close).start()
+    else:
+        stack.close()

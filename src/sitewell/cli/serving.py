@@ -1,14 +1,16 @@
 """What the server's commands share."""
 
-import json
 import logging
 import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from typing import Any
 
 from filelock import FileLock, Timeout
+from pythonjsonlogger.core import RESERVED_ATTRS
+from pythonjsonlogger.json import JsonFormatter
 
 from sitewell.errors import SitewellError
 from sitewell.fetch.guard.addresses import Guard
@@ -38,16 +40,16 @@ def opened_service(settings: Settings, arguments: Namespace) -> Iterator[Service
         yield stack.enter_context(closing(Service(settings, guard)))
 
 
-_STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
+class _JsonLines(JsonFormatter):
+    def __init__(self) -> None:
+        super().__init__(
+            ["created", "levelname", "message"],
+            rename_fields={"created": "at", "levelname": "level", "message": "event", "exc_info": "traceback"},
+            reserved_attrs=[*RESERVED_ATTRS, "color_message"],  # uvicorn's copy of the message, for terminals.
+        )
 
-
-class _JsonLines(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        line = {"at": timestamp(record.created), "level": record.levelname.lower(), "event": record.getMessage()}
-        line |= {name: value for name, value in vars(record).items() if name not in _STANDARD}
-        if record.exc_info:
-            line["traceback"] = self.formatException(record.exc_info)
-        return json.dumps(line, default=str)
+    def process_log_record(self, log_data: dict[str, Any]) -> dict[str, Any]:
+        return log_data | {"at": timestamp(log_data["at"]), "level": log_data["level"].lower()}
 
 
 def start_logging() -> None:
