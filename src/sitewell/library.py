@@ -12,7 +12,7 @@ from sitewell.crawling import runs
 from sitewell.crawling.temporary import temporary_crawl
 from sitewell.errors import PageError, SitewellError, UsageError
 from sitewell.extraction.settings import RawPage, Settings
-from sitewell.media import OLE_START, PDF_START, ZIP_START
+from sitewell.media import is_document_or_archive
 from sitewell.options import CrawlOptions, RunOptions
 from sitewell.page import Content, Page
 from sitewell.store.knowledge_base import KnowledgeBase
@@ -27,7 +27,7 @@ def extract(html: str | bytes, *, url: str | None = None, options: CrawlOptions 
 
     if not isinstance(html, str | bytes):
         raise UsageError(f"html must be str or bytes, not {type(html).__name__}")
-    if isinstance(html, bytes) and html.lstrip().startswith((PDF_START, ZIP_START, OLE_START)):
+    if isinstance(html, bytes) and is_document_or_archive(html):
         raise UsageError("this is a PDF, an Office file or an archive, not HTML; the extract command reads documents")
     address = addresses.page_address(addresses.parse_start_url(url)) if url else None
     reading = read(RawPage(html, url=address), Settings() if options is None else Settings.of(runs.checked(options)))

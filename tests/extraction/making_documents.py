@@ -1,7 +1,10 @@
 """The smallest PDF and Office files that hold what a test needs."""
 
 import io
+import struct
 import zipfile
+
+from sitewell.media import OLE_START
 
 _FONTS = {"plain": "Helvetica", "bold": "Helvetica-Bold", "code": "Courier"}
 _SCHEMAS = "http://schemas.openxmlformats.org"
@@ -124,3 +127,17 @@ def _package(parts: dict[str, str]) -> bytes:
         for name, xml in (common | parts).items():
             archive.writestr(name, xml)
     return file.getvalue()
+
+
+def ole(stream: str, embedded: str = "") -> bytes:
+    """A compound file with one empty stream. `embedded` names another, in a storage that is listed first."""
+    none, end = 0xFFFFFFFF, 0xFFFFFFFE
+
+    def entry(name: str, kind: int, right: int = none, child: int = none) -> bytes:
+        encoded = f"{name}\0".encode("utf-16-le")
+        return struct.pack("<64sHBBIII36xIQ", encoded, len(encoded), kind, 1, none, right, child, end, 0)
+
+    entries = [entry("Root Entry", 5, child=1), entry("Pool", 1, right=3, child=2), entry(embedded or "None", 2)]
+    header = struct.pack("<8s16x5H10x8I", OLE_START, 0x3E, 3, 0xFFFE, 9, 6, 1, 1, 0, 4096, end, 0, end, 0) + bytes(4)
+    sectors = struct.pack("<2I", 0xFFFFFFFD, end)
+    return header.ljust(512, b"\xff") + sectors.ljust(512, b"\xff") + b"".join([*entries, entry(stream, 2)])

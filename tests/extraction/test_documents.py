@@ -1,12 +1,12 @@
 import pytest
 from converting import URL
-from making_documents import PICTURE, docx, drawn, paragraph, pdf, pptx, row, xlsx
+from making_documents import PICTURE, docx, drawn, ole, paragraph, pdf, pptx, row, xlsx
 from pdf_oxide import PdfDocument
 
 from sitewell.errors import PageError
 from sitewell.extraction.reading import read
 from sitewell.extraction.settings import RawPage, Settings
-from sitewell.media import OLE_START, SNIFF_BYTES, kind_of
+from sitewell.media import OLE_START, SNIFF_BYTES, document_format, kind_of
 from sitewell.page import Heading
 
 TABLE = "| Plan | Price |\n| --- | --- |\n| Team | 10 |"
@@ -68,6 +68,23 @@ def test_a_pdf_that_opens_without_a_password_is_read():
     assert content_of(PdfDocument.from_bytes(HELLO).to_bytes_encrypted("", "owner")).markdown == "Hello"
 
 
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (HELLO, "pdf"),
+        (docx(paragraph("Text")), "docx"),
+        (pptx("word/document", "Text"), "pptx"),
+        (xlsx(""), "xlsx"),
+        (ole("WordDocument", embedded="Workbook"), "doc"),
+        (ole("Workbook", embedded="EncryptedPackage"), "xls"),
+        (ole("PowerPoint Document"), "ppt"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_has_its_own_format_and_not_that_of_what_it_embeds(body, expected):
+    assert document_format(body) == expected
+
+
 def test_docx():
     rows = (
         f"<w:tr><w:tc>{paragraph(a)}</w:tc><w:tc>{paragraph(b)}</w:tc></w:tr>"
@@ -103,7 +120,7 @@ def test_xlsx_with_two_header_rows_and_a_line_break():
         (lambda: PdfDocument.from_bytes(HELLO).to_bytes_encrypted("secret"), "the PDF is encrypted"),
         (lambda: pdf(PICTURE), "the PDF is scanned"),
         (lambda: HELLO[:60], "the PDF is broken"),
-        (lambda: OLE_START + "EncryptedPackage\0".encode("utf-16-le"), "the Office file is encrypted"),
+        (lambda: ole("EncryptedPackage"), "the Office file is encrypted"),
         (lambda: docx(paragraph("Text"))[:400], "the Office file is broken"),
         (lambda: OLE_START + bytes(600), "broken"),
         (lambda: docx(""), "holds no text"),

@@ -4,10 +4,8 @@ from collections.abc import Iterable
 
 from sitewell.folder import names
 from sitewell.folder.folder import Folder
+from sitewell.media import document_format
 from sitewell.store.records import Document
-
-# Member names stand uncompressed in a zip archive.
-_SUFFIXES = {b"word/document": ".docx", b"ppt/presentation": ".pptx", b"xl/workbook": ".xlsx"}
 
 
 def original_owner(document_id: str) -> str:
@@ -21,8 +19,7 @@ def save_originals(folder: Folder, documents: Iterable[Document]) -> dict[str, s
     for content_id, data in folder.base.contents.originals(by_content):
         document = by_content[content_id]
         owner = original_owner(document.id)
-        marks = _SUFFIXES.items() if data.startswith(b"PK") else ()
-        suffix = next((suffix for mark, suffix in marks if mark in data), ".pdf")
+        suffix = f".{document_format(data)}"
         folder.claim({owner: (names.asset_path("documents", document.url), suffix, document.key)})
         paths[document.id] = folder.files_of([owner])[owner].path
         folder.disk.write(paths[document.id], data)

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import mimetypes
 import os
 import re
 import sys
@@ -20,14 +19,11 @@ from sitewell.extraction.settings import RawPage, Settings
 from sitewell.folder.disk import explained
 from sitewell.folder.listings import content_entry
 from sitewell.library import ascrape
-from sitewell.media import SNIFF_BYTES, Kind, kind_of
+from sitewell.media import Kind, kind_of_file
 from sitewell.options import Tag, tagged
 from sitewell.page import Content
 
 _FOR_URLS_ONLY = "the browser reads only URLs; serve the file, as with python -m http.server, and give its URL"
-_OPENS_AS_HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<|\xff\xfe|\xfe\xff")
-_CLOSING_TAG = re.compile(rb"</\w+>")
-_MARKDOWN_LINE = re.compile(rb"(?m)^(#{1,6} |```)")
 _COLOUR = re.compile(rb"\x1b\[[\d;]*[mK]")
 
 
@@ -66,23 +62,11 @@ def _is_local(name: str) -> bool:
     return name == "-" or os.path.lexists(name) or name.startswith(("/", ".", "~")) or is_file_name(name)
 
 
-def _kind_of_file(name: str, body: bytes) -> Kind:
-    media_type = mimetypes.guess_type(name)[0]
-    kind = kind_of(media_type or "", name, body[:SNIFF_BYTES])
-    if media_type or kind is not Kind.OTHER:
-        return kind
-    if _OPENS_AS_HTML.match(body):
-        return Kind.HTML
-    if b"\0" in body[:SNIFF_BYTES]:
-        return Kind.OTHER
-    return Kind.HTML if _CLOSING_TAG.search(body) and not _MARKDOWN_LINE.search(body) else Kind.MARKDOWN
-
-
 async def _read_file(name: str, url: str | None, settings: Settings) -> Content:
     shown = "standard input" if name == "-" else name
     with explained(Path(shown), "read"), sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
         body = file.read(limits.DOCUMENT_BYTES + 1)
-    kind = _kind_of_file(name, body)
+    kind = kind_of_file(name, body)
     most = limits.DOCUMENT_BYTES if kind is Kind.DOCUMENT else limits.PAGE_BYTES
     pool = Pool()
     try:

@@ -10,20 +10,14 @@ from sitewell.extraction.html.links import Resolver, web_links
 from sitewell.extraction.html.metadata import as_date, tidy
 from sitewell.extraction.settings import RawPage, Settings
 from sitewell.extraction.webpages import read_fragment
-from sitewell.media import OLE_START, PDF_START, SNIFF_BYTES, ZIP_START
+from sitewell.media import document_format
 from sitewell.page import Content
 
 
 def read_document(source: RawPage, settings: Settings) -> Content:
     body = source.body if isinstance(source.body, bytes) else b""
-    if not body:
-        raise PageError("the document is empty")
-    if body.startswith((ZIP_START, OLE_START)):
-        document = convert_office(body)
-    elif PDF_START in body[:SNIFF_BYTES]:
-        document = convert_pdf(body)
-    else:
-        raise PageError("the document is broken: it does not begin as a PDF or Office file does")
+    format_ = document_format(body)
+    document = convert_pdf(body) if format_ == "pdf" else convert_office(body, format_)
     content = read_fragment(document.html, source.url, settings)
     if not content.markdown:
         raise PageError("the document holds no text")

@@ -1,17 +1,14 @@
-"""Looks into an Office file's archive before it is opened: for its format, and for what would not fit in memory."""
+"""Looks into an Office file's archive, before it is opened, for what would not fit in memory."""
 
 import io
 import re
 import zipfile
 import zlib
-from typing import Literal
 
 from sitewell import limits
 from sitewell.errors import PageError
+from sitewell.media import OfficeFormat
 
-Format = Literal["docx", "xlsx", "pptx", "doc", "xls", "ppt"]
-
-_FORMAT_OF_FOLDER: dict[str, Format] = {"word": "docx", "xl": "xlsx", "ppt": "pptx"}
 _MOST_PARTS = 20_000
 _MOST_UNPACKED_BYTES = 250 * limits.MB
 _MOST_XML_BYTES = {"docx": 40 * limits.MB, "pptx": 40 * limits.MB, "xlsx": 120 * limits.MB}
@@ -20,28 +17,17 @@ _ROWS_READ = 10_000  # Of each sheet, by office-oxide.
 _FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d+"[^<>/]*>')
 
 
-def checked_format(body: bytes) -> Format:
+def refuse_if_too_large(body: bytes, kind: OfficeFormat) -> None:
     try:
         with zipfile.ZipFile(io.BytesIO(body)) as archive:
-            kind = _format(archive.infolist())
             _check_size(archive.infolist(), kind)
             if kind == "xlsx" and sum(_cells(archive, name) for name in archive.namelist()) > _MOST_CELLS:
                 raise PageError(f"the XLSX file is too large: its sheets span more than {_MOST_CELLS:,} cells")
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError):
         raise PageError("the Office file is broken: its archive is damaged or cut short") from None
-    return kind
 
 
-def _format(parts: list[zipfile.ZipInfo]) -> Format:
-    if any(part.flag_bits & 1 for part in parts):
-        raise PageError("the Office file is encrypted: it needs a password")
-    for part in parts:
-        if kind := _FORMAT_OF_FOLDER.get(part.filename.partition("/")[0]):
-            return kind
-    raise PageError("the archive is not a Word, PowerPoint or Excel file")
-
-
-def _check_size(parts: list[zipfile.ZipInfo], kind: Format) -> None:
+def _check_size(parts: list[zipfile.ZipInfo], kind: OfficeFormat) -> None:
     """The declared sizes can be trusted, as reading stops at a part that outgrows its own."""
     if len(parts) > _MOST_PARTS or sum(part.file_size for part in parts) > _MOST_UNPACKED_BYTES:
         most = f"{_MOST_UNPACKED_BYTES // limits.MB} MB or {_MOST_PARTS:,} parts"

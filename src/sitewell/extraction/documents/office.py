@@ -10,20 +10,20 @@ import turbohtml
 from turbohtml import Document, Element, Text
 
 from sitewell.errors import PageError
-from sitewell.extraction.documents.archives import Format, checked_format
+from sitewell.extraction.documents.archives import refuse_if_too_large
 from sitewell.extraction.documents.converted import Converted, is_fixed_width
 from sitewell.extraction.html.parsing import refuse_if_too_intricate
-from sitewell.media import OLE_START
+from sitewell.media import OfficeFormat
 
 _TITLE_POINTS = 18
 _SPAN_TAG = re.compile("</?span[^>]*>")
 _TYPED_BREAK = re.compile("\n(?<!>\n)")
 _FONT_SIZE = re.compile(r"font-size:(\d{1,3})")
-_FORMAT_OF_STREAM: dict[str, Format] = {"PowerPoint Document": "ppt", "WordDocument": "doc", "Workbook": "xls"}
 
 
-def convert_office(body: bytes) -> Converted:
-    kind = _format_of_ole(body) if body.startswith(OLE_START) else checked_format(body)
+def convert_office(body: bytes, kind: OfficeFormat) -> Converted:
+    if kind in ("docx", "xlsx", "pptx"):
+        refuse_if_too_large(body, kind)
     try:
         with office_oxide.Document.from_bytes(body, kind) as file:
             html = _with_bare_cells(file.to_html()) if kind.startswith("xls") else file.to_html()
@@ -67,21 +67,6 @@ def _with_bare_cells(html: str) -> str:
 def _without_content(node: dict[str, Any]) -> dict[str, Any] | None:
     """Only the metadata and the names of sections are wanted from the model, which is many times the file's size."""
     return None if "type" in node else node
-
-
-def _format_of_ole(body: bytes) -> Format:
-    """Office wraps a file in this older container when it is given a password."""
-
-    def place_of(stream: str) -> int:
-        return body.find(f"{stream}\0".encode("utf-16-le"))
-
-    if place_of("EncryptedPackage") >= 0:
-        raise PageError("the Office file is encrypted: it needs a password")
-    # An embedded chart or document has such a stream too, but is listed after the file's own.
-    found = [(place, kind) for stream, kind in _FORMAT_OF_STREAM.items() if (place := place_of(stream)) >= 0]
-    if not found:
-        raise PageError("the file is broken, or is not a Word, PowerPoint or Excel file")
-    return min(found)[1]
 
 
 def _tidy_sheets(tree: Document, sheets: list[dict[str, Any]]) -> None:

@@ -4,19 +4,21 @@ Its own Markdown and HTML drop punctuation and move words, so only its positione
 """
 
 import logging
+import re
 from collections.abc import Iterator
+from contextlib import closing
 from typing import Any
 
 from pdf_oxide import PdfDocument
 
 from sitewell.errors import PageError
 from sitewell.extraction.documents.converted import Converted, is_fixed_width
-from sitewell.extraction.documents.pdf_info import document_information
 from sitewell.extraction.documents.pdf_layout import as_html
 from sitewell.extraction.documents.pdf_lines import Span
 from sitewell.extraction.documents.pdf_tables import Box, Part, parts_of_page
 
 _MOST_BULLETS = 200
+_DATE = re.compile(r"D:(\d{4})(\d\d)(\d\d).*", re.S)
 
 # It logs every quirk that it reads past, and Python would print those on the user's terminal.
 logging.getLogger("pdf_oxide").addHandler(logging.NullHandler())
@@ -40,17 +42,32 @@ def convert_pdf(body: bytes) -> Converted:
     except (OSError, RuntimeError, ValueError) as error:
         raise PageError(f"the PDF is broken: {error}") from None
 
-    information = {} if is_encrypted else document_information(body)
+    information = _information(body)
     return Converted(
         html=as_html(pages, bookmarks),
         title=xmp.get("dc_title") or information.get("Title"),
         description=xmp.get("dc_description") or information.get("Subject"),
         language=xmp.get("dc_language"),
         author=", ".join(xmp.get("dc_creator") or ()) or information.get("Author"),
-        published=xmp.get("xmp_create_date") or information.get("CreationDate"),
-        modified=xmp.get("xmp_modify_date") or information.get("ModDate"),
+        published=xmp.get("xmp_create_date") or _iso_day(information.get("CreationDate", "")),
+        modified=xmp.get("xmp_modify_date") or _iso_day(information.get("ModDate", "")),
         links=links,
     )
+
+
+def _information(body: bytes) -> dict[str, str]:
+    """The information dictionary. pdf-oxide reads only XMP, which browsers, TeX and LibreOffice do not write."""
+    import pypdfium2  # Here, so that Office files do not pay for it.
+
+    try:
+        with closing(pypdfium2.PdfDocument(body)) as file:
+            return dict(file.get_metadata_dict())
+    except (pypdfium2.PdfiumError, UnicodeError):  # The text was read, and is worth having without it.
+        return {}
+
+
+def _iso_day(date: str) -> str:
+    return _DATE.sub(r"\1-\2-\3", date)
 
 
 def _parts(file: PdfDocument, number: int) -> list[Part]:
