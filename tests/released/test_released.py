@@ -28,7 +28,7 @@ def columns(path):
 
 
 def test_the_public_surface_only_grows():
-    assert sorted(set(json.loads(RECORD.read_text())) - set(surface())) == []
+    assert sorted(set(json.loads(RECORD.read_text())) - surface()) == []
 
 
 @pytest.mark.parametrize("archive", sorted(HERE.glob("folder-*.zip")), ids=lambda path: path.stem)
