@@ -30,11 +30,23 @@ def wait_until(condition, seconds=30):
     return value
 
 
+def missing(reason):
+    """Skips the test, but in CI fails it."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def data_set(path):
+    """A file or folder of outside data, which is not in the repository."""
+    if not path.exists():
+        missing(f"there is no data set at {path}")
+    return path
+
+
 def program(name, *folders):
-    """Where a server or a browser is installed. Without it a test skips, but in CI it fails."""
+    """Where a server or a browser is installed."""
     found = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], "/usr/sbin", *map(str, folders)]))
     if found is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        missing(f"{name} is not installed")
     return found
 
 

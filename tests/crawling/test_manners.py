@@ -7,7 +7,7 @@ import time
 from itertools import pairwise
 
 import pytest
-from commands import ROOT
+from commands import ROOT, data_set
 from websites import Answer, html, redirect, tree
 
 from sitewell.crawling.policy.pacing import Pacer
@@ -41,14 +41,13 @@ def test_missing_robots_allow_everything_and_unreadable_ones_nothing(website, cr
     assert bool(site.paths) == (exit_status == 0)
 
 
-@pytest.mark.skipif(not CONFORMANCE.is_dir(), reason="the robots.txt conformance data is not beside the checkout")
 def test_robots_agree_with_the_conformance_suite_where_the_rfc_does():
     def text(block, name):
         quoted = re.search(rf'{name}:((?:\s*"(?:[^"\\]|\\.)*")+)', block)[1]
         return codecs.escape_decode("".join(re.findall(r'"((?:[^"\\]|\\.)*)"', quoted)).encode())[0]
 
     checked, wrong = 0, []
-    for path in sorted(CONFORMANCE.rglob("*.textproto")):
+    for path in sorted(data_set(CONFORMANCE).rglob("*.textproto")):
         for test in re.split(r"(?m)^(?= *robotstxt:)", path.read_text("utf-8"))[1:]:
             for expectation in re.split(r"(?m)^(?= *testurl:)", test)[1:]:
                 url, agent = text(expectation, "testurl").decode(), text(expectation, "useragent").decode()

@@ -4,8 +4,8 @@ from collections import defaultdict
 from itertools import islice
 from statistics import fmean
 
-import pytest
 import wcxb
+from commands import data_set
 
 import sitewell
 
@@ -14,10 +14,9 @@ EVERY = 8
 FLOORS = {"all": 0.888, "article": 0.947, "documentation": 0.94}
 
 
-@pytest.mark.skipif(not wcxb.DATA.exists(), reason=f"the WCXB pages are not at {wcxb.DATA}")
 def test_accuracy_has_not_dropped() -> None:
     scores: dict[str, list[float]] = defaultdict(list)
-    for page in islice(wcxb.pages(), 0, None, EVERY):
+    for page in islice(wcxb.pages(data_set(wcxb.DATA)), 0, None, EVERY):
         score = wcxb.f1(sitewell.extract(page.html, url=page.url or None).text, page.main_content)
         scores["all"].append(score)
         scores[page.type].append(score)

@@ -81,6 +81,7 @@ def test_knowledge_bases_neither_see_nor_sway_each_other(stock, database):
     before = stock.hits("the animal ant")
     other = Stock(database)
     other.put("/ant", "ant", "<p>A secret animal, ant ant.</p>")
+    assert before
     assert other.found("secret") == ["/ant"]
     assert (stock.hits("the animal ant"), stock.found("secret")) == (before, [])
 

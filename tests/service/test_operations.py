@@ -1,7 +1,9 @@
 import json
 import re
 import signal
+from pathlib import Path
 
+import psycopg
 import pytest
 from commands import sitewell, wait_until
 from servers import KEY, SECRET, Sitewell
@@ -60,6 +62,7 @@ def test_a_backup_of_a_busy_server_restores_on_either_database(own_server, postg
         {"knowledgeBase": "docs", "config": {"startDate": "2999-01-01"}, "payload": {"urls": [site.url]}},
     )
     held = [api.items(path) for path in (f"{base}/documents", f"{base}/changes", "/knowledge_base/crawl-schedules")]
+    assert [len(items) for items in held] == [5, 5, 1]
     page, slow.routes["/p9"] = slow.routes["/p9"], Answer(wait=60)
     running = api.background(slow.url, webhook={"url": receiver.url, "on_find": True})
     wait_until(lambda: "/p9" in slow.paths)
@@ -97,6 +100,20 @@ def test_a_missing_or_different_secret_is_refused_with_the_reason(stepped, datab
         assert re.fullmatch(f"sitewell: {reason}.*\n", refused.stderr)
 
 
+def dump_of(place):
+    """A SQLite file's bytes, or PostgreSQL's columns and rows. A row's `xmin` changes with any write to it."""
+    if isinstance(place, Path):
+        return place.read_bytes()
+    with psycopg.connect(place) as connection:
+        columns = connection.execute(
+            "SELECT table_schema || '.' || table_name, column_name, data_type FROM information_schema.columns"
+            " WHERE table_schema NOT IN ('pg_catalog', 'information_schema')"
+        ).fetchall()
+        rows = {table: set(connection.execute(f"SELECT xmin::text, t::text FROM {table} t")) for table, *_ in columns}
+    assert any(rows.values())
+    return set(columns), rows
+
+
 def test_a_store_is_migrated_once_and_a_newer_one_is_refused_untouched(database_url, tmp_path, monkeypatch):
     place, migrated = database_url or tmp_path / "sitewell.db", []
     Store(place).database.close()
@@ -105,10 +122,10 @@ def test_a_store_is_migrated_once_and_a_newer_one_is_refused_untouched(database_
         for _ in range(2):
             Store(place).database.close()
     assert len(migrated) == 1
-    before = database_url or place.read_bytes()
+    before = dump_of(place)
     with pytest.raises(SitewellError, match="newer Sitewell"):
         Store(place)
-    assert before == (database_url or place.read_bytes())
+    assert dump_of(place) == before
 
 
 def test_a_worker_that_was_taken_over_cannot_commit(stepped, website):

@@ -1,7 +1,5 @@
-import os
-
 import pytest
-from commands import ROOT
+from commands import ROOT, missing
 from playwright.sync_api import expect, sync_playwright
 
 from ui.driving import PATIENCE_MS, App, launch
@@ -26,7 +24,7 @@ def browser(chromium):
 @pytest.fixture(scope="package")
 def axe():
     if not AXE.exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("axe-core is not installed; run npm ci")
+        missing("axe-core is not installed; run npm ci")
     return AXE.read_text("utf-8")
 
 
