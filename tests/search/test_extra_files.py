@@ -7,7 +7,6 @@ import sys
 import pytest
 from websites import html
 
-FILES = {"chunks.jsonl", "llms.txt", "llms-full.txt"}
 FLAGS = ("--chunks", "--llms-txt")
 
 
@@ -64,12 +63,6 @@ def test_a_refresh_rewrites_them_only_when_the_site_has_changed(site, crawl, out
     assert "Zoo" not in output.text("llms.txt") + output.text("llms-full.txt")
 
 
-def test_those_no_longer_asked_for_are_removed(site, crawl, output):
-    crawl(site, *FLAGS)
-    crawl(site, "--chunks")
-    assert FILES & set(output.files()) == {"chunks.jsonl"}
-
-
 def test_a_file_of_the_users_is_neither_overwritten_nor_removed(site, crawl, output):
     output.root.mkdir()
     (output.root / "llms.txt").write_text("mine")
@@ -80,5 +73,5 @@ def test_a_file_of_the_users_is_neither_overwritten_nor_removed(site, crawl, out
 
 
 def test_a_crawl_does_not_import_search():
-    code = "import sys, sitewell.cli.crawl_command; print([name for name in sys.modules if '.search' in name])"
+    code = "import sys, sitewell.cli.folder_crawl; print([name for name in sys.modules if '.search' in name])"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"

@@ -56,9 +56,9 @@ def _crawl(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("output").add_argument
     add("--output", type=_path, default=Path(".tmp/crawled"), metavar="DIR", help="the folder (default .tmp/crawled)")
     add("--format", type=_word, choices=("md", "json", "both"), default="both", help="pages/, content.json or both")
-    add("--include-images", action="store_true", default=False, help="download images and link the copies")
-    add("--chunks", action="store_true", default=False, help="also write chunks.jsonl, for a vector store")
-    add("--llms-txt", action="store_true", default=False, help="also write llms.txt and llms-full.txt")
+    add("--include-images", action=argparse.BooleanOptionalAction, help="download images and link the copies")
+    add("--chunks", action=argparse.BooleanOptionalAction, help="also write chunks.jsonl, for a vector store")
+    add("--llms-txt", action=argparse.BooleanOptionalAction, help="also write llms.txt and llms-full.txt")
     _options(parser, "crawl")
 
 

@@ -19,8 +19,6 @@ _FILE_NAME = re.compile(r".*\.(x?html?|txt|md|markdown|rst|pdf|docx|pptx|xlsx|js
 
 def options_of(arguments: Namespace, start_urls: Sequence[str] = ()) -> RunOptions:
     given = {name: value for name, value in vars(arguments).items() if name in CrawlOptions.model_fields}
-    if getattr(arguments, "include_images", False):
-        given["image_links"] = True
     defaults = getattr(arguments, "option_defaults", {}) | (WHOLE_SITE if "all" in arguments else {})
     return runs.checked(RunOptions(**defaults | given), start_urls)
 

@@ -1,20 +1,34 @@
 """Writes files whole or not at all, and only inside one folder."""
 
-import filecmp
 import os
-from collections.abc import Iterator
+import stat
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from hashlib import sha256
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
 from sitewell.errors import SitewellError
 
-STATE = ".sitewell"
+STATE, EDITED = ".sitewell", "edited"
+LONG_DRAFT = f"{STATE}/long-draft"
+
+_BLOCK_BYTES = 1 << 20
+_NOT_A_FILE = "not a file"  # In place of a digest, for a symbolic link, a folder or a pipe.
+
+
+def digest_of(blocks: Iterable[bytes]) -> str:
+    """Line ends do not count, as a checkout can change them."""
+    digest = sha256()
+    for block in blocks:
+        digest.update(block.replace(b"\r\n", b"\n") if b"\r" in block else block)
+    return digest.hexdigest()[:32]
 
 
 class Disk:
-    """Paths are relative to the root, with forward slashes."""
+    """Paths are relative to the root, with forward slashes. `Folder` decides what may be replaced."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -24,18 +38,29 @@ class Disk:
     def is_taken(self, path: str) -> bool:
         return os.path.lexists(f"{self.root}/{path}")
 
-    def holds(self, path: str) -> bool:
-        """An empty file is what a power cut leaves, so it does not count."""
-        return bool(self._size(path))
+    def stamp(self, path: str) -> tuple[int, int] | None:
+        """Changes when the file does. None if it is missing, or empty as a power cut leaves it."""
+        status = self._status(path)
+        return (status.st_size, status.st_mtime_ns) if status else None
+
+    def digest(self, path: str) -> str | None:
+        """None where `stamp` is."""
+        status = self._status(path)
+        if status is None:
+            return None
+        if not stat.S_ISREG(status.st_mode):
+            return _NOT_A_FILE
+        target = f"{self.root}/{path}"
+        with explained(target, "read"), open(target, "rb") as file:  # noqa: PTH123 - see `write`.
+            return digest_of(_blocks(file))
 
     def read(self, path: str) -> bytes:
+        """Nothing, unless a plain file is there."""
+        status = self._status(path)
         with explained(self.root / path, "read"):
-            return (self.root / path).read_bytes()
+            return (self.root / path).read_bytes() if status and stat.S_ISREG(status.st_mode) else b""
 
     def write(self, path: str, data: bytes) -> None:
-        """`writing` for what is already in memory, which needs no draft to see that nothing has changed."""
-        if self._size(path) == len(data) and self.read(path) == data:
-            return
         target, draft = f"{self.root}/{path}", f"{self.root}/{STATE}/draft"
         with explained(target, "write"):
             self._ready_folder(path.rpartition("/")[0])
@@ -44,40 +69,52 @@ class Disk:
             os.replace(draft, target)  # noqa: PTH105
 
     @contextmanager
-    def writing(self, path: str) -> Iterator[BinaryIO]:
-        """A file that would come out the same is left untouched."""
-        target, draft = self.root / path, self.root / f"{STATE}/long-draft"
-        with explained(target, "write"):
-            self._ready_folder(path.rpartition("/")[0])
-            try:
-                with draft.open("wb") as file:
-                    yield file
-                filecmp.clear_cache()
-                if self.holds(path) and filecmp.cmp(draft, target, shallow=False):
-                    draft.unlink()
-                else:
-                    draft.replace(target)
-            except BaseException:
-                draft.unlink(missing_ok=True)
-                raise
+    def long_draft(self, path: str, pieces: Iterable[bytes]) -> Iterator[None]:
+        """Holds them in LONG_DRAFT, from where `move` can put them at `path`."""
+        draft = self.root / LONG_DRAFT
+        try:
+            with explained(self.root / path, "write"), draft.open("wb") as file:
+                file.writelines(pieces)
+            yield
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def move(self, path: str, new_path: str) -> None:
+        old, new = self.root / path, self.root / new_path
+        with explained(new, "write"):
+            self._check_inside(old.parent)
+            self._ready_folder(new_path.rpartition("/")[0])
+            if old.is_symlink():  # A relative link would lead elsewhere from its new place.
+                new.symlink_to(old.parent.resolve() / old.readlink())
+                old.unlink()
+            else:
+                old.replace(new)
+
+    def move_aside(self, path: str) -> str:
+        """Gives its new path, which was free."""
+        stem, dot, suffix = f"{EDITED}/{path}".rpartition(".")
+        names = (f"{stem}{f'-{number}' if number > 1 else ''}{dot}{suffix}" for number in count(1))
+        new_path = next(name for name in names if not self.is_taken(name))
+        self.move(path, new_path)
+        return new_path
 
     def remove(self, path: str) -> None:
-        if not self.is_taken(path):
-            return
+        """With the folders that this leaves empty."""
         target = self.root / path
         with explained(target, "remove"):
             self._check_inside(target.parent)
-            target.unlink()
+            target.unlink(missing_ok=True)
         self._ready_folder.cache_clear()
         with suppress(OSError):  # It stops at the first folder that still holds something.
             for folder in Path(path).parents[:-1]:
                 (self.root / folder).rmdir()
 
-    def _size(self, path: str) -> int | None:
+    def _status(self, path: str) -> os.stat_result | None:
         try:
-            return os.lstat(f"{self.root}/{path}").st_size
+            status = os.lstat(f"{self.root}/{path}")
         except OSError:
             return None
+        return status if status.st_size or not stat.S_ISREG(status.st_mode) else None
 
     def _make_folder(self, path: str) -> None:
         self._check_inside(self.root / path)
@@ -94,3 +131,8 @@ def explained(path: Path | str, action: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise SitewellError(f"cannot {action} {path}: {(error.strerror or str(error)).lower()}") from None
+
+
+def _blocks(file: BinaryIO) -> Iterator[bytes]:
+    while block := file.read(_BLOCK_BYTES):
+        yield block + file.readline() if block.endswith(b"\r") else block

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
+from operator import attrgetter
 from typing import Any
 
 from sitewell.folder import listings, names
-from sitewell.folder.folder import CONTENT, INDEX, METADATA, Folder, refuse_if_taken
-from sitewell.folder.index import index_lines
-from sitewell.folder.originals import original_owner, save_originals
-from sitewell.folder.pages import Linker, page_text
-from sitewell.page import Content
+from sitewell.folder.extras import extra_file
+from sitewell.folder.files import Draft
+from sitewell.folder.folder import CHUNKS, CONTENT, INDEX, LLMS, LLMS_FULL, METADATA, Folder
+from sitewell.folder.index import index_file, title_of
+from sitewell.folder.pages import Linker, page_text, page_version, with_files
+from sitewell.media import document_format
 from sitewell.store.database import parts
-from sitewell.store.records import Change, Crawl, Document, File
+from sitewell.store.records import Change, Crawl, Document
+from sitewell.version import VERSION
 
 _BATCH = 100
 _EVENT_BATCH = 500
@@ -20,37 +23,53 @@ _MOST_EARLY_PAGES = 50
 # The cursors: how far the change log is read, what the files hold, and the last crawl that they fully show.
 _NAMED, _WRITTEN, _FINISHED = "folder names", "folder contents", "folder crawl"
 
+# What the files show of a document. A change to any other field rewrites nothing.
+_SHOWN = attrgetter("id", "key", "url", "citation", "depth", "content_id", "version", "fetched_at", "gone_at")
+
+
+def is_exported(folder: Folder, crawl: Crawl) -> bool:
+    return bool(folder.base.events.cursor(_FINISHED) == crawl.id)
+
+
+def forget_signature(folder: Folder) -> None:
+    """The next export then looks at every file."""
+    folder.base.events.move_cursor(_WRITTEN, None)
+
+
+def original_owner(document_id: str) -> str:
+    return f"original {document_id}"
+
 
 class Export:
-    def __init__(self, folder: Folder, formats: str) -> None:
-        self._folder, self._base, self._disk = folder, folder.base, folder.disk
-        self._formats = formats
-        self._has_pages, self._has_content = formats != "json", formats != "md"
-        if self._has_content and not folder.files_of([CONTENT]):
-            refuse_if_taken(folder.disk, CONTENT)
+    """Made before the crawl, so that a file of the user's that is in the way is reported at once."""
 
-    def shows(self, crawl: Crawl) -> bool:
-        return bool(self._base.events.cursor(_FINISHED) == crawl.id)
+    def __init__(self, folder: Folder, formats: str) -> None:
+        self._folder, self._base, self._files = folder, folder.base, folder.files
+        self._has_pages, self._has_content = formats != "json", formats != "md"
+        if self._has_content:
+            self._files.refuse_foreign([CONTENT])
+        if self._has_pages:
+            self._give_up_taken_names()
 
     def write_some(self) -> None:
         """Lets a slow crawl's pages appear as they come. `write_all` completes their links."""
         if (changed := self._follow_changes()) and self._has_pages:
-            self._base.events.move_cursor(_WRITTEN, None)
+            forget_signature(self._folder)
             for _ in self._write_pages(self._base.documents.by("id", changed)):
                 pass
 
     def write_all(self, crawl: Crawl, *, is_final: bool = True) -> None:
         self._follow_changes()
-        events = self._base.events
-        if (written := events.cursor(_WRITTEN)) is None or written != self._signature():
-            events.move_cursor(_WRITTEN, None)
-            self._write_pages_and_content()
-            events.move_cursor(_WRITTEN, self._signature())
-        with self._disk.writing(INDEX) as file:
-            file.writelines(line.encode() for line in index_lines(self._folder, crawl, has_files=self._has_pages))
-        with self._disk.writing(METADATA) as file:
-            pages = (self._entry(document, path) for document, path in self._named(self._base.documents.all()))
-            listings.write_json(file, listings.metadata(crawl, self._base.frontier(crawl), pages))
+        events, files = self._base.events, self._files
+        written = events.cursor(_WRITTEN)
+        if written and written["signature"] == self._signature(crawl):
+            files.kept_edits.update(written["edits"])
+        else:
+            forget_signature(self._folder)
+            self._write_texts(crawl)
+            events.move_cursor(_WRITTEN, {"signature": self._signature(crawl), "edits": sorted(files.kept_edits)})
+        files.write_long(INDEX, index_file(self._folder, crawl, has_pages=self._has_pages))
+        files.write_long(METADATA, listings.metadata_file(self._folder, crawl, has_pages=self._has_pages))
         if is_final:
             events.move_cursor(_FINISHED, crawl.id)
             self._base.forget_before(crawl)
@@ -61,67 +80,86 @@ class Export:
         while changes := events.changes(events.cursor(_NAMED) or 0, _EVENT_BATCH):
             ids = [event.document_id or "" for event in changes]
             deleted = [event.document_id or "" for event in changes if event.change == Change.DELETED]
-            self._folder.release(self._base.files.by("owner", [*deleted, *map(original_owner, deleted)]))
-            documents = {document.id: document for document in self._base.documents.by("id", ids)}
-            main_site = self._base.sites()[0]
-            self._folder.claim(
-                {
-                    each.id: (names.page_path(each.url, main_site), ".md", each.key)
-                    for each in filter(None, map(documents.get, ids))
-                }
-            )
+            self._files.release(self._base.files.by("owner", [*deleted, *map(original_owner, deleted)]))
+            self._files.claim(self._names_for(ids))
             events.move_cursor(_NAMED, changes[-1].change_seq)
             latest = ids[-_MOST_EARLY_PAGES:]
         return latest
 
-    def _signature(self) -> str | None:
-        """Of all that the pages and content.json are made from. None if one of their files is missing."""
-        files, signature = self._base.files, sha256(self._formats.encode())
-        for rows in parts(self._base.documents.all(), _EVENT_BATCH):
-            signature.update(repr(rows).encode())
+    def _give_up_taken_names(self) -> None:
+        """A page has a name before it has a file, as under `--format json`, and the user may have used it since."""
+        unwritten = self._base.files.where(digest=None)
+        if taken := [file.owner for file in unwritten if self._folder.disk.is_taken(file.path)]:
+            self._files.rename(self._names_for(taken))
+
+    def _names_for(self, ids: list[str]) -> dict[str, tuple[str, str, str]]:
+        documents = {document.id: document for document in self._base.documents.by("id", ids)}
+        main_site = self._base.sites()[0] if documents else ""
+        in_order = filter(None, map(documents.get, ids))
+        return {each.id: (names.page_path(each.url, main_site), ".md", each.key) for each in in_order}
+
+    def _signature(self, crawl: Crawl) -> str:
+        """Of all that `_write_texts` reads, and of the state of its files on the disk."""
+        folder, stamp = self._folder, self._folder.disk.stamp
+        long_files = [(name, stamp(name)) for name in self._long_files()]
+        settings = (VERSION, self._has_pages, long_files, title_of(folder, crawl), crawl.start_urls)
+        signature = sha256(repr(settings).encode())
+        for documents in parts(self._base.documents.all(), _EVENT_BATCH):
+            signature.update(repr(list(map(_SHOWN, documents))).encode())
         for aliases in parts(self._base.aliases.all(), _EVENT_BATCH):
             signature.update(repr(aliases).encode())
-        for name in ("images", "documents", "pages") if self._has_pages else ("images", "documents"):
-            for file in files.under(name):
-                if name != "images" and not self._disk.holds(file.path):
-                    return None
-                signature.update(file.path.encode())
-        return signature.hexdigest() if self._disk.holds(CONTENT) or not self._has_content else None
+        for file in self._base.files.under("images"):
+            signature.update(file.path.encode())
+        for name in ("documents", "pages") if self._has_pages else ("documents",):
+            for file in self._base.files.under(name):
+                signature.update(f"{file.path} {stamp(file.path)}".encode())
+        return signature.hexdigest()
 
-    def _write_pages_and_content(self) -> None:
-        entries = (
-            self._entry(document, path) | {"original": original} | listings.content_entry(content)
-            for document, path, original, content in self._write_pages(self._base.documents.all())
-        )
+    def _long_files(self) -> list[str]:
+        return [CONTENT] * self._has_content + self._folder.options().extra_files
+
+    def _write_texts(self, crawl: Crawl) -> None:
+        files, wanted = self._files, self._long_files()
+        entries = self._write_pages(self._base.documents.all())
         if self._has_content:
-            self._base.files.put([File(CONTENT, CONTENT)])
-            with self._disk.writing(CONTENT) as file:
-                listings.write_json(file, {"format": listings.FORMAT, "pages": entries})
+            files.write_long(CONTENT, listings.content_file(entries))
         else:
             for _ in entries:
                 pass
-            self._folder.release(self._base.files.by("owner", [CONTENT]))
+        for name in self._folder.options().extra_files:
+            files.write_long(name, extra_file(name, self._folder, crawl))
+        unwanted = [name for name in (CONTENT, CHUNKS, LLMS, LLMS_FULL) if name not in wanted]
+        files.release(list(files.of(unwanted).values()))
 
-    def _write_pages(self, documents: Iterable[Document]) -> Iterator[tuple[Document, str, str | None, Content]]:
-        """Gives each page once it is written, with its path, its original's path and its content."""
+    def _write_pages(self, documents: Iterable[Document]) -> Iterator[dict[str, Any]]:
+        """Gives each page's entry for content.json, once the page is written."""
         linker = Linker(self._folder)
-        for batch in parts(self._named(documents), _BATCH):
+        for batch in parts(with_files(self._folder, documents), _BATCH):
             contents = self._base.contents.load(document.content_id for document, _ in batch)
-            originals = save_originals(self._folder, (document for document, _ in batch))
+            originals = self._write_originals([document for document, _ in batch])
+            pages = [(document, file, contents[document.content_id]) for document, file in batch]
             if self._has_pages:
-                linker.look_up((document, contents[document.content_id]) for document, _ in batch)
-            for document, path in batch:
-                content = contents[document.content_id]
-                if self._has_pages:
-                    self._disk.write(path, page_text(document, content, linker.relative(content, path)).encode())
-                else:
-                    self._disk.remove(path)
-                yield document, path, originals.get(document.id), content
+                linker.look_up((document, content) for document, _, content in pages)
+                drafts = []
+                for document, file, content in pages:
+                    text = page_text(document, content, linker.relative(content, file.path))
+                    drafts.append(Draft(file, text.encode(), page_version(document)))
+                self._files.write(drafts)
+            else:
+                self._files.remove([file for _, file in batch])
+            for document, file, content in pages:
+                path = file.path if self._has_pages else None
+                yield listings.full_entry(document, content, path, originals.get(document.id))
 
-    def _named(self, documents: Iterable[Document]) -> Iterator[tuple[Document, str]]:
-        for batch in parts(documents, _EVENT_BATCH):
-            files = self._folder.files_of(document.id for document in batch)
-            yield from ((document, files[document.id].path) for document in batch)
-
-    def _entry(self, document: Document, path: str) -> dict[str, Any]:
-        return listings.page_entry(document, path if self._has_pages else None)
+    def _write_originals(self, documents: list[Document]) -> dict[str, str]:
+        """The PDF and Office files that pages were read from. Gives the path of each, by document id."""
+        by_content = {document.content_id: document for document in documents}
+        paths = {}
+        for content_id, data in self._base.contents.originals(by_content):
+            document = by_content[content_id]
+            owner = original_owner(document.id)
+            name = (names.asset_path("documents", document.url), f".{document_format(data)}", document.key)
+            file = self._files.claim({owner: name})[owner]
+            self._files.write([Draft(file, data)])
+            paths[document.id] = file.path
+        return paths

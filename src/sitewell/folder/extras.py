@@ -1,55 +1,86 @@
-"""The files that a crawl writes only when asked: chunks.jsonl, llms.txt and llms-full.txt."""
+"""The files that a folder holds only when asked: chunks.jsonl, llms.txt and llms-full.txt."""
 
-from collections.abc import Iterator
-from hashlib import sha256
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
+from urllib.parse import unquote
 
-from sitewell.folder.folder import Folder, refuse_if_taken
-from sitewell.folder.index import index_lines
-from sitewell.store.records import Crawl, File
-from sitewell.version import VERSION
+from sitewell import urls
+from sitewell.folder.folder import CHUNKS, LLMS, Folder
+from sitewell.folder.index import title_of
+from sitewell.markdown_links import as_label, as_target
+from sitewell.page import Content
+from sitewell.store.database import parts
+from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.store.records import Crawl, Document
 
-CHUNKS, LLMS, LLMS_FULL = "chunks.jsonl", "llms.txt", "llms-full.txt"
+_BATCH = 50
+_LONGEST_NOTE = 300
+_ODD_LINE_END = re.compile("[\x85\u2028\u2029]")  # JSON allows them, but some readers split lines there.
 
 
-class Extras:
-    """Made before the crawl, so that a file of the user's that is in the way is reported at once."""
+def extra_file(name: str, folder: Folder, crawl: Crawl) -> Iterator[bytes]:
+    if name == CHUNKS:
+        return map(str.encode, _chunk_lines(folder.base))
+    write = _llms_links if name == LLMS else _llms_pages
+    return map(str.encode, write(folder.base, f"# {as_label(title_of(folder, crawl))}\n\n", crawl.start_urls[0]))
 
-    def __init__(self, folder: Folder, *, chunks: bool, llms_txt: bool) -> None:
-        self._folder = folder
-        self._wanted = [CHUNKS] * chunks + [LLMS, LLMS_FULL] * llms_txt
-        self._own_files()
 
-    def write(self, crawl: Crawl) -> None:
-        """Those of earlier runs that are not asked for now are removed, as they would go stale."""
-        folder, own = self._folder, self._own_files()
-        folder.release([file for name, file in own.items() if name not in self._wanted])
-        if not self._wanted:
-            return
-        heading = next(index_lines(folder, crawl, has_files=False))
-        signature = self._signature(heading, crawl)
-        for name in self._wanted:
-            if name not in own or own[name].digest != signature or not folder.disk.holds(name):
-                folder.base.files.put([File(name, name)])
-                with folder.disk.writing(name) as file:
-                    file.writelines(text.encode() for text in self._texts(name, heading, crawl))
-                folder.base.files.put([File(name, name, signature)])
+def _chunk_lines(base: KnowledgeBase) -> Iterator[str]:
+    from sitewell.search.chunking.chunks import chunk_entries  # Most crawls have no use for the chunker.
 
-    def _own_files(self) -> dict[str, File]:
-        own = self._folder.files_of([CHUNKS, LLMS, LLMS_FULL])
-        refuse_if_taken(self._folder.disk, *(name for name in self._wanted if name not in own))
-        return own
+    for document, content in _with_content(base, base.documents.all()):
+        for entry in chunk_entries(document, content):
+            line = json.dumps(entry, ensure_ascii=False)
+            yield (line if line.isascii() else _ODD_LINE_END.sub(lambda odd: f"\\u{ord(odd[0]):04x}", line)) + "\n"
 
-    def _signature(self, heading: str, crawl: Crawl) -> str:
-        """Of all that the files are made from."""
-        signature = sha256(repr((VERSION, heading, crawl.start_urls)).encode())
-        for document in self._folder.base.documents.all():
-            signature.update(repr(document).encode())
-        return signature.hexdigest()
 
-    def _texts(self, name: str, heading: str, crawl: Crawl) -> Iterator[str]:
-        from sitewell.folder import extra_texts  # Most crawls have no use for the chunker.
+def _llms_links(base: KnowledgeBase, heading: str, start_url: str) -> Iterator[str]:
+    """In the llms.txt format, with a section for each of the site's top folders."""
+    yield _opening(base, heading, start_url)
+    root = _shared_folder(base)
 
-        if name == CHUNKS:
-            return extra_texts.chunk_lines(self._folder.base)
-        write = extra_texts.llms_links if name == LLMS else extra_texts.llms_pages
-        return write(self._folder.base, heading, crawl.start_urls[0])
+    def folder_of(document: Document) -> str:
+        name, slash, _ = document.key.removeprefix(root).partition("?")[0].partition("/")
+        return name if slash else ""
+
+    in_order = chain((each for each in _live(base) if not folder_of(each)), filter(folder_of, _live(base)))
+    for folder, pages in groupby(_with_content(base, in_order), lambda page: folder_of(page[0])):
+        yield f"\n## {as_label(unquote(folder)) or 'Pages'}\n\n"
+        for document, content in pages:
+            note = f": {as_label(content.description[:_LONGEST_NOTE])}" if content.description else ""
+            yield f"- [{as_label(document.citation)}]({as_target(document.url)}){note}\n"
+
+
+def _llms_pages(base: KnowledgeBase, heading: str, start_url: str) -> Iterator[str]:
+    yield _opening(base, heading, start_url)
+    for document, content in _with_content(base, _live(base)):
+        title = f"# {as_label(document.citation)}"
+        yield f"\n---\n\n{title}\n\nSource: <{as_target(document.url)}>\n\n"
+        yield content.markdown.removeprefix(f"{title}\n\n") + "\n"
+
+
+def _opening(base: KnowledgeBase, heading: str, start_url: str) -> str:
+    start_pages = _with_content(base, base.documents.by("key", [urls.page_key(start_url)]))
+    summary = next((as_label(content.description) for _, content in start_pages if content.description), None)
+    return f"{heading}> {summary or f'The pages of <{as_target(urls.page_address(start_url))}>.'}\n"
+
+
+def _shared_folder(base: KnowledgeBase) -> str:
+    documents = _live(base)
+    shared = next((first.key.partition("?")[0].rpartition("/")[0] for first in documents), "")
+    for document in documents:
+        while shared and not document.key.startswith(f"{shared}/"):
+            shared = shared.rpartition("/")[0]
+    return f"{shared}/"
+
+
+def _live(base: KnowledgeBase) -> Iterator[Document]:
+    return (document for document in base.documents.all() if document.gone_at is None)
+
+
+def _with_content(base: KnowledgeBase, documents: Iterable[Document]) -> Iterator[tuple[Document, Content]]:
+    for batch in parts(documents, _BATCH):
+        contents = base.contents.load(document.content_id for document in batch)
+        yield from ((document, contents[document.content_id]) for document in batch)

@@ -1,56 +1,48 @@
-"""An output folder: its lock, its store, and which files in it are Sitewell's own."""
+"""An output folder: its lock, its store, and the options that it remembers."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
 from sitewell.errors import SitewellError, UsageError
-from sitewell.folder import names
 from sitewell.folder.disk import STATE, Disk, explained
+from sitewell.folder.files import OwnFiles, refuse_if_taken
 from sitewell.store.database import Database
-from sitewell.store.files import folded
 from sitewell.store.knowledge_base import KnowledgeBase
-from sitewell.store.records import File
 
 INDEX, CONTENT, METADATA = "index.md", "content.json", "metadata.json"
+CHUNKS, LLMS, LLMS_FULL = "chunks.jsonl", "llms.txt", "llms-full.txt"
 
 _DATABASE = f"{STATE}/sitewell.db"
+_OPTIONS = "folder options"  # A cursor, which a folder of the first release lacks.
+
+
+class FolderOptions(NamedTuple):
+    """The files that a folder holds only when asked. It goes on holding them until it is told not to."""
+
+    chunks: bool = False
+    llms_txt: bool = False
+    include_images: bool = False
+
+    @property
+    def extra_files(self) -> list[str]:
+        return [CHUNKS] * self.chunks + [LLMS, LLMS_FULL] * self.llms_txt
 
 
 class Folder:
     def __init__(self, disk: Disk, base: KnowledgeBase) -> None:
         self.disk = disk
         self.base = base
+        self.files = OwnFiles(disk, base)
 
-    def files_of(self, owners: Iterable[str]) -> dict[str, File]:
-        return {file.owner: file for file in self.base.files.by("owner", owners)}
+    def options(self) -> FolderOptions:
+        return FolderOptions(**self.base.events.cursor(_OPTIONS))
 
-    def claim(self, names_wanted: Mapping[str, tuple[str, str, str]]) -> None:
-        """Gives each owner that has no file a free name, near its name of (path, suffix, identity).
-
-        The claim is stored before the file is written, so a crash never leaves a file that looks foreign.
-        """
-        owned = self.files_of(names_wanted)
-        wanted = {owner: name for owner, name in names_wanted.items() if owner not in owned}
-        claimed: dict[str, File] = {}
-        while wanted:
-            paths = [folded(path + suffix) for path, suffix, _ in wanted.values()]
-            taken = {folded(file.path) for file in self.base.files.by("folded_path", paths)}
-            for (owner, (path, suffix, identity)), name in zip(list(wanted.items()), paths, strict=True):
-                if name in taken or name in claimed or self.disk.is_taken(path + suffix):
-                    wanted[owner] = (names.told_apart(path, identity), suffix, identity)
-                else:
-                    claimed[name] = File(owner, path + suffix)
-                    del wanted[owner]
-        with self.base.transaction():
-            self.base.files.put(claimed.values())
-
-    def release(self, files: list[File]) -> None:
-        for file in files:
-            self.disk.remove(file.path)
-        self.base.files.remove_by("owner", [file.owner for file in files])
+    def remember(self, options: FolderOptions) -> None:
+        self.base.events.move_cursor(_OPTIONS, options._asdict())
 
 
 @contextmanager
@@ -70,14 +62,12 @@ def opened(root: Path) -> Iterator[Folder]:
             raise SitewellError(f"another Sitewell process is using {root}; let it finish first") from None
     try:
         with Database(root / _DATABASE) as database:
-            yield Folder(disk, KnowledgeBase.sole(database))
+            folder = Folder(disk, KnowledgeBase.sole(database))
+            if folder.base.events.cursor(_OPTIONS) is None:
+                _set_up(folder)
+            yield folder
     finally:
         lock.release()
-
-
-def refuse_if_taken(disk: Disk, *paths: str) -> None:
-    if foreign := next(filter(disk.is_taken, paths), None):
-        raise UsageError(f"{disk.root} holds a {foreign} that Sitewell has no record of; choose another --output")
 
 
 def is_crawled(root: Path) -> bool:
@@ -90,3 +80,13 @@ def knowledge_base_in(root: Path) -> Iterator[KnowledgeBase]:
         raise UsageError(f"--input {root} is not a folder that sitewell crawl wrote: it has no .sitewell")
     with Database(root / _DATABASE) as database:
         yield KnowledgeBase.sole(database)
+
+
+def _set_up(folder: Folder) -> None:
+    last_crawl = folder.base.last_crawl()
+    if last_crawl is None:
+        folder.remember(FolderOptions())
+    else:
+        from sitewell.folder.upgrade import upgrade  # It imports this module.
+
+        upgrade(folder, last_crawl)

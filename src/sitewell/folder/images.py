@@ -3,7 +3,7 @@
 import asyncio
 import mimetypes
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from sitewell import limits, urls
 from sitewell.crawling.fetcher import Fetcher
@@ -12,6 +12,7 @@ from sitewell.crawling.policy.scope import Patterns
 from sitewell.errors import PageError
 from sitewell.fetch.reply import Validators
 from sitewell.folder import names
+from sitewell.folder.files import Draft
 from sitewell.folder.folder import Folder
 from sitewell.folder.pages import image_owner
 from sitewell.media import Kind
@@ -23,66 +24,70 @@ _SUFFIX = re.compile(r"\.(png|jpe?g|gif|webp|avif|svg|ico|bmp|tiff?)$", re.I)
 
 
 class Images:
-    """A file's `digest` names the last crawl that needed it, so an interrupted download goes on where it was."""
+    """Each image that a crawl has dealt with is in its frontier, so an interrupted download goes on where it was."""
 
     def __init__(self, folder: Folder, crawl: Crawl) -> None:
-        self._folder = folder
-        self._mark = f"crawl {crawl.id}"
+        self._folder, self._files = folder, folder.files
         self._frontier = folder.base.frontier(crawl)
 
     async def download(self, fetcher: Fetcher, robots: Robots) -> None:
         excluded = Patterns(fetcher.options.exclude)
 
-        async def fetch(url: str, page: str, file: File | None) -> None:
-            entry = Entry(image_owner(url), url, 0, 0, page, state=State.SKIPPED)
+        async def fetch(entry: Entry, file: File | None) -> None:
             try:
-                if excluded.match(url):
-                    self._frontier.put([entry._replace(reason=Reason.EXCLUDED)])
-                elif not await robots.allow(url):
-                    self._frontier.put([entry._replace(reason=Reason.ROBOTS)])
+                if excluded.match(entry.url):
+                    entry = entry._replace(state=State.SKIPPED, reason=Reason.EXCLUDED)
+                elif not await robots.allow(entry.url):
+                    entry = entry._replace(state=State.SKIPPED, reason=Reason.ROBOTS)
                 else:
-                    file = await self._fetch(url, file, fetcher)
+                    await self._fetch(entry.url, file, fetcher)
             except PageError as error:
-                self._frontier.put([entry._replace(state=State.FAILED, status=error.status, detail=f"image: {error}")])
-            if file:
-                self._folder.base.files.put([file._replace(digest=self._mark)])
+                entry = entry._replace(state=State.FAILED, status=error.status, detail=f"image: {error}")
+            self._frontier.put([entry])
 
         for shown in self._shown():
-            files = self._folder.files_of(map(image_owner, shown))
-            given_up = {entry.key for entry in self._frontier.by("key", map(image_owner, shown))}
-            due = [
-                (url, page, file)
-                for url, page in shown.items()
-                if ((file := files.get(image_owner(url))) is None or file.digest != self._mark)
-                and image_owner(url) not in given_up
-            ]
+            files, done = self._files.of(shown), self._done(shown)
+            due = [entry for owner, entry in shown.items() if owner not in done]
             for group in parts(due, fetcher.options.concurrency):
-                await asyncio.gather(*(fetch(*image) for image in group))
+                await asyncio.gather(*(fetch(entry, files.get(entry.key)) for entry in group))
 
     def copy_from(self, source: Folder) -> None:
         for shown in self._shown():
-            for owner, file in source.files_of(map(image_owner, shown)).items():
-                if source.disk.holds(file.path):
+            for owner, file in source.files.of(shown).items():
+                if data := source.disk.read(file.path):
                     path, dot, suffix = file.path.rpartition(".")
-                    copy = self._save(owner, path, dot + suffix, source.disk.read(file.path))
-                    self._folder.base.files.put([copy._replace(digest=self._mark)])
+                    self._save(owner, path, dot + suffix, data)
+                    self._frontier.put([shown[owner]])
 
     def remove_unused(self) -> None:
         for files in parts(self._folder.base.files.under("images"), _BATCH):
-            self._folder.release([file for file in files if file.digest != self._mark])
+            used = self._done(file.owner for file in files)
+            self._files.release([file for file in files if file.owner not in used])
 
-    def _shown(self) -> Iterator[dict[str, str]]:
-        """Images, each with a page that shows it."""
+    def remove_all(self) -> None:
+        for files in parts(self._folder.base.files.under("images"), _BATCH):
+            self._files.release(files)
+
+    def _done(self, owners: Iterable[str]) -> set[str]:
+        return {entry.key for entry in self._frontier.by("key", owners)}
+
+    def _shown(self) -> Iterator[dict[str, Entry]]:
+        """The images of a few pages at a time, by owner."""
         base = self._folder.base
         for documents in parts(base.documents.all(), _BATCH):
             contents = base.contents.load(each.content_id for each in documents)
-            yield {url: each.url for each in documents for url in contents[each.content_id].images if urls.is_web(url)}
+            yield {
+                image_owner(url): Entry(image_owner(url), url, depth=0, level=0, found_on=each.url, state=State.SAVED)
+                for each in documents
+                for url in contents[each.content_id].images
+                if urls.is_web(url)
+            }
 
-    async def _fetch(self, url: str, file: File | None, fetcher: Fetcher) -> File:
-        validators = Validators(file.etag, file.last_modified) if file and self._folder.disk.holds(file.path) else None
+    async def _fetch(self, url: str, file: File | None, fetcher: Fetcher) -> None:
+        validators = Validators(file.etag, file.last_modified) if file and self._folder.disk.stamp(file.path) else None
         reply = await fetcher.get_file(url, limits.IMAGE_BYTES, validators)
         if reply.status == 304 and file:
-            return file
+            return
         if not reply.body:
             raise reply.error()
         named = _SUFFIX.search(urls.split(url).path)
@@ -91,10 +96,9 @@ class Images:
         if suffix is None:
             raise PageError(f"the reply is {reply.media_type or 'of no type'}, not an image", reply.status)
         file = self._save(image_owner(url), names.asset_path("images", url), suffix, reply.body)
-        return file._replace(etag=reply.validators.etag, last_modified=reply.validators.last_modified)
+        self._folder.base.files.change(file, etag=reply.validators.etag, last_modified=reply.validators.last_modified)
 
     def _save(self, owner: str, path: str, suffix: str, data: bytes) -> File:
-        self._folder.claim({owner: (path, suffix, owner)})
-        file = self._folder.files_of([owner])[owner]
-        self._folder.disk.write(file.path, data)
+        file = self._files.claim({owner: (path, suffix, owner)})[owner]
+        self._files.write([Draft(file, data)])
         return file

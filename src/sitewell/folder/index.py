@@ -14,17 +14,21 @@ from sitewell.store.records import Crawl, Document
 _BATCH = 500
 
 
-def index_lines(folder: Folder, crawl: Crawl, *, has_files: bool) -> Iterator[str]:
-    """Without files, the entries lead to the live pages."""
+def index_file(folder: Folder, crawl: Crawl, *, has_pages: bool) -> Iterator[bytes]:
+    """Without page files, the entries lead to the live pages."""
+    return map(str.encode, _lines(folder, crawl, has_pages=has_pages))
+
+
+def _lines(folder: Folder, crawl: Crawl, *, has_pages: bool) -> Iterator[str]:
     documents = folder.base.documents
-    yield f"# {as_label(_title(folder, crawl))}\n\n"
+    yield f"# {as_label(title_of(folder, crawl))}\n\n"
     yield f"> Crawled from: {', '.join(f'<{as_target(url)}>' for url in crawl.start_urls)}\\\n"
     yield f"> Pages: {documents.count()}\\\n"
     yield f"> Date: {timestamp(documents.last_change_at() or crawl.started_at)}\n\n"
     yield "## Table of Contents\n\n"
 
     def entry(level: int, path: str, document: Document) -> str:
-        target = link_to(path) if has_files else as_target(document.url)
+        target = link_to(path) if has_pages else as_target(document.url)
         return f"{'  ' * level}- [{as_label(document.citation)}]({target}){' (gone)' if document.gone_at else ''}\n"
 
     if home := _page_at(folder, "pages/index.md"):
@@ -52,7 +56,7 @@ def index_lines(folder: Folder, crawl: Crawl, *, has_files: bool) -> Iterator[st
         previous = path
 
 
-def _title(folder: Folder, crawl: Crawl) -> str:
+def title_of(folder: Folder, crawl: Crawl) -> str:
     if subject := crawl.options.get("subject"):
         return str(subject) if subject.lower().endswith(("documentation", "docs")) else f"{subject} Documentation"
     if crawl.site_names:

@@ -1,15 +1,31 @@
-"""The entries of content.json and metadata.json, and JSON written one entry at a time."""
+"""content.json and metadata.json, made one entry at a time."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, BinaryIO
+from typing import Any
 
 from pydantic_core import to_json
 
+from sitewell.folder.folder import Folder
+from sitewell.folder.pages import with_files
 from sitewell.page import Content, timestamp
 from sitewell.store.frontier import Frontier
 from sitewell.store.records import Change, Crawl, Document, State
 
 FORMAT = 1
+
+
+def content_file(entries: Iterator[dict[str, Any]]) -> Iterator[bytes]:
+    return _json({"format": FORMAT, "pages": entries})
+
+
+def metadata_file(folder: Folder, crawl: Crawl, *, has_pages: bool) -> Iterator[bytes]:
+    pages = with_files(folder, folder.base.documents.all())
+    entries = (page_entry(document, file.path if has_pages else None) for document, file in pages)
+    return _json(_metadata(crawl, folder.base.frontier(crawl), entries))
+
+
+def full_entry(document: Document, content: Content, path: str | None, original: str | None) -> dict[str, Any]:
+    return page_entry(document, path) | {"original": original} | content_entry(content)
 
 
 def page_entry(document: Document, path: str | None) -> dict[str, Any]:
@@ -39,7 +55,7 @@ def content_entry(content: Content) -> dict[str, Any]:
     }
 
 
-def metadata(crawl: Crawl, frontier: Frontier, pages: Iterator[dict[str, Any]]) -> dict[str, Any]:
+def _metadata(crawl: Crawl, frontier: Frontier, pages: Iterator[dict[str, Any]]) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "start_urls": crawl.start_urls,
@@ -62,10 +78,10 @@ def metadata(crawl: Crawl, frontier: Frontier, pages: Iterator[dict[str, Any]]) 
     }
 
 
-def write_json(file: BinaryIO, fields: Mapping[str, Any]) -> None:
+def _json(fields: Mapping[str, Any]) -> Iterator[bytes]:
     """An iterator among the values becomes a list with one entry a line."""
-    file.writelines(_object(fields, b""))
-    file.write(b"\n")
+    yield from _object(fields, b"")
+    yield b"\n"
 
 
 def _urls_with(frontier: Frontier, change: Change) -> Iterator[str]:

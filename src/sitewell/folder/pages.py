@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from urllib.parse import quote
 
@@ -11,9 +11,11 @@ from sitewell import urls
 from sitewell.folder.folder import Folder
 from sitewell.markdown_links import as_target, rewrite_targets
 from sitewell.page import Content, timestamp
-from sitewell.store.records import Document
+from sitewell.store.database import parts
+from sitewell.store.records import Document, File
 
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
+_BATCH = 500
 _MOST_REMEMBERED = 50_000
 _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
@@ -36,6 +38,18 @@ def page_text(document: Document, content: Content, markdown: str) -> str:
     lines = "".join(f"{name}: {_quoted(value)}\n" for name, value in fields.items() if value)
     lines = _NOT_IN_YAML.sub(lambda odd: f"\\u{ord(odd[0]):04x}", lines)
     return f"---\n{lines}---\n\n{markdown}\n"
+
+
+def page_version(document: Document) -> str:
+    """Changes with the page on the site, and not with the other files that its links lead to."""
+    return f"{document.version} gone" if document.gone_at is not None else str(document.version)
+
+
+def with_files(folder: Folder, documents: Iterable[Document]) -> Iterator[tuple[Document, File]]:
+    """Those that have been given a name."""
+    for batch in parts(documents, _BATCH):
+        files = folder.files.of(document.id for document in batch)
+        yield from ((document, files[document.id]) for document in batch if document.id in files)
 
 
 def image_owner(url: str) -> str:
@@ -67,7 +81,7 @@ class Linker:
         ids = {each.key: each.id for each in base.documents.by("key", {*keys.values(), *aliases.values()})}
         owners = {url: ids.get(key) or ids.get(aliases.get(key, ""), "") for url, key in keys.items()}
         owners |= {url: image_owner(url) for url in images}
-        files = self._folder.files_of(set(owners.values()))
+        files = self._folder.files.of(set(owners.values()))
         self._paths |= {as_target(url): files[owner].path for url, owner in owners.items() if owner in files}
 
     def relative(self, content: Content, own_path: str) -> str:

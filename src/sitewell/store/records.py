@@ -18,6 +18,7 @@ class State(StrEnum):
     KEPT = "kept"
     FAILED = "failed"
     SKIPPED = "skipped"
+    SAVED = "saved"  # An image in a folder.
 
 
 class Change(StrEnum):
@@ -170,6 +171,6 @@ class File(NamedTuple):
 
     owner: str
     path: str
-    digest: str | None = None  # None until it is written.
-    etag: str | None = None
+    digest: str | None = None  # Of what was written, or None. While it is being replaced, the old and the new.
+    etag: str | None = None  # The version of what it was made from: the site's for an image, Sitewell's for a page.
     last_modified: str | None = None

@@ -15,9 +15,9 @@ def run(arguments: Namespace) -> int:
             # The workers start on the other cores while this one imports. A refresh may need none of them.
             if not os.path.lexists(arguments.output / STATE):
                 runner.run(pool.warm_up())
-            from sitewell.cli.harvesting import harvest_site
+            from sitewell.cli.folder_crawl import crawl_into_folder
 
-            harvest_site(arguments, runner, pool)
+            crawl_into_folder(arguments, runner, pool)
         finally:
             runner.run(pool.close())
     return 0

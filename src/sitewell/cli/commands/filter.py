@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from sitewell.cli.edits import edits_reported
 from sitewell.cli.terminal import say
 from sitewell.cli.translation import options_of
 from sitewell.crawling.relevance import THRESHOLD
@@ -21,7 +22,7 @@ def run(arguments: Namespace) -> int:
         if (best := best_relevance(source, subject, threshold)) < threshold:
             advice = f"the best scores {best:g}, under the --threshold of {threshold:g}" if best else "try other words"
             raise SitewellError(f"none of {total:,} pages is about {subject!r}, so nothing was written; {advice}")
-        with opened(arguments.output) as target:
+        with opened(arguments.output) as target, edits_reported(target):
             kept = write_subset(source, target, subject, threshold).kept
     say(f"Kept {kept:,} of {total:,} pages in {arguments.output}.")
     return 0

@@ -11,8 +11,8 @@ from sitewell.crawling.crawler import Crawler
 from sitewell.crawling.session import lone_session
 from sitewell.errors import UsageError
 from sitewell.extraction.pool import Pool
-from sitewell.folder.export import Export
-from sitewell.folder.folder import Folder
+from sitewell.folder.export import Export, is_exported
+from sitewell.folder.folder import Folder, FolderOptions
 from sitewell.folder.images import Images
 from sitewell.options import RunOptions
 from sitewell.store.records import Status
@@ -20,21 +20,25 @@ from sitewell.store.records import Status
 _EARLY_WRITE_SECONDS = 1
 
 
-class Harvest:
-    def __init__(self, folder: Folder, start_urls: Sequence[str], options: RunOptions, formats: str) -> None:
+class FolderCrawl:
+    def __init__(
+        self, folder: Folder, start_urls: Sequence[str], options: RunOptions, formats: str, wanted: FolderOptions
+    ) -> None:
         _check_site(folder, start_urls)
+        folder.files.refuse_foreign(wanted.extra_files)
+        if wanted.include_images:
+            options = options.model_copy(update={"image_links": True})
         self._folder, self._options = folder, options
         self._export = Export(folder, formats)
+        folder.remember(wanted)
         last = folder.base.last_crawl()
         # A crawl is unfinished until its files are written.
-        unfinished = (
-            last if last and runs.is_same_job(last, start_urls, options) and not self._export.shows(last) else None
-        )
-        self.is_resumed = unfinished is not None
-        self.crawl = unfinished or runs.begin(folder.base, start_urls, options)
+        is_unfinished = last and runs.is_same_job(last, start_urls, options) and not is_exported(folder, last)
+        self.is_resumed = bool(is_unfinished)
+        self.crawl = last if last and is_unfinished else runs.begin(folder.base, start_urls, options)
 
-    async def run(self, pool: Pool, on_progress: Callable[[], None], *, with_images: bool = False) -> None:
-        images = Images(self._folder, self.crawl)
+    async def run(self, pool: Pool, on_progress: Callable[[], None]) -> None:
+        images, with_images = Images(self._folder, self.crawl), self._folder.options().include_images
         try:
             async with lone_session(self._options, pool) as session:
                 if self.crawl.status == Status.RUNNING:
@@ -44,7 +48,9 @@ class Harvest:
         except asyncio.CancelledError:
             self._export.write_all(self.crawl, is_final=False)
             raise
-        if self.crawl.roots:
+        if not with_images:
+            images.remove_all()
+        elif self.crawl.roots:
             images.remove_unused()
         self._export.write_all(self.crawl)
 
