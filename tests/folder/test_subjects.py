@@ -62,6 +62,7 @@ def test_a_filter_that_keeps_nothing_changes_nothing(site, crawl, command, outpu
     assert not part.root.exists()
     command(*arguments, "--subject", "queue")
     before = part.stamps()
+    assert "pages/limits.md" in before
     assert "the best scores 0." in command(*arguments, "--subject", "sentence", "--threshold", "0.9").err
     assert part.stamps() == before
 
@@ -89,3 +90,21 @@ def test_relevance(subject, title, is_about):
     relevance = Subject(subject).relevance(sitewell.extract(html(title)), "http://example.test/page")
     assert 0 <= relevance <= 1
     assert (relevance >= THRESHOLD) is is_about
+
+
+@pytest.mark.parametrize(
+    ("subject", "title", "is_kept"),
+    [
+        ("policy", "Policies", True),
+        ("logging", "Logs", True),
+        ("configure", "Configuration", True),
+        ("python", "Python3", True),
+        ("数据库", "安装数据库服务器", True),
+        ("general", "Generators", False),
+        ("log", "Logic", False),
+        ("c", "C++", False),
+    ],
+)
+def test_a_subject_is_found_in_its_other_forms_and_not_in_other_words(subject, title, is_kept):
+    relevance = Subject(subject).relevance(sitewell.extract(html(title)), "https://example.test/a")
+    assert (relevance >= THRESHOLD) == is_kept

@@ -8,13 +8,13 @@ from urllib.parse import unquote
 
 from sitewell import urls
 from sitewell.page import Content
+from sitewell.stemming import stem
 
 THRESHOLD = 0.3
 
 _WORD = re.compile(r"[^\W_]+(?:\+\+|#)?")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff]")
-_ENDING = re.compile(r"(?:(?<=\w{4})ing|(?<=\w{3})(?:ies|y|es|e)|(?<=\w{3})(?<!s)s)$")
 _VERSION = re.compile(r"v?\d+x?")
 _FILLER = frozenset(
     "a an and by for from how in of on or the to with welcome home index html htm php www com org net io dev en"  # noqa: SIM905
@@ -42,35 +42,35 @@ def names_of_site(url: str, start_page: Content) -> list[str]:
 class Subject:
     def __init__(self, subject: str, site_names: Iterable[str] = ()) -> None:
         words = list(dict.fromkeys(_words(subject)))
-        self._terms = {word: _pattern(word) for word in _telling(words) or words}
+        self._terms = {word: _Term(word) for word in _telling(words) or words}
         self._site_names = list(site_names)
 
     def relevance(self, content: Content, url: str) -> float:
         # A word that names the site is true of every page, so the other words decide.
         site = self._terms_naming_site(content, url)
-        patterns = [pattern for term, pattern in self._terms.items() if term not in site]
-        if not patterns:
+        terms = [term for word, term in self._terms.items() if word not in site]
+        if not terms:
             return 1.0
         parts = urls.split(url)
         title, trail, text = _plain(content.title), _plain(" / ".join(content.breadcrumbs)), _plain(content.text)
-        if any(term.search(text) for term in patterns) and _is_index(content):
+        if any(term.is_in(text) for term in terms) and _is_index(content):
             text = ""  # Its words are about the pages that it points at.
         path = _plain(unquote(f"{parts.path} {parts.query} {parts.fragment}"))
         headings = [_plain(heading.text) for heading in content.outline]
         length = (len(text) + _PADDING_CHARACTERS) / _CHARACTERS_A_WORD
 
-        def score(term: re.Pattern[str]) -> float:
-            heading_share = sum(bool(term.search(heading)) for heading in headings) / (len(headings) or 1)
+        def score(term: _Term) -> float:
+            heading_share = sum(term.is_in(heading) for heading in headings) / (len(headings) or 1)
             evidence = (
-                _IN_TITLE * bool(term.search(title)),
-                _IN_PATH * bool(term.search(path)),
-                _IN_BREADCRUMBS * bool(term.search(trail)),
+                _IN_TITLE * term.is_in(title),
+                _IN_PATH * term.is_in(path),
+                _IN_BREADCRUMBS * term.is_in(trail),
                 _IN_HEADINGS * min(heading_share / _TELLING_HEADING_SHARE, 1),
-                _IN_TEXT * min(len(term.findall(text)) / length / _TELLING_DENSITY, 1),
+                _IN_TEXT * min(term.count(text) / length / _TELLING_DENSITY, 1),
             )
             return 1 - prod(1 - each for each in evidence)
 
-        scores = list(map(score, patterns))
+        scores = list(map(score, terms))
         mean = sum(scores) / len(scores)
         # A page strong on one word and silent on the rest is about something else.
         return round(mean * mean / max(scores), 3) if mean else 0.0
@@ -80,7 +80,7 @@ class Subject:
         found: set[str] = set()
         for name in (*self._site_names, content.site_name or "", *labels):
             words = _telling(_words(name))
-            named = {term for term, pattern in self._terms.items() if any(map(pattern.search, words))}
+            named = {word for word, term in self._terms.items() if any(map(term.is_in, words))}
             if 2 * len(named) >= len(words):
                 found |= named
         return found
@@ -102,9 +102,21 @@ def _telling(words: list[str]) -> list[str]:
     return [word for word in words if word not in _FILLER and not _VERSION.fullmatch(word)]
 
 
-def _pattern(word: str) -> re.Pattern[str]:
-    if _UNSPACED_SCRIPT.search(word):
-        return re.compile(re.escape(word))
-    stem = re.escape(_ENDING.sub("", word))
-    # The stem comes first, and looks back for its own start, because the engine finds a literal quickly.
-    return re.compile(rf"{stem}(?<![^\W_]{stem})(?:ing|ies|e[sd]?|[sy])?\d*(?![^\W_]|\+\+|#)")
+class _Term:
+    """A word of the subject, in any of its inflections and with any number after it."""
+
+    def __init__(self, word: str) -> None:
+        self._stem = stem(word)
+        if _UNSPACED_SCRIPT.search(word):
+            self._candidates = re.compile(f"({re.escape(word)})")
+            return
+        # A stem's last letter may be in no form of the word: that of `policy` is `polici`.
+        start = re.escape(self._stem[:-1] if self._stem.isalpha() and len(self._stem) > 2 else self._stem)
+        # The start comes first, and looks back for a boundary, because the engine finds a literal quickly.
+        self._candidates = re.compile(rf"({start}(?<![^\W_]{start})[^\W\d_]*)\d*(?![^\W_]|\+\+|#)")
+
+    def count(self, text: str) -> int:
+        return sum(stem(word) == self._stem for word in self._candidates.findall(text))
+
+    def is_in(self, text: str) -> bool:
+        return any(stem(word[1]) == self._stem for word in self._candidates.finditer(text))

@@ -22,9 +22,9 @@ _PAIR_IN_TEXT, _PAIR_IN_NAME = 0.4, 0.5
 # In shares of the whole query's value.
 _IS_TITLE, _IS_NAME, _ENDS_NAME = 0.5, 1.2, 0.4
 _IS_MEMBER, _IS_OWNERS_MEMBER, _IS_TITLES_MEMBER = 1.5, 2.1, 2.5  # For List.add: any add, one under List, one of List.
-_AS_TYPED, _SET_OFF = 0.3, 0.8
+_AS_TYPED, _SET_OFF = 0.4, 0.8
 
-_OF_OTHER_INFLECTION = 0.7
+_OF_OTHER_INFLECTION = 0.6
 _COVERAGE_EFFECT = 0.5
 _LOST_TO_LINKS = 0.7
 

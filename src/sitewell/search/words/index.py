@@ -9,7 +9,7 @@ from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.search.index import SearchIndex
 from sitewell.store.search.records import Progress, Version
 
-FORMAT = 3  # Raise it when chunks or terms change: an index of another format is built again.
+FORMAT = 4  # Raise it when chunks or terms change: an index of another format is built again.
 
 _STEP_DOCUMENTS = 200
 _STEP_CHUNKS = 500  # A transaction ends with the document that passes this many.

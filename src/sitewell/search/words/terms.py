@@ -8,6 +8,8 @@ import unicodedata
 from functools import lru_cache
 from itertools import pairwise, zip_longest
 
+from sitewell.stemming import stem
+
 UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 )
@@ -22,11 +24,6 @@ _PART_BOUNDARY = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{
 _ACCENT_OR_INVISIBLE = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u00ad\u200b-\u200d\u2060]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _LONGEST_TERM = 80
-
-_PLURAL = re.compile(r"(?<=..[^su])s$|(?<=^.[^aeiosu][^su])s$")
-_TENSE = re.compile(r"(.*[aeiouy].*?)(?:ing|(?<!e)ed)")
-_DOUBLED = re.compile(r"(?<=..)([bdgmnprt])\1$")
-_ACTION = re.compile(r"(?<=....[st])ion$")
 
 
 def terms_of(text: str) -> str:
@@ -80,16 +77,3 @@ def _expanded(token: str) -> str:
 
 def _folded(word: str) -> str:
     return word.casefold().translate(_STROKED)[:_LONGEST_TERM]
-
-
-def stem(word: str) -> str:
-    """Takes the inflections off an English word. It is light on purpose: `general` must not find `generator`."""
-    if len(word) < 4 or not (word.isascii() and word.isalpha()):
-        return word
-    word = _PLURAL.sub("", word)
-    if tense := _TENSE.fullmatch(word):
-        word = _DOUBLED.sub(r"\1", tense[1]) if len(tense[1]) > 2 else f"{tense[1]}e"
-    word = _ACTION.sub("", word)
-    if len(word) > 3:
-        word = word.removesuffix("e")
-    return f"{word[:-1]}i" if len(word) > 2 and word.endswith("y") else word
