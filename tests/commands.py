@@ -15,6 +15,8 @@ import pytest
 SITEWELL = [sys.executable, "-m", "sitewell"]
 WHOLE = ["--depth", "none", "--max-pages", "none", "--delay", "0"]
 ROOT = Path(__file__).parent.parent
+# Empty lets Sitewell find a browser by itself.
+WHOLE_CHROMIUM = os.environ.get("SITEWELL_BROWSER", "")
 
 
 def sitewell(*arguments, **options):

@@ -1,17 +1,34 @@
+import asyncio
+import gc
 import os
+import shutil
 import signal
 from typing import NamedTuple
 
 import pytest
-from commands import Output, program
+from anyio.from_thread import start_blocking_portal
+from commands import WHOLE_CHROMIUM, Output, program
 from websites import Website
 
 from sitewell.cli import main
+from sitewell.extraction.pool import Pool
 
 pytest_plugins = ["server_fixtures"]
 
 # A shell's background job ignores Ctrl-C, and the processes that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# The collector would go through all that the imports made, again and again.
+gc.set_threshold(50_000)
+
+# A context costs Chromium's headless shell a tenth of what it costs the whole browser.
+HEADLESS_SHELL = "chromium-headless-shell"
+
+# These take longest, so they start first and no worker is left with one at the end.
+FIRST = ("tests/faults/", "tests/service/test_operations.py", "tests/fetch/test_browser.py", "tests/api/", "tests/ui/")
+
+# A test that takes one of these starts a server or a browser, and is marked as slow.
+SLOW_FIXTURES = {"server", "own_server", "stepped", "guarded", "postgres", "minio", "chromium", "whole_chromium"}
 
 
 class Ended(NamedTuple):
@@ -25,6 +42,21 @@ def plain_environment(monkeypatch):
     for name in list(os.environ):
         if name.lower().endswith("_proxy") or (name.startswith("SITEWELL_") and name != "SITEWELL_BROWSER"):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def session_pool():
+    with start_blocking_portal() as portal:
+        pool = Pool()
+        yield lambda *job, read=Pool.read: portal.start_task_soon(read, pool, *job)
+        portal.call(pool.close)
+
+
+@pytest.fixture(autouse=True)
+def shared_workers(session_pool, monkeypatch):
+    """Crawls in this process share their extraction workers. Starting them was most of a small crawl."""
+    monkeypatch.setattr(Pool, "read", lambda _, *job: asyncio.wrap_future(session_pool(*job)))
+    monkeypatch.setattr(Pool, "warm_up", lambda _: asyncio.sleep(0))
 
 
 @pytest.fixture
@@ -70,9 +102,35 @@ def crawl(command, output):
     return run
 
 
+@pytest.fixture(scope="session", autouse=True)
+def light_browser():
+    """Here and not on import, or the workers would inherit it and take it for the user's choice."""
+    if not WHOLE_CHROMIUM and shutil.which(HEADLESS_SHELL):
+        os.environ["SITEWELL_BROWSER"] = HEADLESS_SHELL
+
+
 @pytest.fixture(scope="session")
 def chromium():
-    return program(os.environ.get("SITEWELL_BROWSER", "chromium"))
+    return program(os.environ.get("SITEWELL_BROWSER") or "chromium")
+
+
+@pytest.fixture
+def whole_chromium(monkeypatch):
+    """The browser that Sitewell finds by itself, for tests of what it may send and load."""
+    program(WHOLE_CHROMIUM or "chromium")
+    monkeypatch.setenv("SITEWELL_BROWSER", WHOLE_CHROMIUM)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    def turn(item):
+        return next((place for place, start in enumerate(FIRST) if item.nodeid.startswith(start)), len(FIRST))
+
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames) or "postgresql" in item.name.partition("[")[2]:
+            item.add_marker("slow")
+    items.sort(key=turn)
+    gc.freeze()
 
 
 def pytest_addoption(parser):

@@ -29,9 +29,9 @@ def database_url(request):
     return _new_database(request)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def running_servers(tmp_path_factory):
-    """Starting one takes seconds, so tests share them."""
+    """The tests of a file share them. They are kept no longer, as an idle one takes up to a tenth of a core."""
     running = {}
 
     def server_on(request):
@@ -42,6 +42,7 @@ def running_servers(tmp_path_factory):
     yield server_on
     for each in running.values():
         each.stop()
+    for each in running.values():
         assert "traceback" not in each.log, each.log[each.log.index("traceback") :][:4000]
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 import psycopg
 import requests
 from commands import SITEWELL, path_of, program, wait_until
+from forking import Forked
 
 KEY = "test-key-of-the-first-tenant"
 SECRET = "a-secret-that-only-tests-use"
@@ -38,12 +39,14 @@ class Process:
         self.process = None
 
     def start(self, *, wait=True):
-        with self._log.open("ab") as log:
-            self._log_start = log.tell()
-            self.process = subprocess.Popen(
-                self._command, stdout=log, stderr=log, stdin=subprocess.DEVNULL, **self._options
-            )
+        self._log.touch()
+        self._log_start = self._log.stat().st_size
+        self.process = self._spawn()
         return self.wait() if wait else self
+
+    def _spawn(self):
+        with self._log.open("ab") as log:
+            return subprocess.Popen(self._command, stdout=log, stderr=log, stdin=subprocess.DEVNULL, **self._options)
 
     def wait(self):
         wait_until(lambda: self.process.poll() is not None or self._is_ready(), 120)
@@ -64,9 +67,13 @@ class Process:
 
 
 class Sitewell(Process):
-    """`sitewell serve`, or `sitewell worker`. `variables` are settings without their prefix; None unsets one."""
+    """`sitewell serve`, or `sitewell worker`. `variables` are settings without their prefix; None unsets one.
 
-    def __init__(self, folder, database_url=None, *, role="serve", flags=LOOPBACK, cwd=None, **variables):
+    It is forked, unless `cold` asks for a new interpreter, whose imports and exit are those that users get.
+    """
+
+    def __init__(self, folder, database_url=None, *, role="serve", flags=LOOPBACK, cwd=None, cold=False, **variables):
+        self._is_cold = cold
         self.data, self.port, self.database_url = Path(folder, "data"), free_port(), database_url
         self.url = f"http://127.0.0.1:{self.port}"
         Path(folder).mkdir(parents=True, exist_ok=True)
@@ -83,6 +90,9 @@ class Sitewell(Process):
         command = [*SITEWELL, role, *flags, *(("--port", self.port) if role == "serve" else ())]
         log = Path(folder, f"{role}-{self.port}.log")
         super().__init__(command, log, lambda: self.has_said("Sitewell is at"), env=self.environment, cwd=cwd)
+
+    def _spawn(self):
+        return super()._spawn() if self._is_cold else Forked(self._command[len(SITEWELL) :], self._log, **self._options)
 
     def api(self, key=KEY):
         return Api(self.url, key)
@@ -177,7 +187,13 @@ class Postgres(Process):
         data = self.folder / "data"
         setup = [initdb, "-D", data, "-U", "sitewell", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync"]
         subprocess.run(setup, check=True, capture_output=True, **options)
-        settings = ("fsync=off", "listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=300")
+        settings = (
+            "fsync=off",
+            "listen_addresses=127.0.0.1",
+            "unix_socket_directories=",
+            "max_connections=300",
+            "autovacuum=off",
+        )
         command = [postgres, "-D", data, "-p", self.port, *(word for each in settings for word in ("-c", each))]
         super().__init__(command, self.folder / "log", lambda: self.has_said("ready to accept connections"), **options)
 

@@ -104,7 +104,7 @@ def test_library_examples(follow):
     assert printed.splitlines()[-3:] == ["Webhooks", "Install", "/no-such-page: HTTP 404 Not Found"]
 
 
-@pytest.mark.usefixtures("chromium")
+@pytest.mark.usefixtures("whole_chromium")
 def test_browser_examples(follow):
     assert "Older, for reader." in follow("browser.md")
     assert "rendered: true" in Path("app/pages/app.md").read_text("utf-8")

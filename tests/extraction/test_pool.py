@@ -12,6 +12,11 @@ from sitewell.extraction.pool import Pool
 from sitewell.extraction.settings import RawPage, Settings
 
 
+@pytest.fixture
+def shared_workers():
+    """These tests start their own."""
+
+
 class Mishap:
     """Makes the call in the worker that receives it."""
 

@@ -1,7 +1,7 @@
 """Only the table names other addresses, and nothing connects to them. 127.0.0.2 stands for a forbidden network."""
 
 import pytest
-from commands import wait_until
+from commands import WHOLE_CHROMIUM, wait_until
 from servers import Sitewell
 from websites import Answer, html, redirect
 
@@ -35,7 +35,9 @@ def test_what_is_plainly_refused():
 @pytest.fixture(scope="module")
 def guarded(tmp_path_factory):
     """May reach 127.0.0.3 alone."""
-    server = Sitewell(tmp_path_factory.mktemp("guarded"), flags=("--allow-network", "127.0.0.3")).start()
+    server = Sitewell(tmp_path_factory.mktemp("guarded"), flags=("--allow-network", "127.0.0.3"))
+    server.environment["SITEWELL_BROWSER"] = WHOLE_CHROMIUM
+    server.start()
     yield server.api()
     server.stop()
 
@@ -92,7 +94,7 @@ def test_a_destination_cannot_redirect_past_it(guarded, website, forbidden):
     assert {seen.method for seen in sly.seen} == {"POST", "PUT"}
 
 
-def test_the_browser_loads_nothing_from_a_forbidden_address(guarded, website, forbidden, chromium):
+def test_the_browser_loads_nothing_from_a_forbidden_address(guarded, website, forbidden, whole_chromium):
     far = forbidden.url
     script = f"""
         new WebSocket("ws://{forbidden.host}/"); navigator.sendBeacon("{far}beacon");

@@ -18,7 +18,7 @@ from sitewell.store.server.tasks import SupersededError
 
 
 def test_the_first_start_shows_a_key_and_keys_come_and_go_while_it_runs(own_server):
-    server = own_server(api_key=None)
+    server = own_server(api_key=None, cold=True)
     first = server.api(re.search(r"sw_\w+", server.log)[0])
     first.knowledge_base()
     other = server.api(sitewell("keys", "create", "Acme", env=server.environment).stdout.strip())
@@ -35,7 +35,7 @@ def test_the_first_start_shows_a_key_and_keys_come_and_go_while_it_runs(own_serv
 
 
 def test_sigterm_drains_and_no_page_is_fetched_twice(own_server, website):
-    server, site = own_server(), website({path: Answer(page, wait=0.3) for path, page in tree(30).items()})
+    server, site = own_server(cold=True), website({path: Answer(page, wait=0.3) for path, page in tree(30).items()})
     crawl_id = server.api().background(site.url, concurrency_limit=2)
     wait_until(lambda: len(site.paths) > 3)
     assert server.stop(signal.SIGTERM) == 0
