@@ -85,7 +85,7 @@ def pages_in(folder):
 @pytest.mark.usefixtures("chromium")  # For `doctor`.
 def test_command_line_examples(follow):
     printed = follow("cli.md")
-    assert len(pages_in("manual")) == 6
+    assert len(pages_in("manual")) == 5
     assert pages_in("api") == pages_in("manual-webhooks") == ["api/webhooks.md"]
     assert "logout.md" not in pages_in("intranet")
     assert "Yearly report" in Path("report.json").read_text("utf-8")
@@ -94,7 +94,12 @@ def test_command_line_examples(follow):
 
 
 def test_folder_examples(follow):
-    assert len(follow("folder.md").splitlines()) == len(pages_in("manual")) == 6
+    assert len(follow("folder.md").splitlines()) == len(pages_in("manual")) == 5
+
+
+def test_live_sites_examples(follow):
+    follow("live-sites.md")
+    assert "blog/news.md" in pages_in("manual")
 
 
 def test_library_examples(follow):
@@ -115,6 +120,7 @@ def test_every_flag_is_described(name, capsys):
     with pytest.raises(SystemExit):
         main([name, "--help"])
     flags = re.findall(r"--\w[\w-]+", capsys.readouterr().out.partition("\n\n")[0])
+    flags = [flag.replace("--no-", "--") for flag in flags]
     assert not unmentioned(flags, manual("cli.md") + manual("browser.md"))
 
 

@@ -52,10 +52,10 @@ def tree(size, branching=4):
 class Website:
     """A route is HTML, an Answer, a status, a list to give in turn, or a function of the request handler."""
 
-    def __init__(self, routes, *, etags=True, tls=None, host="127.0.0.1"):
+    def __init__(self, routes, *, etags=True, tls=None, host="127.0.0.1", port=0):
         self.routes, self.etags = dict(routes), etags
         self.seen, self.answered = [], []
-        self._server = _Server((host, 0), _Handler)
+        self._server = _Server((host, port), _Handler)
         self._server.site = self
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)

@@ -19,6 +19,7 @@ class ErrorCode(StrEnum):
     MAINTENANCE = "maintenance"
     SAME_ANSWER = "same_answer"
     SOFT_404 = "soft_404"
+    OUTDATED = "outdated"
     # Of a whole run.
     BROKEN_LINK = "broken_link"
     OUTAGE = "outage"

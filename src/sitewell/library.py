@@ -10,7 +10,7 @@ from sitewell import urls as addresses
 from sitewell.blocking import iterated
 from sitewell.crawling import runs
 from sitewell.crawling.temporary import temporary_crawl
-from sitewell.errors import PageError, SitewellError, UsageError
+from sitewell.errors import PageError, UsageError
 from sitewell.extraction.settings import RawPage, Settings
 from sitewell.media import is_document_or_archive
 from sitewell.options import CrawlOptions, RunOptions
@@ -81,7 +81,7 @@ async def _pages(start_urls: list[str], options: RunOptions, *, needs_page: bool
         if needs_page or not run.crawl.roots:
             raise runs.start_error(run.base, run.crawl)
         if run.crawl.error:
-            raise SitewellError(run.crawl.error)
+            raise PageError(run.crawl.error, code=run.crawl.error_code or "")
 
 
 def _pages_of(base: KnowledgeBase, events: list[Event]) -> list[Page]:

@@ -18,6 +18,7 @@ CRAWL_DELAY_SECONDS = 300
 ACTION_ROUNDS = 50  # Of scrolling, and of clicking, on one page.
 ACTION_SECONDS = 60
 FRAMES = 20
+FAILING_SECONDS = 7 * 86_400  # After that, a page that fails while its site answers is gone.
 CHANGES_KEPT_SECONDS = 90 * 86_400
 
 # The server's.

@@ -90,6 +90,9 @@ class CrawlOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True, defer_build=True)
 
     prune: Annotated[bool, Option(Tag.SCOPE, Group.SYNC, "delete them, rather than marking them")] = False
+    accept_removals: Annotated[bool, Option(Tag.NONE, Group.SYNC, "this run may lose or replace most of the site")] = (
+        False
+    )
 
     depth: Annotated[
         Annotated[int, Field(ge=0)] | None, _NUMBER, Option(_LIMIT, Group.PAGES, "link hops from a start URL")
@@ -103,6 +106,9 @@ class CrawlOptions(BaseModel):
         Texts, Option(Tag.SCOPE, Group.PAGES, "keep only paths that hold this text or fit this glob", "PATTERN")
     ] = ()
     exclude: Annotated[Texts, Option(Tag.SCOPE, Group.PAGES, "never request such paths", "PATTERN")] = ()
+    keep: Annotated[
+        Texts, Option(Tag.SCOPE, Group.PAGES, "keep such paths although they look like views or say noindex", "PATTERN")
+    ] = ()
     same_domain: Annotated[bool, Option(Tag.SCOPE, Group.PAGES, "stay on the start URL's site")] = True
     same_path: Annotated[bool, Option(Tag.SCOPE, Group.PAGES, "stay under the start URL's folder")] = False
     allow_subdomains: Annotated[bool, Option(Tag.SCOPE, Group.PAGES, "follow links to subdomains too")] = False
@@ -264,8 +270,7 @@ class RunOptions(CrawlOptions):
     has_own_concurrency: bool = False  # The user set it, so it holds for all workers together.
     follows_links: bool = True
     is_by_hand: bool = False  # The user chose each start URL, so robots.txt only sets the pace.
-    source_id: str | None = None
-    shares_base: bool = False
+    is_partial: bool = False  # It reads only some of its source's pages, such as those that failed.
     includes_may_miss: Annotated[bool, Option(Tag.TEXT)] = False  # Automatic extraction then takes over.
     answers_every_start: bool = False  # Each start URL gives a page or a failure, never just a skip.
     keeps_html: bool = False
@@ -280,9 +285,13 @@ class RunOptions(CrawlOptions):
                 f"its stored options cannot be read ({error}); a newer Sitewell may have saved them"
             ) from None
 
-    def dump(self) -> dict[str, Any]:
-        """With the secrets. Defaults are left out, so that a release that lacks an unused option can read it."""
-        return self.model_dump(mode="json", exclude_defaults=True)
+    def dump(self, *, with_secrets: bool = True) -> dict[str, Any]:
+        """Defaults are left out, so that a release that lacks an unused option can read it."""
+        left_out = None if with_secrets else set(tagged(Tag.SECRET))
+        return self.model_dump(mode="json", exclude_defaults=True, exclude=left_out)
+
+    def secrets(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True, include=set(tagged(Tag.SECRET)))
 
     def without_secrets(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude=set(tagged(Tag.SECRET)))
@@ -293,6 +302,9 @@ class RunOptions(CrawlOptions):
         sites = tuple(dict.fromkeys(parts.origin for parts in typed))
         passwords = {parts.origin: parts.userinfo for parts in typed if parts.userinfo}
         return self.model_copy(update={"sites": sites, "passwords": self.passwords | passwords})
+
+    def signed_out(self) -> Self:
+        return self.model_copy(update={name: RunOptions.model_fields[name].default for name in credentials()})
 
     def recipe(self, *, with_secrets: bool) -> str:
         """The same for any two runs that would make the same text of a page."""
@@ -322,6 +334,11 @@ def described() -> Mapping[str, Option]:
 def tagged(tags: Tag) -> Sequence[str]:
     """The fields that have any of these tags."""
     return tuple(name for name, option in described().items() if option.tags & tags)
+
+
+def credentials() -> list[str]:
+    """The secrets that tell a site who is asking."""
+    return [name for name in tagged(Tag.SECRET) if name in tagged(Tag.TEXT)]
 
 
 @lru_cache(maxsize=64)

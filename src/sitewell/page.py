@@ -1,5 +1,7 @@
 """What extraction and crawling give back."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -10,6 +12,22 @@ class Heading(NamedTuple):
     level: int
     text: str
     anchor: str | None  # The fragment that leads to it on the live page.
+
+
+class Signals(NamedTuple):
+    """What a page tells a crawler, apart from its text."""
+
+    robots: Sequence[str] = ()  # Its directives, such as `noindex`.
+    original: str | None = None  # Its canonical address, if that is another.
+    nofollow: Sequence[str] = ()  # The links that it has only with `rel=nofollow`.
+    acting: Sequence[str] = ()  # The links that do something, by their words or attributes.
+    asks_password: bool = False  # Not counting a box in its menus.
+    has_editor: bool = False
+    teasers: int = 0  # Entries that lead to other pages, where it has no article of its own.
+    is_archive: bool = False
+
+
+NO_SIGNALS = Signals()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,3 +72,8 @@ def digest(*texts: str) -> str:
 def timestamp(seconds: float) -> str:
     """A time as files and replies show it."""
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def robots_directives(text: str) -> list[str]:
+    found = set(re.findall(r"\b(?:noindex|nofollow|follow|none)\b", text.lower()))
+    return sorted(found - {"none"} | ({"noindex", "nofollow"} if "none" in found else set()))

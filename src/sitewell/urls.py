@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple
-from urllib.parse import quote, unquote
+from urllib.parse import parse_qsl, quote, unquote
 
 import ada_url
 
@@ -21,8 +22,11 @@ _TYPED_HOST = re.compile(r"https?:[/\\]*(?:[^/?#]*@)?([^/\\?#]*)", re.I)
 _HOST_MARKS = "-_.:[]%*。．・·"  # Spider clients send `*.example.com`.
 _NOISE_PARAMETER = re.compile(
     r"(utm_\w+|gclid|dclid|gbraid|wbraid|fbclid|msclkid|yclid|igshid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi"
-    r"|mkt_tok|phpsessid|jsessionid|aspsessionid\w*)(=|$)",
+    r"|mkt_tok)(=|$)",
     re.I,
+)
+_SESSION_PARAMETER = re.compile(
+    r"(phpsessid|jsessionid|aspsessionid\w*|oscsid|zenid)(=|$)|(sid|sess(ion)?_?(id)?)=[a-z\d]{24,}$", re.I
 )
 _PATH_SESSION = re.compile(r";jsessionid=[^/]*", re.I)
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
@@ -88,6 +92,27 @@ def page_address(url: str) -> str:
     return f"{address}#{parts.fragment}" if is_route(parts.fragment) else address
 
 
+def parameters(url: str) -> dict[str, str]:
+    query = split(url).query
+    return dict(parse_qsl(query.replace(";", "&"), keep_blank_values=True)) if query else {}
+
+
+def without_parameters(url: str, is_unwanted: Callable[[str], object]) -> str:
+    """`is_unwanted` is given each `name=value`. The others keep their spelling."""
+    address, mark, fragment = url.partition("#")
+    path, _, query = address.partition("?")
+    kept = "&".join(pair for pair in query.split("&") if not is_unwanted(pair))
+    return url if kept == query else path + (f"?{kept}" if kept else "") + mark + fragment
+
+
+def without_session(url: str) -> str:
+    """A session's id is different for each visitor, and may be a credential."""
+    if "=" not in url:
+        return url
+    path, mark, rest = url.partition("?")
+    return without_parameters(_PATH_SESSION.sub("", path) + mark + rest, _SESSION_PARAMETER.match)
+
+
 def parse_start_url(typed: str) -> str:
     """A URL as a person types it. A bare name means https, or http for a local host or an odd port."""
     if not isinstance(typed, str):
@@ -123,7 +148,8 @@ def page_key(url: str) -> str:
     parts = split(url)
     key = parts.site + _normal_escapes(_PATH_SESSION.sub("", parts.path))
     if parts.query:
-        pairs = [p for p in _normal_escapes(parts.query).split("&") if p and not _NOISE_PARAMETER.match(p)]
+        pairs = _normal_escapes(parts.query).split("&")
+        pairs = [p for p in pairs if p and not _NOISE_PARAMETER.match(p) and not _SESSION_PARAMETER.match(p)]
         if pairs:
             key += "?" + "&".join(sorted(pairs, key=lambda pair: pair.partition("=")[0]))
     if is_route(parts.fragment) and (route := _route(parts.fragment)) != "/":

@@ -44,7 +44,7 @@ def test_the_feed_shows_exactly_the_true_changes(api, website):
 
     healthy = site.routes | {"/hub": html("Hub", "/child", "/new"), "/new": html("New"), "/a": 404}
     assert changes_after(dict.fromkeys(site.routes, 503)) == []
-    assert changes_after(healthy) == [("gone", "/a"), ("added", "/new")]
+    assert changes_after(healthy) == [("added", "/new"), ("gone", "/a")]
     assert changes_after({}) == []
 
     now = api.documents(base)

@@ -91,10 +91,10 @@ def test_the_summary_tells_of_an_expired_sign_in(website, crawl, flags):
     site = website(tree(4) | {"/login": html("Sign in"), "/p1": redirect("/p2", 302), "/p3": redirect("/p2", 302)})
     site.routes |= {"/": html("Home", "/p1", "/p2", "/p3", "/a", "/b"), "/a": html("A"), "/b": html("B")}
     crawl(site)
-    assert "Not refreshed" not in crawl(site, "--max-pages", "2").err
+    assert "Not confirmed" not in crawl(site, "--max-pages", "2").err
     for path in ("/p2", "/a", "/b"):
         site.routes |= {path: redirect(f"/login?next={path}", 302), f"/login?next={path}": html("Sign in")}
-    assert f"3 pages saved earlier now redirect to {site.url}login." in crawl(site, *flags).err
+    assert "Not confirmed: 3 pages saved earlier" in crawl(site, *flags).err
 
 
 def test_an_empty_shell_names_the_browser(website, crawl, command, tmp_path):

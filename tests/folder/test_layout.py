@@ -48,6 +48,7 @@ def test_the_folder_is_laid_out_like_the_site_and_reads_offline(site, crawl, out
             "url": f"{site.url}old",
             "status": 404,
             "error": "HTTP 404 Not Found",
+            "code": "http",
             "found_on": f"{site.url}guide/setup.html",
         }
     ]

@@ -27,6 +27,11 @@ def columns(path):
         return set(connection.execute(query))
 
 
+def narrowed(new, old):
+    """Without the fields that were added since."""
+    return {name: narrowed(new[name], old[name]) for name in old} if isinstance(old, dict) else new
+
+
 def test_the_public_surface_only_grows():
     assert sorted(set(json.loads(RECORD.read_text())) - surface()) == []
 
@@ -56,7 +61,7 @@ def test_a_released_servers_data_opens_whole(archive, tmp_path):
         for path, before in json.loads((tmp_path / "replies.json").read_text()).items():
             now = server.api.items(path)
             assert len(now) == len(before) > 0, path
-            assert [{name: new[name] for name in old} for old, new in zip(before, now, strict=True)] == before
+            assert [narrowed(new, old) for old, new in zip(before, now, strict=True)] == before
         assert server.api.get("/knowledge_base/docs/search", q="season")["items"][0]["title"] == "Renamed"
     Store(tmp_path / "new.db").database.close()
     assert columns(tmp_path / "sitewell.db") == columns(tmp_path / "new.db")

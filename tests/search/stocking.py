@@ -4,7 +4,7 @@ import time
 
 from sitewell import extract, urls
 from sitewell.crawling.outcomes import Fetched
-from sitewell.crawling.site import judge
+from sitewell.crawling.site.judge import Circumstances, judge
 from sitewell.search.hits import search
 from sitewell.search.words.index import catch_up
 from sitewell.store.contents import Packed
@@ -22,7 +22,9 @@ class Stock:
     def put(self, path, title, html):
         url = ORIGIN + path
         packed = Packed.of(extract(f"<title>{title}</title><main><h1>{title}</h1>{html}</main>", url=url))
-        document, change = judge.after_fetch(self.document(path), Fetched(url, packed.stored, 200, time.time()), 0)
+        document, change = judge(
+            self.document(path), Fetched(url, packed.stored, 200, time.time()), Circumstances("", 0, time.time())
+        )
         event = Event(EventKind.PAGE, time.time(), url, 0, change, document.id, document.content_id)
         with self.base.transaction():
             self.base.contents.add([packed])

@@ -10,7 +10,7 @@ from sitewell.search.chunking.chunks import MOST_CHARACTERS, chunk_entries, chun
 from sitewell.search.chunking.sections import cited_url
 from sitewell.store.records import Document
 
-DOCUMENT = Document("id", "docs.test/a", "https://docs.test/a", "A", 0, "", "", 1, 0)
+DOCUMENT = Document("id", "docs.test/a", "https://docs.test/a", "A", 0, "", "", 1, 0, 0)
 SENTENCE = "This sentence is here to take up some room. "
 
 

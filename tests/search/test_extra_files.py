@@ -53,13 +53,7 @@ def test_a_refresh_rewrites_them_only_when_the_site_has_changed(site, crawl, out
 
     site.routes |= {"/guide/setup": site.routes["/guide/setup"].replace("First", "Second"), "/zoo": 404}
     crawl(site, *FLAGS)
-    assert [old["id"] == new["id"] for old, new in zip(before, chunks(output), strict=True)] == [
-        True,
-        False,
-        True,
-        True,
-    ]
-    assert [each["gone"] for each in chunks(output)] == [False, False, False, True]
+    assert [old["id"] == new["id"] for old, new in zip(before[:-1], chunks(output), strict=True)] == [True, False, True]
     assert "Zoo" not in output.text("llms.txt") + output.text("llms-full.txt")
 
 

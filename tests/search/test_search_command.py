@@ -41,7 +41,8 @@ def test_it_follows_refreshes_and_works_while_the_folder_is_locked(site, search,
     crawl(site)
     with opened(output.root):
         assert "Home" in search("zebra").out
-        assert "Flags (gone from the site)" in search("opening").out
+        assert search("opening").out == ""
+    assert "Flags (gone from the site)" in search("opening", "--include-gone").out
     crawl(site, "--prune")
     assert not search("opening").out
 

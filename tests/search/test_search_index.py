@@ -33,7 +33,7 @@ def test_it_follows_changes_even_those_that_the_log_has_dropped(stock, is_log_dr
     if is_log_dropped:
         stock.drop_the_log()
     stock.put("/fox", "fox", "<p>An animal, the fox.</p>")
-    assert stock.found("animal") == ["/dog", "/eel", "/fox", "/cat"]
+    assert stock.found("animal") == ["/dog", "/eel", "/fox"]
     assert [hit.gone for hit in stock.hits("animal")] == [False, False, False, True]
     assert stock.found("insect") == ["/ant"]
     assert chunks_in(stock) == 5

@@ -54,7 +54,7 @@ def test_chunks_come_in_parts_and_none_is_missed_when_a_page_changes(api, base, 
     site.routes["/guide"] = site.routes["/guide"].replace("Opening", "Preface")
     api.imported(base, site.url)
     rest = api.get(f"{base}/chunks", after=cursor)["items"]
-    assert [each in chunks for each in rest] == [False, True, True, True]
+    assert [each["id"] in {chunk["id"] for chunk in chunks} for each in rest] == [False, True, True, True]
     assert api.refusal("GET", f"{base}/chunks?after=x").startswith("after:")
 
 

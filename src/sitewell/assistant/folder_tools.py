@@ -14,12 +14,17 @@ def folder_server(base: KnowledgeBase) -> MCPServer[Any]:
     subject = f" The pages are those of {', '.join(sites[:3])}." if (sites := base.sites()) else ""
 
     @tools.tool(server, tools.SEARCH + subject)
-    def search(query: tools.Query, limit: tools.HitLimit = 8) -> str:
-        return replies.found(base, query, limit)
+    def search(query: tools.Query, limit: tools.HitLimit = 8, include_gone: tools.IncludeGone = False) -> str:
+        return replies.found(base, query, limit, include_gone=include_gone)
 
     @tools.tool(server, tools.READ)
-    def read_document(url: tools.Url, section: tools.SectionName = None, offset: tools.Offset = 0) -> str:
-        return replies.read(base, url, section, offset)
+    def read_document(
+        url: tools.Url,
+        section: tools.SectionName = None,
+        offset: tools.Offset = 0,
+        include_gone: tools.IncludeGone = False,
+    ) -> str:
+        return replies.read(base, url, section, offset, include_gone=include_gone)
 
     @tools.tool(server, tools.CHANGES)
     def list_changes(limit: tools.ChangeLimit = 20, before: tools.Before = None) -> str:

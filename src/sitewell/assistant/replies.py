@@ -23,21 +23,25 @@ _SECTIONS_NAMED = 5
 _GONE = "This page is gone from the site; what follows is its last known text."
 
 
-def found(base: KnowledgeBase, query: str, limit: int) -> str:
+def found(base: KnowledgeBase, query: str, limit: int, *, include_gone: bool = False) -> str:
     is_complete = catch_up(base, _INDEXING_SECONDS)
     note = [] if is_complete else ["Some pages are not indexed yet. Searching again will cover more of them."]
     passages = [
-        f"[{number}] {hit.citation[: 2 * _LONGEST_NAME]}\nSource: {hit.url}\n\n{hit.text}"
-        for number, hit in enumerate(search(base, query, limit), 1)
+        f"[{number}] {hit.citation[: 2 * _LONGEST_NAME]}{hit.caveat}\nSource: {hit.url}\n\n{hit.text}"
+        for number, hit in enumerate(search(base, query, limit, include_gone=include_gone), 1)
     ]
     return bounded(note + (passages or ["Nothing was found. Try other or fewer words."]), "\n\n---\n\n")
 
 
-def read(base: KnowledgeBase, url: str, section: str | None, offset: int) -> str:
+def read(base: KnowledgeBase, url: str, section: str | None, offset: int, *, include_gone: bool = False) -> str:
     url = urls.parse_start_url(url)
     document = _document_at(base, url)
+    if document.gone_at is not None and not include_gone:
+        raise UsageError(f"this page is gone from the site ({document.error}); include_gone gives its last known text")
     content = base.contents.load([document.content_id])[document.content_id]
     sections, notes = list(sections_of(content)), [_GONE] * (document.gone_at is not None)
+    if document.is_stale:
+        notes.append(f"This page is stale: the site last confirmed it at {timestamp(document.checked_at)}.")
     fragment = unquote(urls.split(url).fragment)
     chosen = _named(sections, section or fragment)
     if section and not chosen:

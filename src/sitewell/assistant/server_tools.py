@@ -63,8 +63,14 @@ def _server() -> MCPServer[Any]:
         return replies.bounded(lines, "\n") or "There are none yet. import_site makes one."
 
     @tools.tool(server, tools.SEARCH)
-    def search(context: Context, knowledge_base: Slug, query: tools.Query, limit: tools.HitLimit = 8) -> str:
-        return replies.found(_holdings(context).base(knowledge_base), query, limit)
+    def search(
+        context: Context,
+        knowledge_base: Slug,
+        query: tools.Query,
+        limit: tools.HitLimit = 8,
+        include_gone: tools.IncludeGone = False,
+    ) -> str:
+        return replies.found(_holdings(context).base(knowledge_base), query, limit, include_gone=include_gone)
 
     @tools.tool(server, tools.READ)
     def read_document(
@@ -73,8 +79,9 @@ def _server() -> MCPServer[Any]:
         url: tools.Url,
         section: tools.SectionName = None,
         offset: tools.Offset = 0,
+        include_gone: tools.IncludeGone = False,
     ) -> str:
-        return replies.read(_holdings(context).base(knowledge_base), url, section, offset)
+        return replies.read(_holdings(context).base(knowledge_base), url, section, offset, include_gone=include_gone)
 
     @tools.tool(server, tools.CHANGES)
     def list_changes(
@@ -99,7 +106,9 @@ def _holdings(context: Context) -> Holdings:
 
 
 def _described(slug: str, name: str, base: KnowledgeBase, is_busy: bool) -> str:
-    facts = [f"pages: {base.documents.count()}"]
+    facts = [f"pages: {base.documents.count() - base.documents.count_with('gone')}"]
+    if stale := base.documents.count_with("failed"):
+        facts.append(f"stale: {stale}")
     if sites := base.sites():
         facts.append(f"sites: {', '.join(sites[:_SITES_NAMED])}")
     if is_busy:

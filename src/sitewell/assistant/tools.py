@@ -17,6 +17,7 @@ HitLimit = Annotated[int, Field(ge=1, le=50, description="The most passages to g
 Url = Annotated[str, Field(description="A page's address. With a heading's #anchor, only that section is read.")]
 SectionName = Annotated[str | None, Field(description="A heading, or its anchor, to read only that section.")]
 Offset = Annotated[int, Field(ge=0, description="Where to go on from, as the last reply said.")]
+IncludeGone = Annotated[bool, Field(description="Also pages that the site has withdrawn, which are not current.")]
 ChangeLimit = Annotated[int, Field(ge=1, le=100, description="The most changes to give.")]
 Before = Annotated[int | None, Field(ge=1, lt=2**31, description="Only changes with a lower number than this.")]
 

@@ -87,6 +87,7 @@ def _search(parser: ArgumentParser) -> None:
     parser.add_argument("sources", nargs="*", default=[], metavar="QUERY", help="put -- before one that starts with -")
     _input(parser)
     parser.add_argument("--limit", type=_whole, default=10, metavar="N", help="the most hits (default 10)")
+    parser.add_argument("--include-gone", action="store_true", default=False, help="also pages that are withdrawn")
     parser.add_argument("--json", action="store_true", default=False, help="print a JSON array")
 
 

@@ -29,8 +29,10 @@ def crawl_into_folder(arguments: Namespace, runner: asyncio.Runner, pool: Pool) 
         except KeyboardInterrupt:
             say(f"Interrupted, with {crawl.kept:,} kept so far. Run the same command to go on.")
             raise
-        if crawl.roots or crawl.kept:
+        if crawl.roots or crawl.kept or folder.base.documents.count():
             for line in summary(crawl, folder.base, arguments.output):
                 say(line)
     if crawl.error or not crawl.kept:
-        raise SitewellError(with_advice(crawl.error or f"no page was kept; {arguments.output}/metadata.json says why"))
+        raise SitewellError(
+            with_advice(crawl.error or f"no page was kept; {arguments.output}/metadata.json says why", crawl.error_code)
+        )

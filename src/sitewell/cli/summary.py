@@ -5,14 +5,23 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from sitewell.crawling.visit import NEEDS_BROWSER
-from sitewell.store.database import parts
+from sitewell.errors import ErrorCode
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Change, Crawl, EventKind, Reason, State
 
 _FAILURES_SHOWN = 5
 _BATCH = 500
-_REDIRECTS = "redirects to "
+_NO_ARTICLES = (Reason.VIEW, Reason.LISTING, Reason.NOINDEX, Reason.NOFOLLOW)
+
+_ADVICE: dict[str | None, str] = {
+    Reason.ROBOTS: "--ignore-robots goes on without it",
+    ErrorCode.ROBOTS_UNREADABLE: "--ignore-robots goes on without it",
+    Reason.DOCUMENT: "--documents reads it",
+    ErrorCode.NEEDS_BROWSER: "drop --no-render-js to read it",
+    ErrorCode.SIGN_IN: "sign in with --login-url and --login-user, or give a --cookie",
+    ErrorCode.SIGNED_OUT: "check or renew the credentials",
+    ErrorCode.OUTAGE: "if the change is real, run it again with --accept-removals",
+}
 
 _WAYS_ON = {
     Reason.PAGE_LIMIT: "Stopped at the page limit. To go on, run it again with a higher --max-pages, or --all.",
@@ -37,24 +46,23 @@ def summary(crawl: Crawl, base: KnowledgeBase, folder: Path) -> Iterator[str]:
         yield f"  {entry.url}: {entry.detail}"
     if tally[State.FAILED] > _FAILURES_SHOWN:
         yield f"  and {tally[State.FAILED] - _FAILURES_SHOWN:,} more, listed in {folder / 'metadata.json'}"
-    if total > crawl.kept:
-        yield from _diversions(crawl, base, total)
-    if tally[Reason.EMPTY] and any(entry.detail == NEEDS_BROWSER for entry in frontier.in_state(State.SKIPPED)):
+    if stale := base.documents.count_with("failed"):
+        yield f"Not confirmed: {_pages(stale)} saved earlier could not be read, and kept the old text."
+    if tally[f"code {ErrorCode.NEEDS_BROWSER}"]:
         yield "Some pages are empty until a browser runs their scripts; drop --no-render-js to read them."
     yield from ways_on(tally)
 
 
 def ways_on(tally: Counter[str]) -> list[str]:
-    return [advice for reason, advice in _WAYS_ON.items() if tally[reason]]
+    lines = [advice for reason, advice in _WAYS_ON.items() if tally[reason]]
+    if any(tally[reason] for reason in _NO_ARTICLES):
+        lines.append("Views, listings and pages marked noindex or nofollow were left out; --keep PATTERN keeps some.")
+    return lines
 
 
-def with_advice(error: str) -> str:
+def with_advice(error: str, code: str | None) -> str:
     """The core knows no flags, so the one that helps is added here."""
-    if "robots.txt" in error:
-        return f"{error}; --ignore-robots goes on without it"
-    if NEEDS_BROWSER in error:
-        return f"{error}; drop --no-render-js to read it"
-    return f"{error}; --documents reads it" if "documents were not asked for" in error else error
+    return f"{error}; {_ADVICE[code]}" if code in _ADVICE else error
 
 
 def _pages(count: int) -> str:
@@ -70,22 +78,3 @@ def _pruned(crawl: Crawl, base: KnowledgeBase) -> int:
             if event.kind != EventKind.END:
                 count = count + 1 if event.change == Change.DELETED else 0
     return count
-
-
-def _diversions(crawl: Crawl, base: KnowledgeBase, total: int) -> Iterator[str]:
-    """Saved pages that now lead to one page, as they do once a sign-in has expired."""
-    targets: Counter[str] = Counter()
-    for entries in parts(base.frontier(crawl).in_state(State.SKIPPED), _BATCH):
-        led = {
-            entry.key: entry.detail.removeprefix(_REDIRECTS).partition("?")[0]  # The query names the way back.
-            for entry in entries
-            if entry.detail and (entry.reason == Reason.REDIRECT or entry.detail.startswith(_REDIRECTS))
-        }
-        # A page that moved for good has a new key by now, or is marked gone.
-        targets.update(led[known.key] for known in base.documents.by("key", led) if known.gone_at is None)
-    for target, count in targets.most_common(1):
-        if count > 1 or total - crawl.kept == count == total - 1:
-            yield (
-                f"Not refreshed: {_pages(count)} saved earlier now redirect{'s' * (count == 1)} to {target}."
-                " If that is a sign-in page, renew the --cookie, --header or --token."
-            )

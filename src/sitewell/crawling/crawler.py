@@ -10,14 +10,17 @@ from dataclasses import dataclass
 from sitewell.crawling import runs
 from sitewell.crawling.discovery import DEFERRED_LEVEL, Discovery
 from sitewell.crawling.outcomes import Outcome, Skipped, from_json
-from sitewell.crawling.policy.scope import Scope
+from sitewell.crawling.review import Review
 from sitewell.crawling.session import Session
 from sitewell.crawling.settle import Settlement
+from sitewell.crawling.sign_in_check import lost_sign_in
+from sitewell.crawling.site.profile import SiteProfile
 from sitewell.crawling.sitemaps import read_sitemaps
 from sitewell.crawling.visit import Visit, Visitor, store_visits
+from sitewell.errors import ErrorCode, SignInError
 from sitewell.store.database import parts
 from sitewell.store.knowledge_base import KnowledgeBase
-from sitewell.store.records import Crawl, Document, Entry, Reason, Snapshot, State, Stored
+from sitewell.store.records import Crawl, Entry, Reason, Snapshot, State, Stored
 
 _MOST_AHEAD = 1_000  # How far fetching may run ahead of a slow page.
 _LINGER_SECONDS = 0.02  # How long a finished page waits for others to share its commit.
@@ -49,9 +52,9 @@ class Crawler:
         self._is_shared, self._is_winding_down = is_shared, False
         self._base, self._crawl, self._frontier = base, crawl, base.frontier(crawl)
         self._session, self._options = session, session.options
-        self._scope = Scope(self._options, crawl.start_urls + crawl.roots)
-        self._discovery = Discovery(self._frontier, self._scope, self._options.depth)
-        self._visitor = Visitor(base, crawl, self._scope, session)
+        self._scope, self._profile = session.scope(crawl.start_urls + crawl.roots), SiteProfile.of(crawl)
+        self._discovery = Discovery(self._frontier, self._scope, self._profile, self._options.depth)
+        self._visitor = Visitor(base, crawl, session, self._scope, self._profile)
         self._turns: deque[_Turn] = deque()
         self._visits: dict[asyncio.Task[Visit], _Turn] = {}
         self._with_scouts: dict[str, _Turn] = {}
@@ -63,13 +66,22 @@ class Crawler:
                 with self._base.transaction():
                     self._discovery.add_starts(self._crawl.start_urls)
                     self._mark_done("starts")
-            while (level := await self._next_level()) is not None:
+            while self._is_due("review") and (level := await self._next_level()) is not None:
                 async with aclosing(self._run_level(level)) as commits:
                     async for _ in commits:
                         yield
                 if self._is_winding_down:
                     return
-            runs.finish(self._base, self._crawl, self._options, self._limit_reached(0), self._is_mine)
+            review = await self._reviewed()
+            for entries in review.batches():
+                with self._base.transaction():
+                    review.release(entries)
+                    self._base.save_crawl(self._crawl)
+                yield
+                await asyncio.sleep(0)  # Other crawls share the loop.
+                if self._is_winding_down:
+                    return
+            runs.finish(self._base, self._crawl, self._options, self._profile)
             yield
         finally:
             for visit in self._visits:
@@ -79,6 +91,21 @@ class Crawler:
     def wind_down(self) -> None:
         """Ends `commits` once the requests in flight are stored, leaving the rest to a later crawler."""
         self._is_winding_down = True
+
+    async def _reviewed(self) -> Review:
+        base, crawl = self._base, self._crawl
+        review = Review(base, crawl, self._session, self._profile)
+        if self._is_due("review"):
+            if self._session.fetcher.access.is_signed_in and crawl.error is None and self._seconds_left() != 0:
+                crawl.error = await lost_sign_in(base, crawl, self._session)
+                crawl.error_code = crawl.error and ErrorCode.SIGNED_OUT
+            review.hold_unasked()
+            assessment = await asyncio.to_thread(review.assess)
+            with base.transaction():
+                runs.close_frontier(base, crawl, self._options, self._limit_reached(0))
+                review.record(assessment)
+                self._mark_done("review")
+        return review
 
     async def _next_level(self) -> int | None:
         level = self._frontier.next_level()
@@ -92,7 +119,9 @@ class Crawler:
             and not self._options.is_by_hand
         ):
             with self._base.transaction():
-                self._discovery.add_unreached(filter(self._is_mine, self._base.documents.unreached(self._crawl.id)))
+                self._discovery.add_unreached(
+                    each for each in self._base.documents.unreached(self._crawl) if self._scope.covers(each.url)
+                )
                 self._mark_done("recheck")
             level = self._frontier.next_level()
         return None if self._limit_reached(0) else level
@@ -176,14 +205,16 @@ class Crawler:
         with self._base.transaction():
             store_visits(self._base, self._crawl, visits, visits.keys() - {entry.key for entry, _ in ready})
             if ready:
-                Settlement(self._base, self._crawl, self._options, self._scope, self._discovery, ready).write()
+                Settlement(
+                    self._base, self._crawl, self._session, self._scope, self._profile, self._discovery, ready
+                ).write()
                 self._base.save_crawl(self._crawl)
 
     def _turns_at(self, level: int) -> Iterator[_Turn]:
         size = self._options.concurrency if self._is_shared else _LOOKUP_BATCH  # A claim keeps scouts away.
         for batch in parts(self._frontier.open_at(level), size):
             keys = [entry.key for entry in batch]
-            last = self._base.snapshots.with_content(keys)
+            last = self._base.snapshots(self._crawl.source_id).with_content(keys)
             taken = set(keys) - self._frontier.claim_for_leader(keys) if self._is_shared else ()
             for entry in batch:
                 outcome = from_json(entry.outcome) if entry.outcome else None
@@ -198,7 +229,7 @@ class Crawler:
         if self._seconds_left() == 0:
             return Reason.TIMEOUT
         is_down = not crawl.roots and not crawl.kept
-        if is_down and crawl.requested + unsettled >= len(crawl.start_urls) + _FAILURES_IN_AN_OUTAGE:
+        if crawl.error or (is_down and crawl.requested + unsettled >= len(crawl.start_urls) + _FAILURES_IN_AN_OUTAGE):
             return Reason.STOPPED
         return None
 
@@ -206,12 +237,9 @@ class Crawler:
         limit = self._options.time_limit
         return None if limit is None else max(self._crawl.started_at + limit - time.time(), 0)
 
-    def _is_mine(self, document: Document) -> bool:
-        return not self._options.shares_base or self._scope.covers(document.url)
-
     async def _add_sitemaps(self) -> None:
         roots = self._crawl.roots if self._options.depth != 0 and not self._limit_reached(0) else []
-        with suppress(TimeoutError):
+        with suppress(TimeoutError, SignInError):  # The next page will meet the same refusal.
             async with asyncio.timeout(self._seconds_left()):
                 async for listing in read_sitemaps(roots, self._session):
                     with self._base.transaction():

@@ -6,7 +6,7 @@ from sitewell import urls
 from sitewell.crawling.policy.scope import Scope
 from sitewell.crawling.session import Session
 from sitewell.errors import PageError
-from sitewell.extraction.settings import EXTRACTOR_VERSION, RawPage, Reading, Settings
+from sitewell.extraction.settings import RawPage, Reading, Settings
 from sitewell.fetch.reply import Reply
 from sitewell.media import Kind
 from sitewell.store.records import Reason
@@ -19,20 +19,17 @@ class Reader:
         fetcher, robots = session.fetcher, session.robots
         self._fetcher, self._robots, self._scope, self._options = fetcher, robots, scope, fetcher.options
         self._pool, self._settings = fetcher.resources.pool, Settings.of(fetcher.options)
-        self._recipes = {
-            each: f"{EXTRACTOR_VERSION} {self._options.recipe(with_secrets=each)}" for each in (True, False)
-        }
-
-    def recipe(self, url: str) -> str:
-        """The same for any two runs that would make the same content of this page."""
-        return self._recipes[self._fetcher.access.covers(url)]
 
     async def read(self, reply: Reply) -> tuple[Reading, RawPage]:
         """With what it was read from."""
         renders = self._options.renders if reply.kind in (Kind.HTML, Kind.XHTML) else False
         if renders or (renders is None and urls.is_route(urls.split(reply.url).fragment)):
             return await self._rendered(reply)
-        reading = await self._extracted(source := RawPage(reply.body or b"", reply.kind, reply.url, reply.charset))
+        reading = await self._extracted(
+            source := RawPage(
+                reply.body or b"", reply.kind, reply.url, reply.charset, self._fetcher.access.is_signed_in
+            )
+        )
         if renders is False or reading.redirect or not reading.is_shell:
             return reading, source
         try:
@@ -48,7 +45,9 @@ class Reader:
 
     async def _rendered(self, reply: Reply) -> tuple[Reading, RawPage]:
         shown = await self._fetcher.render(reply, self._may_frame)
-        reading = await self._extracted(source := RawPage(shown.html, Kind.HTML, shown.url))
+        reading = await self._extracted(
+            source := RawPage(shown.html, Kind.HTML, shown.url, None, self._fetcher.access.is_signed_in)
+        )
         content = replace(
             reading.content, links=tuple(dict.fromkeys(reading.content.links + shown.links)), rendered=True
         )
@@ -58,7 +57,7 @@ class Reader:
                 return Reading(content, shown.redirect), source
             if shown.outage:
                 return Reading(content, problem=f"its text did not come: {shown.outage}"), source
-        return Reading(content, reading.redirect, reading.problem), source
+        return reading._replace(content=content, is_shell=False), source
 
     async def _may_frame(self, url: str) -> bool:
         try:

@@ -1,28 +1,30 @@
 """How a crawl begins, or takes up an unfinished one, and how it ends."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 from sitewell import urls
-from sitewell.errors import PageError, UsageError
+from sitewell.crawling.outcomes import why_no_page
+from sitewell.crawling.site.profile import SiteProfile
+from sitewell.errors import ErrorCode, PageError, UsageError
 from sitewell.options import CrawlOptions, RunOptions, Tag, tagged
 from sitewell.store.database import parts
 from sitewell.store.knowledge_base import KnowledgeBase
-from sitewell.store.records import Crawl, Document, Event, EventKind, Reason, State, Status
+from sitewell.store.records import (
+    FOLDER_SOURCE,
+    Crawl,
+    Event,
+    EventKind,
+    Reason,
+    Source,
+    SourceKind,
+    State,
+    Status,
+)
 
 _TRUSTED_SECONDS = 86_400
 _BATCH = 500
-
-_START_PROBLEMS: dict[str | None, str] = {
-    Reason.ROBOTS: "robots.txt forbids it",
-    Reason.EXCLUDED: "it matches an exclude pattern",
-    Reason.FILE_TYPE: "it is not a web page",
-    Reason.DOCUMENT: "it is a PDF or Office document, and documents were not asked for",
-    Reason.EMPTY: "the page has no content",
-    Reason.URL_TOO_LONG: "its address is too long",
-    Reason.TIMEOUT: "the time limit came first",
-    Reason.DUPLICATE: "it has the same text as another page",
-}
 
 
 def checked(options: CrawlOptions | None, typed_urls: Sequence[str] = ()) -> RunOptions:
@@ -44,10 +46,10 @@ def is_same_job(crawl: Crawl, start_urls: Sequence[str], options: RunOptions) ->
 
 
 def begin(base: KnowledgeBase, start_urls: Sequence[str], options: RunOptions) -> Crawl:
-    """A new crawl, in place of any unfinished one."""
+    """A new crawl of a folder's one source, in place of any unfinished one."""
     with base.transaction():
-        last = base.last_crawl()
-        crawl = base.add_crawl(_addresses(start_urls), options.without_secrets())
+        last, source = base.last_crawl(), folder_source(base, _addresses(start_urls), options.dump(with_secrets=False))
+        crawl = base.add_crawl(source.start_urls, options.without_secrets(), source)
         if last and _goes_further(last, options):
             crawl.trusted_since = max(last.trusted_since or last.started_at, crawl.started_at - _TRUSTED_SECONDS)
             base.save_crawl(crawl)
@@ -56,31 +58,52 @@ def begin(base: KnowledgeBase, start_urls: Sequence[str], options: RunOptions) -
     return crawl
 
 
+def folder_source(base: KnowledgeBase, start_urls: list[str], options: dict[str, Any]) -> Source:
+    new = Source(FOLDER_SOURCE, base.id, SourceKind.IMPORT, "", [], {}, time.time())
+    source = (base.sources.one(id=FOLDER_SOURCE) or new)._replace(start_urls=start_urls, options=options)
+    base.sources.put([source])
+    return source
+
+
 def abandon(base: KnowledgeBase, crawl: Crawl, status: Status) -> None:
-    base.frontier(crawl).skip_the_rest(Reason.STOPPED)
+    """The changes that it held back are left for the next run to find."""
+    frontier = base.frontier(crawl)
+    frontier.skip_the_rest(Reason.STOPPED)
+    frontier.drop_held()
+    crawl.kept = frontier.count_in(State.KEPT)
     end(base, crawl, status)
 
 
-def finish(
-    base: KnowledgeBase, crawl: Crawl, options: RunOptions, limit: Reason | None, is_mine: Callable[[Document], bool]
-) -> None:
+def close_frontier(base: KnowledgeBase, crawl: Crawl, options: RunOptions, limit: Reason | None) -> None:
     frontier = base.frontier(crawl)
-    with base.transaction():
-        if limit and frontier.next_level() is not None:
-            frontier.skip_the_rest(limit)
-            crawl.stopped_by = None if limit is Reason.STOPPED else limit
-        elif options.depth and frontier.tally()[Reason.DEPTH_LIMIT]:
-            crawl.stopped_by = Reason.DEPTH_LIMIT
+    if limit and frontier.next_level() is not None:
+        frontier.skip_the_rest(limit)
+        crawl.stopped_by = None if limit is Reason.STOPPED else limit
+    elif options.depth and frontier.tally()[Reason.DEPTH_LIMIT]:
+        crawl.stopped_by = Reason.DEPTH_LIMIT
 
-        if not crawl.roots:
-            crawl.error = str(start_error(base, crawl))
-        elif not options.skip_404 and (broken := frontier.first_broken_link()):
-            where = f" on {broken.found_on}" if broken.found_on else ""
-            crawl.error = f"broken link{where}: {broken.url} gave {broken.detail}"
-        elif options.prune and crawl.kept:
-            for gone in parts(filter(is_mine, base.documents.gone()), _BATCH):
+
+def finish(base: KnowledgeBase, crawl: Crawl, options: RunOptions, profile: SiteProfile) -> None:
+    with base.transaction():
+        if crawl.error is None and (error := _why_failed(base, crawl, options)):
+            crawl.error, crawl.error_code = str(error), error.code
+        if options.prune and crawl.kept and crawl.error is None:
+            for gone in parts(base.documents.to_prune(crawl.source_id), _BATCH):
                 base.delete_documents(crawl, gone)
+        for source in base.sources.where(id=crawl.source_id):
+            base.sources.change(source, profile=profile.lasting())
         end(base, crawl, Status.FAILED if crawl.error else Status.COMPLETED)
+
+
+def _why_failed(base: KnowledgeBase, crawl: Crawl, options: RunOptions) -> PageError | None:
+    frontier = base.frontier(crawl)
+    is_walled = not crawl.kept and frontier.count(key=urls.page_key(crawl.start_urls[0]), code=ErrorCode.SAME_ANSWER)
+    if is_walled or not crawl.roots:
+        return start_error(base, crawl)
+    if not options.skip_404 and (broken := frontier.first_broken_link()):
+        where = f" on {broken.found_on}" if broken.found_on else ""
+        return PageError(f"broken link{where}: {broken.url} gave {broken.detail}", code=ErrorCode.BROKEN_LINK)
+    return None
 
 
 def end(base: KnowledgeBase, crawl: Crawl, status: Status) -> None:
@@ -96,12 +119,10 @@ def start_error(base: KnowledgeBase, crawl: Crawl) -> PageError:
     if start is None or start.state == State.OPEN:
         return PageError(f"{url}: {crawl.error or 'the crawl ended before it was read'}")
     if start.state == State.FAILED:
-        return PageError(f"{start.url}: {start.detail}", start.status)
-    return PageError(f"{start.url}: {why_no_page(start.reason, start.detail)}", start.status)
-
-
-def why_no_page(reason: str | None, detail: str | None) -> str:
-    return _START_PROBLEMS.get(reason, f"it was skipped ({reason})") + (f" ({detail})" if detail else "")
+        return PageError(f"{start.url}: {start.detail}", start.status, start.code or ErrorCode.UNREADABLE)
+    return PageError(
+        f"{start.url}: {why_no_page(start.reason, start.detail)}", start.status, start.code or start.reason or ""
+    )
 
 
 def _goes_further(last: Crawl, options: RunOptions) -> bool:

@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Callable
 
-from sitewell.crawling.policy.scope import Scope
 from sitewell.crawling.session import Session
+from sitewell.crawling.site.profile import SiteProfile
 from sitewell.crawling.visit import Visit, Visitor, store_visits
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Crawl, Entry
@@ -15,14 +15,14 @@ _COMMIT_SECONDS = 0.05
 async def scout_level(base: KnowledgeBase, crawl: Crawl, session: Session, may_go_on: Callable[[], bool]) -> None:
     """Until the level that the crawl is at has nothing left to claim. Only the next level can change its scope."""
     frontier, options = base.frontier(crawl), session.options
-    visitor = Visitor(base, crawl, Scope(options, crawl.start_urls + crawl.roots), session)
+    visitor = Visitor(base, crawl, session, session.scope(crawl.start_urls + crawl.roots), SiteProfile.of(crawl))
     visits: dict[asyncio.Task[Visit], Entry] = {}
     level = frontier.next_level()
     try:
         while level is not None:
             if may_go_on() and (room := 2 * options.concurrency - len(visits)):
                 entries = frontier.claim_for_scout(level, room)
-                last = base.snapshots.with_content(entry.key for entry in entries)
+                last = base.snapshots(crawl.source_id).with_content(entry.key for entry in entries)
                 visits |= {asyncio.create_task(visitor.visit(each, last.get(each.key))): each for each in entries}
             if not visits:
                 return

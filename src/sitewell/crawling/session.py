@@ -1,12 +1,14 @@
 """One crawl's way to its sites: its connections, cookies, robots.txt rules and browser context."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import aclosing, asynccontextmanager
 
 from sitewell.crawling.fetcher import Fetcher
 from sitewell.crawling.policy.robots import Robots
+from sitewell.crawling.policy.scope import Scope
 from sitewell.crawling.resources import Resources
 from sitewell.extraction.pool import Pool
+from sitewell.extraction.settings import EXTRACTOR_VERSION
 from sitewell.options import RunOptions
 
 
@@ -15,6 +17,21 @@ class Session:
         self.options = options
         self.fetcher = Fetcher(options, resources)
         self.robots = Robots(self.fetcher)
+        self._recipes = {each: options.recipe(with_secrets=each) for each in (True, False)}
+
+    def scope(self, roots: Iterable[str]) -> Scope:
+        return Scope(self.options, roots, is_signed_in=self.fetcher.access.is_signed_in)
+
+    def is_signed_in_at(self, url: str) -> bool:
+        return self.fetcher.access.is_signed_in and self.fetcher.access.covers(url)
+
+    def recipe(self, url: str) -> str:
+        """The same for any two sources that read this page alike."""
+        return self._recipes[self.fetcher.access.covers(url)]
+
+    def cache_recipe(self, url: str) -> str:
+        """The same for any two runs that would make the same content of this page."""
+        return f"{EXTRACTOR_VERSION} {self.recipe(url)}"
 
     async def aclose(self) -> None:
         await self.fetcher.close()

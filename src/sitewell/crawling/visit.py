@@ -1,162 +1,223 @@
 """One URL to its outcome: robots.txt, the request, redirects and extraction."""
 
-import re
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from sitewell import limits, urls
+from sitewell.crawling.discovery import RECHECK_LEVEL
 from sitewell.crawling.fetcher import RedirectError
+from sitewell.crawling.inspection import Inspector
 from sitewell.crawling.outcomes import Failed, Fetched, Outcome, Skipped, to_json
-from sitewell.crawling.policy import traps
 from sitewell.crawling.policy.scope import Scope
 from sitewell.crawling.reader import Reader
 from sitewell.crawling.session import Session
-from sitewell.errors import PageError
-from sitewell.extraction.settings import RawPage
+from sitewell.crawling.site import walls
+from sitewell.crawling.site.profile import SiteProfile
+from sitewell.errors import ErrorCode, PageError, SignInError
+from sitewell.extraction.settings import RawPage, Reading
 from sitewell.fetch.reply import Reply, Validators
-from sitewell.media import SNIFF_BYTES, Kind
+from sitewell.media import Kind, is_source_code
+from sitewell.page import Content, robots_directives
 from sitewell.store.contents import Packed
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Crawl, Entry, Reason, Snapshot, Stored
 
 _PAGE_KINDS = (Kind.HTML, Kind.XHTML, Kind.MARKDOWN, Kind.TEXT)
 _PERMANENT = (301, 308)
-_PROGRAM = re.compile(
-    r"\.(pyi?|[cm]?js|jsx|tsx?|s?css|[ch]|[ch]pp|cc|cxx|cs|java|kt|scala|go|rs|rb|pl|php|lua|swift|sql"
-    r"|sh|bash|zsh|bat|ps1)$",
-    re.I,
-)
-_MARKUP = re.compile(rb"\A[\s\0\xef\xbb\xbf\xfe\xff]*<|<(!doctype|html|head|body|title)\b", re.I)
 
-NEEDS_BROWSER = "it needs the browser, which is switched off"
+Last = tuple[Snapshot, Stored] | None  # What a URL gave the time before.
 
 
 @dataclass
 class Visit:
-    """An outcome, with the rows that must be stored before it is."""
+    """An outcome, with the content that must be stored before it is."""
 
     outcome: Outcome
     content: Packed | None = None
-    snapshot: Snapshot | None = None
 
 
 def store_visits(base: KnowledgeBase, crawl: Crawl, visits: Mapping[str, Visit], waiting: Iterable[str]) -> None:
     """By key. The outcomes of those in `waiting` are kept until their turn to be settled."""
     base.contents.add(visit.content for visit in visits.values() if visit.content)
-    base.snapshots.put(visit.snapshot for visit in visits.values() if visit.snapshot)
     base.frontier(crawl).stage({key: to_json(visits[key].outcome) for key in waiting})
 
 
-@dataclass
-class _Redirect:
+def is_refusal(outcome: Outcome) -> bool:
+    """Whether signing in might have helped."""
+    return isinstance(outcome, Failed) and (outcome.code == ErrorCode.SIGN_IN or outcome.status == 403)
+
+
+class _Redirect(NamedTuple):
     url: str
     is_permanent: bool
 
 
+class _Request(NamedTuple):
+    entry: Entry
+    url: str
+    last: Last
+    is_diverted: bool = False  # A temporary redirect led here.
+
+
 class Visitor:
-    def __init__(self, base: KnowledgeBase, crawl: Crawl, scope: Scope, session: Session) -> None:
-        self._base, self._crawl, self._scope, self._options = base, crawl, scope, session.options
-        self._fetcher, self._robots, self._reader = session.fetcher, session.robots, Reader(session, scope)
+    def __init__(self, base: KnowledgeBase, crawl: Crawl, session: Session, scope: Scope, profile: SiteProfile) -> None:
+        self._base, self._crawl, self._session, self._scope, self._profile = base, crawl, session, scope, profile
+        self._options, self._reader = session.options, Reader(session, scope)
         self._sizes = dict.fromkeys(_PAGE_KINDS, limits.PAGE_BYTES)
         if session.options.documents:
             self._sizes[Kind.DOCUMENT] = limits.DOCUMENT_BYTES
+        self._inspector = Inspector(session, self._reader, profile, self._sizes)
 
-    async def visit(self, entry: Entry, last: tuple[Snapshot, Stored] | None) -> Visit:
-        """`last` is what the URL gave the time before."""
+    async def visit(self, entry: Entry, last: Last) -> Visit:
+        is_linked = 0 < entry.level < RECHECK_LEVEL
+        if (
+            is_linked
+            and not last
+            and self._profile.is_barren(entry.url, entry.found_on)
+            and not self._scope.is_wanted(entry.url)
+        ):
+            return Visit(Skipped(entry.url, Reason.ENDLESS))
+        asked_at = time.time()
+        try:
+            visit = await self._signed_in(entry, last)
+        except SignInError as error:
+            visit = Visit(Failed(entry.url, str(error), code=ErrorCode.SIGNED_OUT))
+        outcome = visit.outcome
+        if isinstance(outcome, Failed) and last and not outcome.is_gone and not outcome.content_id:
+            outcome = replace(outcome, content_id=last[0].content_id)  # A hub that is down must not hide its pages.
+        visit.outcome = outcome if outcome.checked_at else replace(outcome, checked_at=asked_at)
+        return visit
+
+    async def _signed_in(self, entry: Entry, last: Last) -> Visit:
+        return await self._attempt(entry, last)
+
+    async def _attempt(self, entry: Entry, last: Last) -> Visit:
         try:
             visit = await self._follow(entry, last)
         except PageError as error:
-            visit = Visit(Failed(entry.url, str(error), error.status))
-        failure = visit.outcome
-        if isinstance(failure, Failed) and last and not failure.is_gone and not failure.content_id:
-            # A hub that is down for now must not hide the pages behind it.
-            visit.outcome = replace(failure, content_id=last[0].content_id)
+            return Visit(Failed(entry.url, str(error), error.status, code=error.code))
+        is_wall = isinstance(visit.outcome, Failed) and visit.outcome.code == ErrorCode.SIGN_IN
+        if is_wall and entry.depth and not last and walls.is_account_address(entry.url):
+            return Visit(Skipped(entry.url, Reason.VIEW, "a sign-in page", visit.outcome.status))
         return visit
 
-    async def _follow(self, entry: Entry, last: tuple[Snapshot, Stored] | None) -> Visit:
-        url, hops = entry.url, list[_Redirect]()
-        while isinstance(step := await self._request(url, entry, last), _Redirect):
+    async def _follow(self, entry: Entry, last: Last) -> Visit:
+        request, hops = _Request(entry, entry.url, last), list[_Redirect]()
+        while isinstance(step := await self._request(request), _Redirect):
             hops.append(step)
             # Coming back once is how a site sets a cookie.
             if len(hops) > limits.REDIRECTS or hops.count(step) > 2:
                 raise RedirectError
-            url = step.url
-            if reason := self._scope.objection(url, is_start=entry.level == 0):
-                return Visit(Skipped(url, reason))
-            key = urls.page_key(url)
-            last = self._base.snapshots.with_content([key]).get(key)
-        if hops and isinstance(step.outcome, Fetched):
-            step.outcome = replace(step.outcome, is_moved=all(hop.is_permanent for hop in hops))
+            key = urls.page_key(step.url)
+            last = self._base.snapshots(self._crawl.source_id).with_content([key]).get(key)
+            is_diverted = key != entry.key and not all(hop.is_permanent for hop in hops)
+            request = _Request(entry, step.url, last, is_diverted)
+            if reason := self._scope.objection(step.url, is_start=entry.level == 0):
+                step = Visit(Skipped(step.url, reason))
+                break
+        outcome = step.outcome
+        if request.is_diverted and not isinstance(outcome, Fetched) and walls.is_sign_in_address(request.url):
+            return Visit(_wall(request.url, ErrorCode.SIGN_IN, outcome.status if outcome.status != 404 else None))
+        if hops and isinstance(outcome, Fetched):
+            step.outcome = replace(outcome, is_moved=all(hop.is_permanent for hop in hops))
         return step
 
-    async def _request(self, url: str, entry: Entry, last: tuple[Snapshot, Stored] | None) -> Visit | _Redirect:
+    async def _request(self, request: _Request) -> Visit | _Redirect:
+        entry, url, last, _ = request
         if entry.level and self._options.is_over_budget(url, self._crawl.spent):
             return Visit(Skipped(url, Reason.BUDGET))
-        if not await self._robots.allow(url) and not self._options.is_by_hand:
+        if not await self._session.robots.allow(url) and not self._options.is_by_hand:
             return Visit(Skipped(url, Reason.ROBOTS))
         validators = None
-        if last and last[0].recipe == self._reader.recipe(url):
+        # A page that others are diverted to is read again, as it may be a wall.
+        if last and last[0].recipe == self._session.cache_recipe(url) and not request.is_diverted:
             snapshot, stored = last
             if self._is_recent(snapshot):
-                return Visit(Fetched(snapshot.url, stored, 200, snapshot.fetched_at))
+                return Visit(Fetched(snapshot.url, stored, 200, snapshot.fetched_at, checked_at=snapshot.fetched_at))
             if snapshot.url == url:
                 validators = Validators(snapshot.etag, snapshot.last_modified)
-        reply = await self._fetcher.get(url, self._sizes, validators)
+        reply = await self._session.fetcher.get(url, self._sizes, validators)
         if reply.status == 304 and last and validators:
             return Visit(Fetched(url, last[1], reply.status, last[0].fetched_at))
         if reply.location:
             return _Redirect(reply.location, reply.status in _PERMANENT)
         if not reply.is_success:
-            return Visit(Failed(url, str(reply.error()), reply.status))
-        if reply.body is None or (entry.level and _is_source_code(reply)):
+            error = reply.error()
+            return Visit(
+                Failed(url, str(error), reply.status, code=ErrorCode.SIGN_IN if reply.status == 401 else error.code)
+            )
+        if reply.body is None or (entry.level and is_source_code(reply.kind, urls.split(url).path, reply.body)):
             reason = Reason.DOCUMENT if reply.kind is Kind.DOCUMENT else Reason.FILE_TYPE
             return Visit(Skipped(url, reason, reply.media_type or None, reply.status))
-        return await self._read(reply, reply.body, entry)
-
-    async def _read(self, reply: Reply, body: bytes, entry: Entry) -> Visit | _Redirect:
-        url, status = reply.url, reply.status
         try:
-            (content, redirect, problem, is_shell), source = await self._reader.read(reply)
+            reading, raw = await self._reader.read(reply)
         except PageError as error:
-            return Visit(Failed(url, str(error), status))
-        if redirect:
-            return _Redirect(redirect, is_permanent=not content.rendered)  # A script may only be sending us to sign in.
-        if traps.is_soft_404(content, entry.url):
-            return Visit(Failed(url, "soft 404: the page only says that it was not found", status))
-        packed = Packed.of(content, body if reply.kind is Kind.DOCUMENT else None, self._kept_of(reply, source))
-        if problem:
-            return Visit(Failed(url, problem, status, packed.id), packed)
-        if not content.markdown and not (self._options.keeps_html and entry.level == 0):
-            return Visit(Skipped(url, Reason.EMPTY, NEEDS_BROWSER if is_shell else None, status, packed.id), packed)
+            return Visit(Failed(url, str(error), reply.status, code=error.code))
+        if reading.redirect:
+            # A script may only be sending us to sign in.
+            return _Redirect(reading.redirect, is_permanent=not reading.content.rendered)
+        return await self._examine(request, reply, reading, raw)
+
+    async def _examine(self, request: _Request, reply: Reply, reading: Reading, raw: RawPage) -> Visit:
+        url, status, content, last = reply.url, reply.status, reading.content, request.last
+        signals = reading.signals
+        if said := b",".join(
+            value for name, value in reply.headers if name.lower() == b"x-robots-tag" and b":" not in value
+        ):
+            signals = signals._replace(robots=robots_directives(f"{said.decode('latin-1')} {' '.join(signals.robots)}"))
+        original = reply.body if reply.kind is Kind.DOCUMENT else None
+        packed = Packed.of(content, signals, original, self._kept_of(reply, raw))
+        old = self._earlier_text(last, packed, content)
+        if reply.kind is not Kind.DOCUMENT and not self._scope.is_wanted(url):
+            code = await self._inspector.wall(reading, url, request.entry.url, old, is_diverted=request.is_diverted)
+            if code:
+                return Visit(_wall(url, code, status))
+        if reading.problem:
+            return Visit(Failed(url, reading.problem, status, packed.id), packed)
+        if not content.markdown and not (self._options.keeps_html and request.entry.level == 0):
+            if reading.is_shell:
+                detail = "it needs the browser, which is switched off"
+                return Visit(Skipped(url, Reason.EMPTY, detail, status, packed.id, ErrorCode.NEEDS_BROWSER), packed)
+            return Visit(Skipped(url, Reason.EMPTY, None, status, packed.id), packed)
+        if old and last and await self._inspector.is_noise(old, last[0].fetched_at, content, reply):
+            return Visit(
+                Fetched(url, last[1], status, last[0].fetched_at, validators=[None, None], latest_id=packed.id), packed
+            )
         # A shell can stay the same while the text that it fetches changes.
         validators = Validators() if content.rendered else reply.validators
-        snapshot = Snapshot(urls.page_key(url), url, packed.id, self._reader.recipe(url), *validators, time.time())
-        return Visit(Fetched(url, packed.stored, status, snapshot.fetched_at), packed, snapshot)
+        return Visit(Fetched(url, packed.stored, status, time.time(), validators=list(validators)), packed)
 
-    def _kept_of(self, reply: Reply, source: RawPage) -> dict[str, Any]:
+    def _earlier_text(self, last: Last, packed: Packed, content: Content) -> Content | None:
+        """None if it is the same, or there was none."""
+        if last is None or last[1].id == packed.id:
+            return None
+        old = self._base.contents.load([last[1].id])[last[1].id]
+        return (
+            old
+            if (old.title, old.markdown, old.outline) != (content.title, content.markdown, content.outline)
+            else None
+        )
+
+    def _kept_of(self, reply: Reply, raw: RawPage) -> dict[str, Any]:
         kept: dict[str, Any] = {}
         if self._options.keeps_headers:
             pairs = ((name.decode("latin-1").lower(), value.decode("latin-1")) for name, value in reply.headers)
             kept["headers"] = {name: value for name, value in pairs if name != "set-cookie"}  # It may be a session.
-        if self._options.keeps_html and source.kind is not Kind.DOCUMENT:
+        if self._options.keeps_html and raw.kind is not Kind.DOCUMENT:
             from sitewell.extraction.html.parsing import decode
 
-            kept["html"] = decode(source)
+            kept["html"] = decode(raw)
         return kept
 
     def _is_recent(self, snapshot: Snapshot) -> bool:
         """Read by this run, or by the unfinished work that it continues where the site offers no cheap check."""
-        can_be_checked = snapshot.etag or snapshot.last_modified
-        since = self._crawl.started_at if can_be_checked else self._crawl.trusted_since or self._crawl.started_at
-        return snapshot.fetched_at >= since
+        if snapshot.crawl_id == self._crawl.id:
+            return True
+        since, can_be_checked = self._crawl.trusted_since, snapshot.etag or snapshot.last_modified
+        return not can_be_checked and since is not None and since <= snapshot.fetched_at <= self._crawl.started_at
 
 
-def _is_source_code(reply: Reply) -> bool:
-    """Servers give a download any type, and a real page may be at /node.js."""
-    suffix = _PROGRAM.search(urls.split(reply.url).path)
-    if suffix is None or reply.kind is Kind.TEXT:
-        return suffix is not None
-    is_run_by_server = suffix[1].lower() in ("php", "pl")
-    return reply.kind is Kind.HTML and not is_run_by_server and not _MARKUP.search((reply.body or b"")[:SNIFF_BYTES])
+def _wall(url: str, code: ErrorCode, status: int | None) -> Failed:
+    return Failed(url, walls.WORDING[code], status, code=code)

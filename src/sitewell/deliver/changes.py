@@ -42,7 +42,9 @@ def _change(base: KnowledgeBase, event: Event) -> dict[str, Any]:
         "kind": event.change,
         "url": event.url,
         "title": next((content.title for content in (new, old) if content), None),
+        "previous_url": event.previous_url,
         "document_id": event.document_id,
+        "reason": event.reason,
         "at": timestamp(event.at),
         "diff": diff(event.url or "", old, new),
     }

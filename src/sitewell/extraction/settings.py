@@ -4,13 +4,13 @@ from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from sitewell.media import Kind
-from sitewell.page import Content
+from sitewell.page import NO_SIGNALS, Content, Signals
 
 if TYPE_CHECKING:
     from sitewell.options import CrawlOptions
 
 # Raise this when the same page would give different content: stored validators then no longer count.
-EXTRACTOR_VERSION = 1
+EXTRACTOR_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class RawPage(NamedTuple):
     kind: Kind = Kind.HTML
     url: str | None = None
     charset: str | None = None
+    is_signed_in: bool = False  # Whether its links would be followed with the user's credentials.
 
 
 class Reading(NamedTuple):
@@ -38,3 +39,4 @@ class Reading(NamedTuple):
     redirect: str | None = None  # Where a meta refresh leads.
     problem: str | None = None  # Why the content is of no use. Its links still are.
     is_shell: bool = False  # Whether a browser would show more.
+    signals: Signals = NO_SIGNALS

@@ -5,8 +5,9 @@ from turbohtml import Document, Element
 from sitewell import urls
 from sitewell.extraction.html.links import Resolver, page_links
 from sitewell.extraction.html.metadata import read_metadata, with_page_title
-from sitewell.extraction.html.normalizing import apply_aria_roles, place_streamed_parts
+from sitewell.extraction.html.normalizing import apply_aria_roles, place_streamed_parts, reveal_addresses
 from sitewell.extraction.html.parsing import parse
+from sitewell.extraction.html.signals import read_signals
 from sitewell.extraction.markdown import maths
 from sitewell.extraction.markdown.writer import Writer
 from sitewell.extraction.selection.main_content import main_content
@@ -19,10 +20,12 @@ _LONGEST_REDIRECT_DELAY = 10  # A longer wait is a session timeout or a news tic
 def read_webpage(source: RawPage, settings: Settings) -> Reading:
     document = parse(source)
     place_streamed_parts(document)
+    reveal_addresses(document)
     resolver = Resolver.of(document, source.url)
     # Choosing the content prunes the tree, so whatever needs the whole page comes first.
     links = page_links(document, resolver)
     metadata = read_metadata(document, resolver)
+    signals = read_signals(document, resolver, source.url, metadata["canonical"], is_signed_in=source.is_signed_in)
     redirect = _meta_refresh(document, resolver, source.url)
     raw_tex = maths.raw_tex_pattern(document)
     is_missed = _exclude(document, settings)
@@ -42,7 +45,7 @@ def read_webpage(source: RawPage, settings: Settings) -> Reading:
         **with_page_title(metadata, writer.outline),
     )
     problem = f"no include selector matches: {', '.join(settings.include_selectors)}" if is_missed else None
-    return Reading(content, redirect, problem)
+    return Reading(content, redirect, problem, signals=signals)
 
 
 def read_fragment(html: str, url: str | None, settings: Settings) -> Content:

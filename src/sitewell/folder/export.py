@@ -24,7 +24,7 @@ _MOST_EARLY_PAGES = 50
 _NAMED, _WRITTEN, _FINISHED = "folder names", "folder contents", "folder crawl"
 
 # What the files show of a document. A change to any other field rewrites nothing.
-_SHOWN = attrgetter("id", "key", "url", "citation", "depth", "content_id", "version", "fetched_at", "gone_at")
+_SHOWN = attrgetter("id", "key", "url", "citation", "depth", "content_id", "version", "fetched_at", "gone_at", "reason")
 
 
 def is_exported(folder: Folder, crawl: Crawl) -> bool:

@@ -30,8 +30,8 @@ def extra_file(name: str, folder: Folder, crawl: Crawl) -> Iterator[bytes]:
 def _chunk_lines(base: KnowledgeBase) -> Iterator[str]:
     from sitewell.search.chunking.chunks import chunk_entries  # Most crawls have no use for the chunker.
 
-    for document, content in _with_content(base, base.documents.all()):
-        for entry in chunk_entries(document, content):
+    for document, content in _with_content(base, _live(base)):
+        for entry in chunk_entries(document, content, is_for_a_file=True):
             line = json.dumps(entry, ensure_ascii=False)
             yield (line if line.isascii() else _ODD_LINE_END.sub(lambda odd: f"\\u{ord(odd[0]):04x}", line)) + "\n"
 

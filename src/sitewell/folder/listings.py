@@ -9,7 +9,7 @@ from sitewell.folder.folder import Folder
 from sitewell.folder.pages import with_files
 from sitewell.page import Content, timestamp
 from sitewell.store.frontier import Frontier
-from sitewell.store.records import Change, Crawl, Document, State
+from sitewell.store.records import Change, Crawl, Document, State, freshness
 
 FORMAT = 1
 
@@ -38,6 +38,8 @@ def page_entry(document: Document, path: str | None) -> dict[str, Any]:
         "fetched_at": timestamp(document.fetched_at),
         "version": document.version,
         "gone": document.gone_at is not None,
+        "reason": document.reason,
+        **freshness(document, is_for_a_file=True),
     }
 
 
@@ -63,6 +65,7 @@ def _metadata(crawl: Crawl, frontier: Frontier, pages: Iterator[dict[str, Any]])
         "status": crawl.status,
         "stopped_by": crawl.stopped_by,
         "error": crawl.error,
+        "error_code": crawl.error_code,
         "started_at": timestamp(crawl.started_at),
         "finished_at": crawl.finished_at and timestamp(crawl.finished_at),
         "pages": pages,
@@ -71,7 +74,7 @@ def _metadata(crawl: Crawl, frontier: Frontier, pages: Iterator[dict[str, Any]])
             for each in frontier.in_state(State.SKIPPED)
         ),
         "failed": (
-            {"url": each.url, "status": each.status, "error": each.detail, "found_on": each.found_on}
+            {"url": each.url, "status": each.status, "error": each.detail, "code": each.code, "found_on": each.found_on}
             for each in frontier.in_state(State.FAILED)
         ),
         "changes": {change: _urls_with(frontier, change) for change in (Change.ADDED, Change.CHANGED, Change.GONE)},

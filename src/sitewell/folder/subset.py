@@ -7,7 +7,7 @@ from sitewell import urls
 from sitewell.crawling import runs
 from sitewell.crawling.outcomes import Fetched
 from sitewell.crawling.relevance import Subject
-from sitewell.crawling.site import judge
+from sitewell.crawling.site.judge import Circumstances, judge
 from sitewell.errors import UsageError
 from sitewell.folder.export import Export
 from sitewell.folder.folder import Folder
@@ -16,9 +16,10 @@ from sitewell.page import Content
 from sitewell.store.contents import Packed
 from sitewell.store.database import parts
 from sitewell.store.knowledge_base import KnowledgeBase
-from sitewell.store.records import Crawl, Document, Entry, Event, EventKind, Reason, State, Status
+from sitewell.store.records import Crawl, Document, Entry, Event, EventKind, Holding, Reason, State, Status
 
 _BATCH = 100
+_COPIED = ("name", "version", "checked_at", "gone_at", "error", "reason")
 
 _Score = Callable[[Content, str], float]
 
@@ -40,7 +41,8 @@ def write_subset(source: Folder, target: Folder, subject: str, threshold: float)
         raise UsageError(f"{target.disk.root} holds a crawl, whose pages would be lost; choose another --output")
 
     with base.transaction():
-        crawl = base.add_crawl(origin.start_urls, {"subject": subject, "threshold": threshold})
+        own = runs.folder_source(base, origin.start_urls, {"subject": subject})
+        crawl = base.add_crawl(origin.start_urls, {"subject": subject, "threshold": threshold}, own)
         crawl.roots, crawl.site_names = origin.roots, origin.site_names
         _copy(source.base, base, crawl, Subject(subject, origin.site_names).relevance, threshold)
 
@@ -97,12 +99,31 @@ def _copy_relevant(
         if (relevance := score(content, document.url)) < threshold:
             entries.append(entry._replace(reason=Reason.SUBJECT, detail=f"relevance {relevance:g}"))
             continue
-        packed = Packed.of(content, dict(source.contents.originals([document.content_id])).get(document.content_id))
+        packed = Packed.of(
+            content, original=dict(source.contents.originals([document.content_id])).get(document.content_id)
+        )
         old = known.get(document.key)
         page = Fetched(document.url, packed.stored, 200, document.fetched_at)
-        copy, change = judge.after_fetch(old and old._replace(gone_at=None), page, document.depth)
+        given = Circumstances(crawl.source_id, document.depth, time.time())
+        copy, change = judge(old and old._replace(gone_at=None), page, given)
+        assert copy is not None
         base.contents.add([packed])
-        base.documents.put([copy._replace(gone_at=document.gone_at, name=document.name)])
+        base.documents.put([copy._replace(**{name: getattr(document, name) for name in _COPIED})])
+        base.holdings.put(
+            [
+                Holding(
+                    crawl.source_id,
+                    copy.id,
+                    False,
+                    False,
+                    copy.depth,
+                    "",
+                    packed.id,
+                    packed.content_hash,
+                    copy.fetched_at,
+                )
+            ]
+        )
         entries.append(entry._replace(state=State.KEPT, change=change))
         events.append(Event(EventKind.PAGE, time.time(), copy.url, copy.depth, change, copy.id, copy.content_id))
     crawl.kept += len(events)

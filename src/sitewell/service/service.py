@@ -9,9 +9,8 @@ from sitewell.errors import UsageError
 from sitewell.fetch.guard.addresses import Guard
 from sitewell.service.crawls.notifier import CommitNotifier
 from sitewell.service.settings import Settings
-from sitewell.service.vault import vault_for
+from sitewell.service.storage import open_store, vault_for
 from sitewell.store.server.records import TaskKind
-from sitewell.store.server.store import Store
 
 
 class Service:
@@ -24,7 +23,7 @@ class Service:
         self.settings, self.guard, self.clock = settings, guard, clock
         self.started_at = clock()
         self.process_name = f"sitewell-{secrets.token_hex(6)}"
-        self.store = Store(settings.database, self.process_name)
+        self.store = open_store(settings, settings.database, self.process_name)
         self.vault = vault_for(settings, self.store)
         self.notifier = CommitNotifier()
         self.has_work = threading.Event()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
-from sitewell.page import Content, Heading, digest
+from sitewell.page import NO_SIGNALS, Content, Heading, Signals, digest
 from sitewell.store import tables
 from sitewell.store.database import Database
 from sitewell.store.records import Stored
@@ -26,6 +26,7 @@ class Packed(NamedTuple):
     fingerprint: str  # The same for copies of a page at other addresses, whose links differ.
     title: str
     links: str
+    signals: str | None
     details: str
     markdown: str
     text: str
@@ -37,19 +38,30 @@ class Packed(NamedTuple):
         return Stored(self.id, self.content_hash, self.fingerprint, self.title)
 
     @classmethod
-    def of(cls, content: Content, original: bytes | None = None, reply: Mapping[str, Any] | None = None) -> "Packed":
+    def of(
+        cls,
+        content: Content,
+        signals: Signals = NO_SIGNALS,
+        original: bytes | None = None,
+        reply: Mapping[str, Any] | None = None,
+    ) -> "Packed":
         """`original` is a document's file, and `reply` what a caller wants kept of the site's answer."""
         content_hash, links = content.content_hash, "\n".join(content.links)
         fingerprint = digest(content.title, content.text or content.markdown)[:32]
         details = json.dumps({name: getattr(content, name) for name in _DETAILS})
         answer = json.dumps(reply) if reply else None
-        row_id = digest(content_hash, fingerprint, links, details, answer or "", sha256(original or b"").hexdigest())
+        given = {name: value for name, value in signals._asdict().items() if value}
+        said = json.dumps(given) if given else None
+        row_id = digest(
+            content_hash, fingerprint, links, details, said or "", answer or "", sha256(original or b"").hexdigest()
+        )
         return cls(
             row_id[:32],
             content_hash,
             fingerprint,
             content.title,
             links,
+            said,
             details,
             content.markdown,
             content.text,
@@ -68,8 +80,20 @@ class Contents(Rows[Stored]):
     def load(self, ids: Iterable[str]) -> dict[str, Content]:
         return {row.id: _unpacked(row) for row in self._columns(ids, "details", *_OWN_COLUMNS)}
 
-    def links(self, ids: Iterable[str]) -> dict[str, list[str]]:
-        return {row.id: row.links.split("\n") if row.links else [] for row in self._columns(ids, "links")}
+    def links(self, ids: Iterable[str]) -> dict[str, tuple[list[str], Signals]]:
+        """With what each page tells a crawler."""
+        return {
+            row.id: (
+                row.links.split("\n") if row.links else [],
+                Signals(**json.loads(row.signals)) if row.signals else NO_SIGNALS,
+            )
+            for row in self._columns(ids, "links", "signals")
+        }
+
+    def anchors(self, ids: Iterable[str]) -> dict[str, list[str | None]]:
+        return {
+            row.id: [each[2] for each in json.loads(row.details)["outline"]] for row in self._columns(ids, "details")
+        }
 
     def replies(self, ids: Iterable[str]) -> dict[str, dict[str, Any]]:
         return {row.id: json.loads(row.reply) for row in self._columns(ids, "reply") if row.reply}

@@ -34,7 +34,11 @@ class Database:
     """Any thread may use it. A transaction belongs to its thread, so nothing in one may `await`."""
 
     def __init__(
-        self, place: Path | str, schemas: Sequence[MetaData] = (tables.metadata,), process_name: str = "sitewell"
+        self,
+        place: Path | str,
+        schemas: Sequence[MetaData] = (tables.metadata,),
+        process_name: str = "sitewell",
+        secret: Callable[[], str] | None = None,
     ) -> None:
         """`place` is an SQLite file or a PostgreSQL URL."""
         self.is_postgres = isinstance(place, str)
@@ -44,7 +48,7 @@ class Database:
         # SQLite's own wait for its one writer is a loop of sleeps, in which a busy crawl starves a request.
         self._writer: AbstractContextManager[object] = nullcontext() if self.is_postgres else threading.Lock()
         try:
-            self._prepare(schemas)
+            self._prepare(schemas, secret)
         except BaseException:
             self.close()
             raise
@@ -139,7 +143,7 @@ class Database:
         """An INSERT that can take this database's ON CONFLICT clause."""
         return _insert(self._engine.name, table)
 
-    def _prepare(self, schemas: Sequence[MetaData]) -> None:
+    def _prepare(self, schemas: Sequence[MetaData], secret: Callable[[], str] | None) -> None:
         with self.connection() as connection:
             is_current = schema.stored_format(connection, self._name) == schema.current_format()
             if not self.is_postgres:
@@ -147,7 +151,7 @@ class Database:
         if not is_current:
             with self.transaction(), self.connection() as connection:
                 self.lock("schema")  # Of several processes that start at once, one does the work.
-                schema.bring_up_to_date(connection, self._name, schemas)
+                schema.bring_up_to_date(connection, self._name, schemas, secret)
 
 
 def parts(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

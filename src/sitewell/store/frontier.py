@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from sqlalchemy import bindparam, func, select, update
 
+from sitewell.errors import ErrorCode
 from sitewell.store import tables
 from sitewell.store.columns import DATABASE_NOW
 from sitewell.store.database import Database
@@ -41,6 +42,28 @@ class Frontier(Rows[Entry]):
     def with_change(self, change: Change) -> Iterator[Entry]:
         return self._stream("key", _entry.change == change)
 
+    def held(self) -> Iterator[Entry]:
+        """Those that are settled, but whose effect on a document waits for the end of the run."""
+        return self._stream("key", _entry.outcome.is_not(None), _entry.state.concat("") != State.OPEN)
+
+    def confirmed(self) -> Iterator[Entry]:
+        """The known pages that are as they were."""
+        is_kept = _entry.state.concat("") == State.KEPT
+        return self._stream("key", is_kept, _entry.change.is_(None), _entry.outcome.is_(None))
+
+    def has_kept_on(self, site: str) -> bool:
+        is_there = (_entry.key >= f"{site}/", _entry.key < f"{site}0")  # "0" follows "/".
+        return bool(
+            self._database.run(
+                select(_entry.key).where(*self._mine, *is_there, _entry.state.concat("") == State.KEPT).limit(1)
+            )
+        )
+
+    def refused(self) -> Iterator[Entry]:
+        """The pages that a sign-in might have opened."""
+        is_refusal = (_entry.code == ErrorCode.SIGN_IN) | (_entry.status == 403)
+        return self._stream("key", _entry.state.concat("") == State.FAILED, is_refusal)
+
     def stage(self, outcomes: Mapping[str, str]) -> None:
         """Keeps the outcomes of entries, by key, whose turn to be settled has not come."""
         if outcomes:
@@ -69,6 +92,19 @@ class Frontier(Rows[Entry]):
         claim = claim.values(claimed_until=DATABASE_NOW + _CLAIM_SECONDS)
         return list(map(Entry._make, self._database.run(claim.returning(*(_entry[name] for name in Entry._fields)))))
 
+    def forbid(self, entry: Entry, weaker_reasons: Iterable[str]) -> None:
+        """Gives the entry's reason to its URL, unless that has had its turn."""
+        is_ahead = ((_entry.state == State.OPEN) & (_entry.level >= entry.level)) | _entry.reason.in_(
+            list(weaker_reasons)
+        )
+        ahead = update(self._table).where(*self._matching(key=entry.key), is_ahead)
+        self._database.run(ahead.values(state=State.SKIPPED, reason=entry.reason))
+
+    def drop_held(self) -> None:
+        held = update(self._table).where(*self._mine, _entry.outcome.is_not(None))
+        self._database.run(held.where(_entry.state == State.KEPT).values(state=State.SKIPPED, reason=Reason.STOPPED))
+        self._database.run(held.values(outcome=None))
+
     def skip_the_rest(self, reason: Reason) -> None:
         still_open = update(self._table).where(*self._mine, _entry.state == State.OPEN)
         self._database.run(still_open.values(state=State.SKIPPED, reason=reason, outcome=None))
@@ -80,9 +116,11 @@ class Frontier(Rows[Entry]):
         return self.count(_entry.state == state)
 
     def tally(self) -> Counter[str]:
-        """How many entries have each state, each reason and each change."""
-        columns = (_entry.state, _entry.reason, _entry.change)
+        """How many entries have each state, each reason and each change. An `ErrorCode` counts as `code <name>`."""
+        columns = (_entry.state, _entry.reason, _entry.change, _entry.code)
         tally: Counter[str] = Counter()
         for row in self._database.run(select(func.count(), *columns).where(*self._mine).group_by(*columns)):
-            tally.update({name: row[0] for name in (row.state, row.reason, row.change) if name})
+            tally.update(
+                {name: row[0] for name in (row.state, row.reason, row.change, row.code and f"code {row.code}") if name}
+            )
         return tally

@@ -12,15 +12,16 @@ from sitewell import limits
 from sitewell.store import tables
 from sitewell.store.contents import Contents
 from sitewell.store.database import Database
-from sitewell.store.documents import Aliases, Documents, Exclusions, Snapshots
+from sitewell.store.documents import Aliases, Documents, Exclusions, Holdings, Snapshots
 from sitewell.store.events import Events
 from sitewell.store.files import Files
 from sitewell.store.frontier import Frontier
-from sitewell.store.records import Change, Crawl, Document, Event
+from sitewell.store.records import Change, Crawl, Document, Event, Snapshot, Source
+from sitewell.store.rows import Rows
 
 _crawl, _event = tables.crawls.c, tables.events.c
 _CRAWL_COLUMNS = [_crawl[field.name] for field in fields(Crawl)]
-_FIXED_AT_BIRTH = ("id", "knowledge_base_id", "start_urls", "options")
+_FIXED_AT_BIRTH = ("id", "knowledge_base_id", "source_id", "start_urls", "options")
 _SAVE_CRAWL = update(tables.crawls).where(_crawl.id == bindparam("crawl_id"))
 _EMPTY = {"sites": [], "last_change_seq": 0}
 
@@ -34,7 +35,8 @@ class KnowledgeBase:
         self.documents = Documents(database, self.id)
         self.aliases = Aliases(database, self.id)
         self.exclusions = Exclusions(database, self.id)
-        self.snapshots = Snapshots(database, self.id)
+        self.holdings = Holdings(database, self.id)
+        self.sources = Rows(database, tables.sources, Source, knowledge_base_id=self.id)
         self.events = Events(database, self.id)
         self.files = Files(database, self.id)
         self._fence = fence
@@ -74,14 +76,21 @@ class KnowledgeBase:
 
     def delete_documents(self, crawl: Crawl, documents: Sequence[Document]) -> None:
         self.documents.remove_by("id", [document.id for document in documents])
-        self.snapshots.remove_by("key", [document.key for document in documents])
+        self.holdings.remove_by("document_id", [document.id for document in documents])
+        snapshots = Rows(self.database, tables.snapshots, Snapshot, knowledge_base_id=self.id)
+        snapshots.remove_by("key", [document.key for document in documents])
         self.events.append(crawl.id, [Event.of_removal(document, Change.DELETED) for document in documents])
 
     def frontier(self, crawl: Crawl) -> Frontier:
         return Frontier(self.database, crawl.id)
 
-    def add_crawl(self, start_urls: list[str], options: dict[str, Any]) -> Crawl:
+    def snapshots(self, source_id: str) -> Snapshots:
+        return Snapshots(self.database, self.id, source_id)
+
+    def add_crawl(self, start_urls: list[str], options: dict[str, Any], source: Source | None = None) -> Crawl:
         crawl = Crawl(0, self.id, start_urls, options, time.time())
+        if source:
+            crawl.source_id, crawl.profile = source.id, source.profile or {}
         values = {name: value for name, value in asdict(crawl).items() if name != "id"} | {"last_seq": 0}
         crawl.id = self.database.run(insert(tables.crawls).values(values).returning(_crawl.id))[0].id
         return crawl
@@ -119,6 +128,7 @@ class KnowledgeBase:
             content.id,
             tables.documents.c.content_id,
             tables.snapshots.c.content_id,
+            tables.holdings.c.content_id,
             _event.content_id,
             _event.previous_content_id,
         )

@@ -5,6 +5,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from sitewell.page import timestamp
+
+FOLDER_SOURCE = "folder"  # The id of a crawled folder's one source.
+
 
 class Status(StrEnum):
     RUNNING = "running"
@@ -37,6 +41,11 @@ class Reason(StrEnum):
     ROBOTS = "robots"
     URL_TOO_LONG = "url_too_long"
     ENDLESS = "endless"
+    ACTION = "action"
+    VIEW = "view"
+    LISTING = "listing"
+    NOINDEX = "noindex"
+    NOFOLLOW = "nofollow"
     FILE_TYPE = "file_type"
     DOCUMENT = "document"
     REDIRECT = "redirect"
@@ -62,6 +71,27 @@ class EventKind(StrEnum):
     END = "end"
 
 
+class SourceKind(StrEnum):
+    IMPORT = "import"  # Follows links from its start URLs.
+    WEBSITE = "website"  # Fetches the pages that the user chose.
+
+
+class Source(NamedTuple):
+    """What fills a knowledge base. Every run belongs to one, and touches only the documents that it holds."""
+
+    id: str
+    knowledge_base_id: int
+    kind: str
+    name: str
+    start_urls: list[str]  # Empty for a website, whose pages are rows of their own.
+    options: dict[str, Any]  # Without the secrets.
+    created_at: float
+    sealed: str | None = None  # The secrets, on a server.
+    link_detection: dict[str, Any] | None = None
+    profile: dict[str, Any] | None = None  # What its runs have learned of the site.
+    updated_at: float | None = None
+
+
 @dataclass
 class Crawl:
     id: int
@@ -69,6 +99,8 @@ class Crawl:
     start_urls: list[str]
     options: dict[str, Any]
     started_at: float
+    source_id: str = ""  # Empty where nothing outlasts the crawl.
+    profile: dict[str, Any] = field(default_factory=dict)
     status: str = Status.RUNNING
     roots: list[str] = field(default_factory=list)  # Where the start URLs led.
     site_names: list[str] = field(default_factory=list)
@@ -79,6 +111,7 @@ class Crawl:
     requested: int = 0
     stopped_by: str | None = None
     error: str | None = None
+    error_code: str | None = None
     finished_at: float | None = None
 
 
@@ -92,12 +125,13 @@ class Entry(NamedTuple):
     found_on: str | None = None
     barren: int = 0  # How many duplicates in a row led here.
     state: str = State.OPEN
-    outcome: str | None = None  # JSON, while a fetched page waits for those before it.
+    outcome: str | None = None  # JSON: while open, it waits for its turn; after that, for the run's end.
     reason: str | None = None
     detail: str | None = None
     status: int | None = None
     change: str | None = None
     fingerprint: str | None = None
+    code: str | None = None  # An `ErrorCode`.
 
 
 class Stored(NamedTuple):
@@ -110,7 +144,7 @@ class Stored(NamedTuple):
 
 
 class Snapshot(NamedTuple):
-    """What a URL gave last time, whether or not it was kept."""
+    """What a URL gave one source last time, whether or not it was kept."""
 
     key: str
     url: str
@@ -119,6 +153,7 @@ class Snapshot(NamedTuple):
     etag: str | None
     last_modified: str | None
     fetched_at: float
+    crawl_id: int
 
 
 class Document(NamedTuple):
@@ -131,10 +166,17 @@ class Document(NamedTuple):
     content_hash: str
     version: int
     fetched_at: float  # When this version was read.
+    checked_at: float  # When the site last confirmed it.
     gone_at: float | None = None
     error: str | None = None  # Why the last try failed. The text from before it is kept.
     name: str | None = None  # The user's own, for citations.
-    source_id: str | None = None
+    source_id: str | None = None  # Of the sources that hold it, the one whose text it shows.
+    reason: str | None = None  # The code of `error`: an `ErrorCode` or a `Reason`.
+    failing_since: float | None = None  # Counted only while the rest of its site answers.
+
+    @property
+    def is_stale(self) -> bool:
+        return self.gone_at is None and self.error is not None
 
     @property
     def citation(self) -> str:
@@ -143,6 +185,26 @@ class Document(NamedTuple):
     @property
     def status(self) -> str:
         return "gone" if self.gone_at is not None else "failed" if self.error else "indexed"
+
+
+def freshness(document: Document, *, is_for_a_file: bool = False) -> dict[str, Any]:
+    """As a document, a hit and a chunk show it. A file leaves out a time that would change it on every run."""
+    is_timed = document.error is not None or not is_for_a_file
+    return {"stale": document.is_stale, "checked_at": timestamp(document.checked_at) if is_timed else None}
+
+
+class Holding(NamedTuple):
+    """That a source holds a document, and how it read the page."""
+
+    source_id: str
+    document_id: str
+    is_signed_in: bool
+    is_chosen: bool
+    depth: int
+    recipe: str
+    content_id: str
+    content_hash: str
+    read_at: float
 
 
 class Event(NamedTuple):
@@ -156,13 +218,22 @@ class Event(NamedTuple):
     previous_content_id: str | None = None
     status: int | None = None
     error: str | None = None
+    reason: str | None = None
+    previous_url: str | None = None
     seq: int = 0  # Within the crawl; given by the commit.
     change_seq: int | None = None  # Within the knowledge base, for changes only.
 
     @classmethod
     def of_removal(cls, document: Document, change: Change) -> "Event":
         return cls(
-            EventKind.REMOVAL, time.time(), document.url, document.depth, change, document.id, None, document.content_id
+            kind=EventKind.REMOVAL,
+            at=time.time(),
+            url=document.url,
+            depth=document.depth,
+            change=change,
+            document_id=document.id,
+            previous_content_id=document.content_id,
+            reason=document.reason,
         )
 
 

@@ -7,8 +7,17 @@ from sqlalchemy import Connection, MetaData, inspect, select
 from sitewell.errors import SitewellError
 from sitewell.store.tables import store_format
 
+Secret = Callable[[], str] | None
+
+
+def _to_format_2(connection: Connection, secret: Secret) -> None:
+    from sitewell.store.migrations import to_format_2  # Only an old store pays for importing it.
+
+    to_format_2(connection, secret)
+
+
 # Each takes a store from one format to the next, the first from format 1. A folder has no server tables.
-MIGRATIONS: list[Callable[[Connection], None]] = []
+MIGRATIONS: list[Callable[[Connection, Secret], None]] = [_to_format_2]
 
 
 def current_format() -> int:
@@ -25,13 +34,13 @@ def stored_format(connection: Connection, place: str) -> int | None:
     return version
 
 
-def bring_up_to_date(connection: Connection, place: str, schemas: Sequence[MetaData]) -> None:
+def bring_up_to_date(connection: Connection, place: str, schemas: Sequence[MetaData], secret: Secret) -> None:
     version = stored_format(connection, place)
     if version is None:
         for schema in schemas:
             schema.create_all(connection, checkfirst=False)
     else:
         for migrate in MIGRATIONS[version - 1 :]:
-            migrate(connection)
+            migrate(connection, secret)
     connection.execute(store_format.delete())
     connection.execute(store_format.insert().values(version=current_format()))

@@ -1,6 +1,6 @@
-"""The tables of every store. A change to them needs a migration in schema.py."""
+"""The tables of every store. A change to them needs a migration in migrations.py."""
 
-from sqlalchemy import DDL, JSON, Double, Index, Integer, LargeBinary, MetaData, Table, event
+from sqlalchemy import DDL, JSON, Boolean, Double, Index, Integer, LargeBinary, MetaData, Table, event
 
 from sitewell.store.columns import TEXT, key, optional, required
 
@@ -17,6 +17,20 @@ knowledge_bases = Table(
     sqlite_autoincrement=True,  # The id of a deleted row is never given out again.
 )
 
+sources = Table(
+    "sources",
+    metadata,
+    key("id"),
+    *required(Integer, "knowledge_base_id"),
+    *required(TEXT, "kind", "name"),
+    *required(JSON, "start_urls", "options"),
+    *required(Double, "created_at"),
+    *optional(TEXT, "sealed"),
+    *optional(JSON, "link_detection", "profile"),
+    *optional(Double, "updated_at"),
+    Index("sources_by_knowledge_base", "knowledge_base_id", "id"),
+)
+
 crawls = Table(
     "crawls",
     metadata,
@@ -25,7 +39,8 @@ crawls = Table(
     *required(JSON, "start_urls", "options", "roots", "site_names", "steps_done", "spent"),
     *required(TEXT, "status"),
     *required(Double, "started_at"),
-    *optional(TEXT, "stopped_by", "error"),
+    *optional(TEXT, "stopped_by", "error", "error_code", "source_id"),
+    *optional(JSON, "profile"),
     *optional(Double, "trusted_since", "finished_at"),
     Index("crawls_by_knowledge_base", "knowledge_base_id"),
     sqlite_autoincrement=True,
@@ -38,7 +53,7 @@ frontier = Table(
     key("key"),
     *required(TEXT, "url", "state"),
     *required(Integer, "depth", "level", "barren"),
-    *optional(TEXT, "found_on", "outcome", "reason", "detail", "change", "fingerprint"),
+    *optional(TEXT, "found_on", "outcome", "reason", "detail", "change", "fingerprint", "code"),
     *optional(Integer, "status"),
     *optional(Double, "claimed_until"),  # Only where several processes fetch for one crawl.
     Index("frontier_in_turn", "crawl_id", "state", "level", "url"),
@@ -52,7 +67,9 @@ contents = Table(
     key("knowledge_base_id", Integer),
     key("id"),
     # SQLite reads a row from its start, so the short and often read columns come first.
-    *required(TEXT, "content_hash", "fingerprint", "title", "links", "details", "markdown", "text"),
+    *required(TEXT, "content_hash", "fingerprint", "title", "links"),
+    *optional(TEXT, "signals"),
+    *required(TEXT, "details", "markdown", "text"),
     *optional(TEXT, "reply"),
     *optional(LargeBinary, "original"),
 )
@@ -61,8 +78,10 @@ snapshots = Table(
     "snapshots",
     metadata,
     key("knowledge_base_id", Integer),
+    key("source_id"),
     key("key"),
     *required(TEXT, "url", "content_id", "recipe"),
+    *required(Integer, "crawl_id"),
     *optional(TEXT, "etag", "last_modified"),
     *required(Double, "fetched_at"),
 )
@@ -75,8 +94,8 @@ documents = Table(
     *required(TEXT, "key", "url", "title", "content_id", "content_hash"),
     *required(Integer, "depth", "version"),
     *required(Double, "fetched_at"),
-    *optional(Double, "gone_at"),
-    *optional(TEXT, "error", "name", "source_id"),
+    *optional(Double, "checked_at", "gone_at", "failing_since"),
+    *optional(TEXT, "error", "reason", "name", "source_id"),
     Index("documents_by_key", "knowledge_base_id", "key", unique=True),
     Index("documents_by_title", "knowledge_base_id", "title").ddl_if(dialect="sqlite"),
 )
@@ -84,11 +103,31 @@ documents = Table(
 _BY_TITLE_HASH = DDL("CREATE INDEX documents_by_title_hash ON documents USING hash (title)")  # type: ignore[no-untyped-call]
 event.listen(documents, "after_create", _BY_TITLE_HASH.execute_if(dialect="postgresql"))
 
+holdings = Table(
+    "holdings",
+    metadata,
+    key("knowledge_base_id", Integer),
+    key("document_id"),
+    key("source_id"),
+    *required(Boolean, "is_signed_in", "is_chosen"),
+    *required(Integer, "depth"),
+    *required(TEXT, "recipe", "content_id", "content_hash"),
+    *required(Double, "read_at"),
+)
+
 # Other addresses of a document: redirects and duplicates.
 aliases = Table("aliases", metadata, key("knowledge_base_id", Integer), key("key"), *required(TEXT, "target_key"))
 
 # Pages that are walked through but not kept, at the user's wish.
-exclusions = Table("exclusions", metadata, key("knowledge_base_id", Integer), key("key"), *required(TEXT, "reason"))
+exclusions = Table(
+    "exclusions",
+    metadata,
+    key("knowledge_base_id", Integer),
+    key("key"),
+    *required(TEXT, "reason"),
+    *optional(TEXT, "fingerprint"),
+    Index("exclusions_by_fingerprint", "knowledge_base_id", "fingerprint"),
+)
 
 events = Table(
     "events",
@@ -100,6 +139,7 @@ events = Table(
     *required(Double, "at"),
     *optional(Integer, "change_seq", "depth", "status"),
     *optional(TEXT, "url", "change", "document_id", "content_id", "previous_content_id", "error"),
+    *optional(TEXT, "reason", "previous_url"),
     Index("events_by_change", "knowledge_base_id", "change_seq"),
 )
 

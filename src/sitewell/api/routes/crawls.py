@@ -15,7 +15,7 @@ from sitewell.service.knowledge_bases import catalogue
 from sitewell.service.service import Service
 from sitewell.store.frontier import Frontier
 from sitewell.store.records import Entry, State, Status
-from sitewell.store.server.records import DeliveryCursor, Job, Retry, Stage, TaskKind
+from sitewell.store.server.records import DeliveryCursor, Job, JobKind, Retry, Stage, TaskKind
 
 _FAILURES_SHOWN = 100
 
@@ -74,7 +74,13 @@ def list_skipped(service: TheService, job: TheLiveJob, after: After = None, limi
 @router.get("/{crawl_id}/failed")
 def list_failed(service: TheService, job: TheLiveJob, after: After = None, limit: Limit = 100) -> Listing:
     def show(entry: Entry) -> Json:
-        return {"url": entry.url, "status": entry.status, "error": entry.detail, "found_on": entry.found_on}
+        return {
+            "url": entry.url,
+            "status": entry.status,
+            "error": entry.detail,
+            "code": entry.code,
+            "found_on": entry.found_on,
+        }
 
     entries = Frontier(service.store.database, job.crawl_id).after(State.FAILED, key_of(after), limit + 1)
     return listing(entries, limit, key_cursor, show)
@@ -117,10 +123,12 @@ def _shown(service: Service, job: Job) -> Json:
         "status": crawl.status if not is_open else Status.RUNNING if job.alive_at else "queued",
         "url": crawl.start_urls[0],
         "knowledge_base": base_row and base_row.slug,
-        "source_id": job.source_id,
+        "source_id": job.source_id if job.kind == JobKind.SOURCE else None,
+        "import_id": job.source_id if job.kind == JobKind.IMPORT else None,
         "counts": job.counts or lifecycle.counts_of(base, crawl),
         "stopped_by": crawl.stopped_by or (Status.CANCELLED if crawl.status == Status.CANCELLED else None),
         "error": crawl.error,
+        "error_code": crawl.error_code,
         "created_at": timestamp(job.created_at),
         "finished_at": job.ended_at and timestamp(job.ended_at),
         "expired": job.stage == Stage.EXPIRED,

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import AliasChoices, Field
 
 from sitewell.api.access import TheBase, TheBaseRow, TheService
-from sitewell.api.lists import After, Json, Limit, Listing, key_cursor, key_of, listing
+from sitewell.api.lists import After, Json, Limit, Listing, key_cursor, key_of, next_cursor
 from sitewell.service.forms import Form
 from sitewell.service.knowledge_bases import documents
 
@@ -27,26 +27,25 @@ def list_documents(
     status: Literal["indexed", "failed", "gone"] | None = None,
     contains: Annotated[str, Query(max_length=300, description="Text in the URL or the title.")] = "",
 ) -> Listing:
-    return listing(
-        base.documents.after(key_of(after), limit + 1, status, contains.strip()), limit, key_cursor, documents.shown
-    )
+    found = base.documents.after(key_of(after), limit + 1, status, contains.strip())
+    return Listing(items=documents.shown(base, found[:limit]), next=next_cursor(found, limit, key_cursor))
 
 
 @router.get("/{document_id}")
 def get_document(base: TheBase, document_id: str) -> Json:
     document = documents.find(base, document_id)
     content = base.contents.load([document.content_id])[document.content_id]
-    return documents.shown(document) | {"rendered": content.rendered, "markdown": content.markdown}
+    return documents.shown(base, [document])[0] | {"rendered": content.rendered, "markdown": content.markdown}
 
 
 @router.patch("/{document_id}")
 def rename_document(base: TheBase, document_id: str, renaming: Renaming) -> Json:
     """For citations. The name survives refreshes."""
-    return documents.shown(documents.rename(base, document_id, renaming.title))
+    return documents.shown(base, [documents.rename(base, document_id, renaming.title)])[0]
 
 
 @router.delete("/{document_id}", status_code=204)
 def delete_document(service: TheService, base_row: TheBaseRow, base: TheBase, document_id: str) -> None:
     """It stays out of refreshes until its URL is added again, to a source or as an import's start URL."""
     with base.transaction():
-        documents.delete(service, base_row, [documents.find(base, document_id)])
+        documents.delete(service, base_row, documents.find(base, document_id))

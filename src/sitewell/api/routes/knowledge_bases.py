@@ -15,8 +15,9 @@ from sitewell.api.lists import After, AfterNumber, Json, Limit, Listing, listing
 from sitewell.deliver.changes import change_objects
 from sitewell.service.knowledge_bases import catalogue
 from sitewell.service.knowledge_bases.catalogue import KnowledgeBaseChanges, NewKnowledgeBase
-from sitewell.service.sources import imports
+from sitewell.service.sources import imports, websites
 from sitewell.service.sources.imports import Payload
+from sitewell.store.records import SourceKind
 
 _CHUNK_BYTES = 1 << 18
 
@@ -57,6 +58,19 @@ def start_import(service: TheService, caller: TheCaller, base: TheBase, payload:
     """A schedule's payload, run now."""
     response.headers["X-Crawl-Id"] = crawl_id = imports.start(service, caller, base, payload).id
     return {"crawl_id": crawl_id}
+
+
+@router.get("/{slug}/imports")
+def list_imports(service: TheService, base: TheBase, after: After = None, limit: Limit = 100) -> Listing:
+    """One for each set of start URLs that was imported or scheduled."""
+    found = base.sources.page("id", after, limit + 1, kind=SourceKind.IMPORT)
+    return listing(found, limit, attrgetter("id"), lambda source: imports.shown(service, source))
+
+
+@router.delete("/{slug}/imports/{import_id}", status_code=204)
+def delete_import(service: TheService, base_row: TheBaseRow, import_id: str) -> None:
+    """With its secrets, its schedule and the documents that no other source holds."""
+    websites.delete(service, base_row, import_id, SourceKind.IMPORT)
 
 
 @router.get("/{slug}/changes")

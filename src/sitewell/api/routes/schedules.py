@@ -10,6 +10,7 @@ from sitewell.api.lists import After, Json, Limit, Listing, listing
 from sitewell.service.knowledge_bases import catalogue
 from sitewell.service.schedules import schedules
 from sitewell.service.schedules.schedules import NewSchedule, ScheduleChanges
+from sitewell.store.records import SourceKind
 
 router = APIRouter(prefix="/knowledge_base/crawl-schedules", tags=["Schedules"])
 
@@ -31,7 +32,7 @@ def list_schedules(
     base_row = catalogue.find(service, caller, slug, "knowledgeBase") if slug else None
     within = {"knowledge_base_id": base_row.knowledge_base_id} if base_row else {}
     found = service.store.schedules.page(
-        "id", after, limit + 1, backwards=False, tenant=caller.tenant, source_id=None, **within
+        "id", after, limit + 1, backwards=False, tenant=caller.tenant, source_kind=SourceKind.IMPORT, **within
     )
     return listing(found, limit, attrgetter("id"), lambda schedule: schedules.shown(service, schedule))
 
@@ -49,6 +50,6 @@ def change_schedule(service: TheService, caller: TheCaller, schedule_id: str, ch
 
 @router.delete("/{schedule_id}", status_code=204)
 def delete_schedule(service: TheService, caller: TheCaller, schedule_id: str) -> None:
-    """A run that is going is left to finish."""
+    """A run that is going is left to finish. Its import and its documents stay."""
     with schedules.changing(service):
         service.store.schedules.remove(id=schedules.find(service, caller, schedule_id).id)

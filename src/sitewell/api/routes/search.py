@@ -34,28 +34,35 @@ def search_knowledge_base(
     q: Annotated[str, Query(description="A question, words or a name. There is no syntax.")],
     after: Annotated[int, Query(ge=0, le=MOST_HITS, description="The `next` of the part before.")] = 0,
     limit: Limit = 10,
+    include_gone: bool = False,
 ) -> Hits:
     """The best first. A hit's `excerpt` is plain text in spans, of which those that match the query are marked."""
     is_complete, end = catch_up(base, _INDEXING_SECONDS), after + limit
-    hits = search(base, q, min(end + 1, MOST_HITS))
+    hits = search(base, q, min(end + 1, MOST_HITS), include_gone=include_gone)
     items = [_shown(hit, q) for hit in hits[after:end]]
     return Hits(items=items, next=str(end) if len(hits) > end else None, complete=is_complete)
 
 
 @router.get("/chunks")
-def list_chunks(base: TheBase, after: After = None, limit: Limit = 100) -> Listing:
+def list_chunks(
+    base: TheBase, after: After = None, limit: Limit = 100, document_id: str | None = None, include_gone: bool = False
+) -> Listing:
     """For a vector store. A chunk's `id` stays the same while its text does."""
-    return listing(list(islice(_chunks_after(base, after), limit + 1)), limit, itemgetter(0), itemgetter(1))
+    chunks = _chunks_after(base, after, document_id, include_gone=include_gone)
+    return listing(list(islice(chunks, limit + 1)), limit, itemgetter(0), itemgetter(1))
 
 
 def _shown(hit: Hit, query: str) -> Json:
     return hit._asdict() | {"excerpt": [span._asdict() for span in excerpt(hit.text, query)]}
 
 
-def _chunks_after(base: KnowledgeBase, cursor: str | None) -> Iterator[tuple[str, Json]]:
+def _chunks_after(
+    base: KnowledgeBase, cursor: str | None, document_id: str | None, *, include_gone: bool
+) -> Iterator[tuple[str, Json]]:
     """Each with its cursor. A document that has changed since the cursor was given starts again, so none is missed."""
     key, content_id, given = _parsed(cursor)
-    for document in _documents_from(base, key):
+    documents = _documents_from(base, key) if document_id is None else iter(base.documents.by("id", [document_id]))
+    for document in (each for each in documents if include_gone or each.gone_at is None):
         skipped = given if (document.key, document.content_id) == (key, content_id) else 0
         for content in base.contents.load([document.content_id]).values():
             for number, entry in enumerate(chunk_entries(document, content), 1):

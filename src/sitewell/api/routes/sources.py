@@ -7,12 +7,17 @@ from fastapi import APIRouter, Depends
 
 from sitewell.api.access import TheBase, TheBaseRow, TheService
 from sitewell.api.lists import After, AfterNumber, Json, Limit, Listing, listing
-from sitewell.service.sources import discovery, updates, websites
-from sitewell.service.sources.settings import SourceSettings
+from sitewell.service.forms import Form
+from sitewell.service.sources import discovery, settings, updates, websites
 from sitewell.service.sources.websites import Links, NewSource, SourceChanges
-from sitewell.store.server.records import PageStatus, Source, SourcePage
+from sitewell.store.records import Source, SourceKind
+from sitewell.store.server.records import PageStatus, SourcePage
 
 router = APIRouter(prefix="/knowledge_base/{slug}/sources", tags=["Sources"])
+
+
+class Update(Form):
+    accept_removals: bool = False
 
 
 def _source(service: TheService, base_row: TheBaseRow, source_id: str) -> Source:
@@ -24,7 +29,7 @@ TheSource = Annotated[Source, Depends(_source)]
 
 @router.get("/defaults")
 def default_settings(_: TheBaseRow) -> Json:
-    return SourceSettings().shown()
+    return settings.shown(settings.website_defaults(), SourceKind.WEBSITE)
 
 
 @router.post("/discover")
@@ -41,7 +46,9 @@ async def preview_page(service: TheService, base_row: TheBaseRow, form: discover
 
 @router.get("")
 def list_sources(service: TheService, base_row: TheBaseRow, after: After = None, limit: Limit = 100) -> Listing:
-    found = service.store.sources.page("id", after, limit + 1, knowledge_base_id=base_row.knowledge_base_id)
+    found = service.store.sources.page(
+        "id", after, limit + 1, knowledge_base_id=base_row.knowledge_base_id, kind=SourceKind.WEBSITE
+    )
     return listing(found, limit, attrgetter("id"), lambda source: websites.shown(service, source))
 
 
@@ -64,7 +71,7 @@ def change_source(service: TheService, base_row: TheBaseRow, source_id: str, cha
 
 @router.delete("/{source_id}", status_code=204)
 def delete_source(service: TheService, base_row: TheBaseRow, source_id: str) -> None:
-    """With its documents."""
+    """With the documents that no other source holds."""
     websites.delete(service, base_row, source_id)
 
 
@@ -90,20 +97,21 @@ def list_pages(
 @router.post("/{source_id}/pages", status_code=202)
 def add_links(service: TheService, base_row: TheBaseRow, source_id: str, links: Links) -> Json:
     """Those that the source does not hold yet are fetched at once."""
-    job, added = websites.add_links(service, base_row, source_id, links.pages)
-    return {"added": added, "crawl_id": job and job.id}
+    job, added, left_out = websites.add_links(service, base_row, source_id, links.pages)
+    return {"added": added, "left_out": left_out, "crawl_id": job and job.id}
 
 
 @router.delete("/{source_id}/pages", status_code=204)
 def remove_page(service: TheService, base_row: TheBaseRow, source: TheSource, url: str) -> None:
-    """With its document."""
+    """With its document, unless another page or source holds that."""
     websites.remove_page(service, base_row, source, url)
 
 
 @router.post("/{source_id}/update", status_code=202)
-def update_source(service: TheService, base_row: TheBaseRow, source: TheSource) -> Json:
+def update_source(service: TheService, base_row: TheBaseRow, source: TheSource, form: Update | None = None) -> Json:
     """Fetches the chosen pages again, and follows no links."""
-    return {"crawl_id": updates.update(service, base_row.tenant, source).id}
+    job = updates.update(service, base_row.tenant, source, accept_removals=bool(form and form.accept_removals))
+    return {"crawl_id": job.id}
 
 
 @router.post("/{source_id}/retry", status_code=202)

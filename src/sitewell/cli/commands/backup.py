@@ -6,12 +6,12 @@ from pathlib import Path
 from sitewell.cli.terminal import say
 from sitewell.service import backup
 from sitewell.service.settings import Settings
-from sitewell.store.server.store import Store
+from sitewell.service.storage import open_store
 
 
 def run(arguments: Namespace) -> int:
     settings, target = Settings.from_environment(arguments.data), arguments.target.strip()
-    with Store(settings.existing_database()).database as source:
+    with open_store(settings, settings.existing_database()).database as source:
         if "://" in target:
             copied = backup.to_postgres(source, target)
         else:

@@ -43,7 +43,7 @@ def run(arguments: Namespace) -> int:
             content = page = asyncio.run(ascrape(start_urls_of(arguments)[0], options))
             url = page.url
     except PageError as error:
-        raise SitewellError(with_advice(str(error))) from None
+        raise SitewellError(with_advice(str(error), error.code)) from None
 
     text = content.markdown
     if arguments.format == "json":
@@ -76,7 +76,7 @@ async def _read_file(name: str, url: str | None, settings: Settings) -> Content:
             raise PageError("it is not HTML, Markdown, plain text, PDF or an Office document")
         if kind in (Kind.MARKDOWN, Kind.TEXT):
             body = _COLOUR.sub(b"", body)
-        content, _, problem, is_shell = await pool.read(RawPage(body, kind, url), settings)
+        content, _, problem, is_shell, _ = await pool.read(RawPage(body, kind, url), settings)
         if is_shell and not content.markdown:
             raise PageError(f"the page has no content until its scripts run, and {_FOR_URLS_ONLY}")
         if problem or not content.markdown:

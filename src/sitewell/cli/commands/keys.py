@@ -6,15 +6,15 @@ from sitewell.cli.terminal import give, say
 from sitewell.errors import UsageError
 from sitewell.page import timestamp
 from sitewell.service.settings import Settings
+from sitewell.service.storage import open_store
 from sitewell.service.tenants import keys
-from sitewell.store.server.store import Store
 
 
 def run(arguments: Namespace) -> int:
     settings = Settings.from_environment(arguments.data)
     if arguments.action == "create" and not settings.database_url:
         settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
-    store = Store(settings.database if arguments.action == "create" else settings.existing_database())
+    store = open_store(settings, settings.database if arguments.action == "create" else settings.existing_database())
     with store.database:
         if arguments.action == "create":
             record, api_key = keys.create(store, arguments.name or keys.FIRST_TENANT)

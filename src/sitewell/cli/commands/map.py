@@ -29,6 +29,6 @@ async def _list(start_urls: list[str], options: RunOptions) -> None:
                     elif event.kind == EventKind.FAILURE and (run.crawl.roots or len(start_urls) > 1):
                         say(f"{event.url}: {event.error}")
         if run.crawl.error or not run.crawl.kept:
-            raise SitewellError(with_advice(run.crawl.error or "no page was found"))
+            raise SitewellError(with_advice(run.crawl.error or "no page was found", run.crawl.error_code))
         for line in ways_on(run.base.frontier(run.crawl).tally()):
             say(line)

@@ -24,7 +24,7 @@ def run(arguments: Namespace) -> int:
         if not catch_up(base, _QUIET_SECONDS):
             say("Indexing the new pages. Later searches will not have to wait.")
             catch_up(base)
-        hits = search(base, query, arguments.limit)
+        hits = search(base, query, arguments.limit, include_gone=arguments.include_gone)
     if arguments.json:
         give(json.dumps([hit._asdict() for hit in hits], ensure_ascii=False, indent=2))
     elif hits:
@@ -39,4 +39,4 @@ def _shown(number: int, hit: Hit, query: str) -> str:
     words = "".join(
         (marked if is_match else "{}").format(printable(text)) for text, is_match in excerpt(hit.text, query)
     )
-    return f"{number}. {printable(hit.citation)}\n   {printable(hit.url)}\n   {words}"
+    return f"{number}. {printable(hit.citation)}{hit.caveat}\n   {printable(hit.url)}\n   {words}"

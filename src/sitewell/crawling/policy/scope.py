@@ -19,7 +19,9 @@ _NEVER_A_PAGE = re.compile(
 
 
 class Scope:
-    def __init__(self, options: RunOptions, roots: Iterable[str]) -> None:
+    def __init__(self, options: RunOptions, roots: Iterable[str], *, is_signed_in: bool = False) -> None:
+        self._acts = _action_test(options.keep) if is_signed_in else None
+        self._kept = Patterns(options.keep)
         self._options, self._other_hosts = options, options.other_hosts
         self._is_blocked = searcher(options.blocked) if options.blocked else None
         self._is_allowed = searcher(options.allowed) if options.allowed else None
@@ -44,7 +46,13 @@ class Scope:
             return Reason.EXCLUDED
         if self._is_allowed and not is_start and not self._is_allowed(url):
             return Reason.EXCLUDED
+        if self._acts and not is_start and self._acts(url):
+            return Reason.ACTION
         return Reason.FILE_TYPE if not is_start and _NEVER_A_PAGE.search(parts.path) else None
+
+    def is_wanted(self, url: str) -> bool:
+        """Whether the user has overruled the rules that tell articles from other pages."""
+        return self._kept.match(url) or (self._is_allowed is not None and self._is_allowed(url))
 
     def covers(self, url: str) -> bool:
         return self._outside(urls.split(url)) is None
@@ -83,6 +91,14 @@ class Patterns:
             for is_whole, pattern in self._patterns
             for path in (rest, rest.partition("?")[0])
         )
+
+
+def _action_test(kept: Iterable[str]) -> Callable[[str], bool]:
+    """Only a pattern that itself names the action overrules it: to keep /wiki/ is not to want its delete links."""
+    from sitewell.actions import acts  # Its patterns take time to compile, which most crawls can save.
+
+    named = Patterns(each for each in kept if acts(each if urls.is_web(each) else f"http://site/{each.strip('*')}"))
+    return lambda url: acts(url) and not named.match(url)
 
 
 def _plain(text: str) -> str:

@@ -13,7 +13,7 @@ from sitewell.markdown_links import as_target
 
 MOST_LINKS = 200_000
 
-_OTHER_LINKS = (("area", "href"), ("frame", "src"), ("iframe", "src"))
+_OTHER_LINKS = (("area", "href"), ("frame", "src"), ("iframe", "src"), ("link[rel=next i]", "href"))
 _UNUSUAL = re.compile(r"[^a-zA-Z0-9_.:-]")
 _PLAIN_PATH = re.compile(r"(?!//)[\w/-]+(?:(?<!/)\.[\w/-]+)*", re.A)  # No URL parser would change it.
 _PLACE_IN_PAGE = re.compile("#(?!!?/)[^\0]*")  # Any fragment but the route of a single-page app.
@@ -90,7 +90,7 @@ def _resolve(base: str | None, address: str) -> str | None:
         return None if base or ":" in address.partition("/")[0] else address
     if url.startswith(_UNSAFE_SCHEMES):
         return None
-    return urls.page_address(url) if urls.is_web(url) else url
+    return urls.without_session(urls.page_address(url)) if urls.is_web(url) else url
 
 
 def page_links(document: Document, resolver: Resolver) -> tuple[str, ...]:

@@ -62,3 +62,23 @@ def _rebuild_table(table: Element) -> None:
             cell.tag = _CELLS[cell.attr("role") or ""]
             cell.attrs.update({span: size for span in ("colspan", "rowspan") if (size := cell.attr(f"aria-{span}"))})
         rebuilt.append(Element("tr", {}, cells))
+
+
+def reveal_addresses(document: Document) -> None:
+    """Cloudflare scrambles e-mail addresses with a new key in each reply, and a script restores them."""
+    for element in document.select("[data-cfemail]"):
+        if address := _unscrambled(element.attr("data-cfemail") or ""):
+            element.set_text(address)
+            if element.tag == "a":
+                element.attrs["href"] = f"mailto:{address}"
+    for link in document.select('a[href*="/cdn-cgi/l/email-protection#"]'):
+        if address := _unscrambled((link.attr("href") or "").partition("#")[2]):
+            link.attrs["href"] = f"mailto:{address}"
+
+
+def _unscrambled(digits: str) -> str | None:
+    try:
+        key, *scrambled = bytes.fromhex(digits)
+        return bytes(each ^ key for each in scrambled).decode()
+    except ValueError:
+        return None

@@ -38,7 +38,9 @@ def _pages(service: Service, job: Job, subscription: Subscription, events: Seque
     pages = page_objects(base, told, shape)
     if not job.owns_its_base:
         for page, event, change in zip(pages, told, change_objects(base, told), strict=True):
-            page |= {name: change[name] for name in ("kind", "document_id", "diff")} | {"change_seq": change["seq"]}
+            page |= {name: change[name] for name in ("kind", "document_id", "diff", "reason", "previous_url")} | {
+                "change_seq": change["seq"]
+            }
             page["status"] = page["status"] if event.status else None
     for page in pages if not subscription.on_find else ():
         page.pop("content")
@@ -60,6 +62,7 @@ def _status(service: Service, job: Job, event: Event) -> dict[str, Any]:
         "counts": job.counts,
         "stopped_by": crawl.stopped_by,
         "error": crawl.error,
+        "error_code": crawl.error_code,
         "parked": sum(
             store.retries.tally(each.id, event.seq)[1] for each in store.delivery_cursors.where(job_id=job.id)
         ),

@@ -17,7 +17,7 @@ from sitewell.service.service import Service
 from sitewell.service.sources import progress
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Crawl, Status
-from sitewell.store.server.records import Job, Stage, Task
+from sitewell.store.server.records import Job, JobKind, Stage, Task
 
 _SLICE_SECONDS = 5
 _WATCH_SECONDS = 0.5
@@ -82,7 +82,7 @@ class _Slice:
                     crawler.wind_down()
                 if requested != (requested := self._crawl.requested):
                     lifecycle.ask_for_deliveries(self._service, self._job)
-                    if self._job.source_id:
+                    if self._job.kind == JobKind.SOURCE:
                         progress.note(self._service, self._base, self._crawl)
             work.result()
         finally:

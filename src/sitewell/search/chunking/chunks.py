@@ -8,7 +8,7 @@ from sitewell.page import Content, digest
 from sitewell.search.chunking.blocks import Block, is_term
 from sitewell.search.chunking.sections import Section, cited_url, sections_of
 from sitewell.search.chunking.splitting import pieces_of
-from sitewell.store.records import Document
+from sitewell.store.records import Document, freshness
 
 MOST_CHARACTERS = 2_000
 
@@ -34,7 +34,7 @@ def chunks_of(content: Content) -> Iterator[Chunk]:
             yield Chunk(headings, section.anchor, text)
 
 
-def chunk_entries(document: Document, content: Content) -> Iterator[dict[str, Any]]:
+def chunk_entries(document: Document, content: Content, *, is_for_a_file: bool = False) -> Iterator[dict[str, Any]]:
     """As chunks.jsonl and the API give them."""
     seen = Counter[str]()
     for chunk in chunks_of(content):
@@ -47,6 +47,7 @@ def chunk_entries(document: Document, content: Content) -> Iterator[dict[str, An
             "headings": list(chunk.headings),
             "text": chunk.text,
             "gone": document.gone_at is not None,
+            **freshness(document, is_for_a_file=is_for_a_file),
         }
 
 

@@ -13,6 +13,7 @@ from sitewell.options import RunOptions
 from sitewell.service.errors import BusyError, NotFoundError
 from sitewell.service.service import Service
 from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.store.records import Source
 from sitewell.store.server.records import DeliveryCursor, Job, JobKind, Stage, TaskKind, new_id
 
 _BAD_URLS_NAMED = 50
@@ -25,6 +26,7 @@ class CrawlRequest:
 
     start_urls: Sequence[str]
     options: RunOptions
+    source: Source | None = None  # None for a crawl whose pages join no knowledge base.
 
 
 @dataclass(frozen=True)
@@ -85,9 +87,20 @@ def submit(
             routes = [*routes, *map(Route.load, service.vault.open(base_row.sealed)["routes"])]
         base = base or KnowledgeBase.new(store.database)
         addresses = list(dict.fromkeys(map(urls.page_address, request.start_urls)))
-        crawl = base.add_crawl(addresses, request.options.without_secrets())
+        crawl = base.add_crawl(addresses, request.options.without_secrets(), request.source)
         sealed = JobState(request.options).sealed(service)
-        job = Job(new_id(), crawl.id, base.id, tenant, kind, asdict(shape), service.clock(), sealed, **columns)
+        job = Job(
+            new_id(),
+            crawl.id,
+            base.id,
+            tenant,
+            kind,
+            asdict(shape),
+            service.clock(),
+            sealed,
+            source_id=crawl.source_id or None,
+            **columns,
+        )
         store.jobs.put([job])
         for route in {route.destination: route for route in routes}.values():
             destination = route.destination

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from sitewell.deliver.destinations import Connectors, Webhook
 from sitewell.errors import OptionError
 from sitewell.folder.disk import STATE
 from sitewell.folder.folder import opened
@@ -20,7 +19,7 @@ from sitewell.service.errors import ConflictError, NotFoundError
 from sitewell.service.forms import AnyCase, Form, Name, merged, read
 from sitewell.service.schedules import schedules
 from sitewell.service.service import Service
-from sitewell.service.sources.imports import change_routes
+from sitewell.service.sources.imports import Feed
 from sitewell.service.tenants.keys import Caller
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.server.records import KnowledgeBaseRow, TaskKind
@@ -29,14 +28,9 @@ _RESERVED = "crawl-schedules"
 _LONGEST_SLUG = 63
 
 
-class Feed(Form):
-    """Where every change of a knowledge base goes."""
-
-    webhook: Webhook | None = None
-    data_connectors: Connectors | None = None
-
-
 class NewKnowledgeBase(Feed):
+    """Its feed gets every change."""
+
     slug: AnyCase[Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=_LONGEST_SLUG)]] | None = None
     name: Name | None = None
 
@@ -89,7 +83,7 @@ def delete(service: Service, base_row: KnowledgeBaseRow) -> None:
             lifecycle.erase(service, job)
         for source in store.sources.where(knowledge_base_id=base.id):
             store.source_pages.remove(source_id=source.id)
-        for rows in (store.sources, store.schedules, store.catalogue):
+        for rows in (store.schedules, store.catalogue):
             rows.remove(knowledge_base_id=base.id)
         store.tasks.remove(kind=TaskKind.INDEX, subject=str(base.id))
         index.forget(base)
@@ -118,9 +112,8 @@ def shown(service: Service, base_row: KnowledgeBaseRow) -> dict[str, Any]:
 
 
 def _sealed(service: Service, caller: Caller, feed: Feed) -> str:
-    routes = change_routes(feed.webhook, feed.data_connectors, caller.api_key)
-    for route in routes:
-        route.check(service.guard)
+    feed.check(service)
+    routes = feed.routes(caller.api_key)
     return service.vault.seal(
         {"feed": feed.model_dump(include=set(Feed.model_fields)), "routes": [each.dump() for each in routes]}
     )

@@ -1,18 +1,21 @@
 """What users do to documents."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+from sitewell.crawling.ownership import let_go
 from sitewell.options import RunOptions
 from sitewell.page import timestamp
 from sitewell.service.crawls import lifecycle
 from sitewell.service.crawls.requests import CrawlRequest, submit
 from sitewell.service.errors import NotFoundError
+from sitewell.service.knowledge_bases import exclusions
 from sitewell.service.schedules import schedules
 from sitewell.service.service import Service
-from sitewell.store.documents import Exclusion
+from sitewell.service.sources import progress
 from sitewell.store.knowledge_base import KnowledgeBase
-from sitewell.store.records import Document, Reason, Status
+from sitewell.store.records import Crawl, Document, Holding, SourceKind, Status, freshness
 from sitewell.store.server.records import JobKind, KnowledgeBaseRow
 
 
@@ -29,38 +32,58 @@ def rename(base: KnowledgeBase, document_id: str, name: str | None) -> Document:
     return document
 
 
-def delete(
-    service: Service, base_row: KnowledgeBaseRow, documents: Sequence[Document], more_keys: Iterable[str] = ()
-) -> None:
-    """They stay out of later refreshes, until they are added again."""
+def delete(service: Service, base_row: KnowledgeBaseRow, document: Document) -> None:
+    """From every source. It stays out of later runs, until it is added again."""
     store, base = service.store, service.store.base(base_row.knowledge_base_id)
-    with base.transaction():
-        base.exclusions.put(Exclusion(key, Reason.DELETED) for key in {*more_keys, *(each.key for each in documents)})
-        for page in store.source_pages.showing([document.id for document in documents]):
-            store.source_pages.drop(page.source_id, [page.key])
-        drop(service, base_row, documents)
+    with deletion(service, base_row, document.url) as crawl:
+        pages = store.source_pages.showing([document.id])
+        exclusions.add(base, [document], [page.key for page in pages])
+        for page in pages:
+            progress.drop_page(service, page)
+        base.delete_documents(crawl, [document])
 
 
-def drop(service: Service, base_row: KnowledgeBaseRow, documents: Sequence[Document]) -> None:
-    """Whoever hears of this knowledge base's changes hears of these too."""
+def release(
+    service: Service, base_row: KnowledgeBaseRow, source_id: str, documents: Sequence[Document]
+) -> list[Document]:
+    """Takes them from one source. Gives those that were deleted, as no other holds them."""
     if not documents:
-        return
+        return []
+    with deletion(service, base_row, documents[0].url) as crawl:
+        return let_go(service.store.base(base_row.knowledge_base_id), crawl, source_id, documents)
+
+
+@contextmanager
+def deletion(service: Service, base_row: KnowledgeBaseRow, url: str) -> Iterator[Crawl]:
+    """A job that fetches nothing. Whoever hears of this knowledge base's changes hears of its events too."""
     store, base = service.store, service.store.base(base_row.knowledge_base_id)
     with base.transaction():
-        payloads = (
-            schedules.payload_of(service, each)
-            for each in store.schedules.where(knowledge_base_id=base.id, source_id=None)
+        scheduled = store.schedules.where(knowledge_base_id=base.id, source_kind=SourceKind.IMPORT)
+        feeds = (schedules.feed_of(service, each) for each in scheduled)
+        routes = [route for feed, caller in feeds for route in feed.routes(caller.api_key)]
+        job = submit(
+            service, base_row.tenant, JobKind.DELETION, CrawlRequest([url], RunOptions()), base=base, routes=routes
         )
-        routes = [route for payload, caller in payloads for route in payload.routes(caller.api_key)]
-        request = CrawlRequest([documents[0].url], RunOptions())
-        job = submit(service, base_row.tenant, JobKind.DELETION, request, base=base, routes=routes)
         crawl = base.crawl(job.crawl_id)
         assert crawl is not None
-        base.delete_documents(crawl, documents)
+        yield crawl
         lifecycle.conclude(service, job, Status.COMPLETED)
 
 
-def shown(document: Document) -> dict[str, Any]:
+def shown(base: KnowledgeBase, documents: Sequence[Document]) -> list[dict[str, Any]]:
+    holdings = base.holdings.of(document.id for document in documents)
+    return [_shown(document, list(holdings.get(document.id, {}).values())) for document in documents]
+
+
+def _shown(document: Document, holdings: list[Holding]) -> dict[str, Any]:
+    sources = [
+        {
+            "id": each.source_id,
+            "kind": SourceKind.WEBSITE if each.is_chosen else SourceKind.IMPORT,
+            "shown": each.source_id == document.source_id,
+        }
+        for each in sorted(holdings)
+    ]
     return {
         "id": document.id,
         "url": document.url,
@@ -68,8 +91,13 @@ def shown(document: Document) -> dict[str, Any]:
         "page_title": document.title,
         "status": document.status,
         "error": document.error,
+        "reason": document.reason,
+        **freshness(document),
         "version": document.version,
         "content_hash": document.content_hash,
         "fetched_at": timestamp(document.fetched_at),
-        "source_id": document.source_id,
+        "source_id": next(
+            (each.source_id for each in holdings if each.is_chosen and each.source_id == document.source_id), None
+        ),
+        "sources": sources,
     }

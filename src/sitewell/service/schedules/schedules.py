@@ -13,8 +13,9 @@ from sitewell.service.forms import AnyCase, CamelForm, merged, read
 from sitewell.service.schedules.calendar import Calendar, Repeat, fixed_zone, named_zone
 from sitewell.service.service import Service
 from sitewell.service.sources import imports
-from sitewell.service.sources.imports import Payload
+from sitewell.service.sources.imports import Feed, Payload
 from sitewell.service.tenants.keys import Caller
+from sitewell.store.records import SourceKind
 from sitewell.store.server.records import KnowledgeBaseRow, Schedule, TaskKind, new_id
 
 _START = ("startDate", "time")
@@ -100,7 +101,7 @@ def changing(service: Service) -> Iterator[None]:
 
 
 def find(service: Service, caller: Caller, schedule_id: str) -> Schedule:
-    if schedule := service.store.schedules.one(id=schedule_id, tenant=caller.tenant, source_id=None):
+    if schedule := service.store.schedules.one(id=schedule_id, tenant=caller.tenant, source_kind=SourceKind.IMPORT):
         return schedule
     raise NotFoundError("schedule")
 
@@ -108,11 +109,24 @@ def find(service: Service, caller: Caller, schedule_id: str) -> Schedule:
 def create(service: Service, caller: Caller, base_row: KnowledgeBaseRow, form: NewSchedule) -> Schedule:
     now, payload = service.clock(), imports.checked(service, form.payload, "payload.urls")
     config = _completed(form.config, now, is_start_set=bool({"start_date", "time"} & form.config.model_fields_set))
-    sealed = service.vault.seal({"payload": payload.model_dump(), "api_key": caller.api_key})
-    schedule = Schedule(new_id(), caller.tenant, base_row.knowledge_base_id, config, sealed, form.is_active, now, [])
-    with changing(service):
-        if service.store.catalogue.one(knowledge_base_id=base_row.knowledge_base_id) is None:
+    base = service.store.base(base_row.knowledge_base_id)
+    with changing(service), base.transaction():
+        if service.store.catalogue.one(knowledge_base_id=base.id) is None:
             raise NotFoundError("knowledge base")
+        source = imports.find_or_make(service, base, payload.urls, unscheduled=True)
+        base.sources.put([imports.configured(service, source, payload, within="payload.")])
+        schedule = Schedule(
+            id=new_id(),
+            tenant=caller.tenant,
+            knowledge_base_id=base.id,
+            config=config,
+            sealed=_sealed(service, payload.feed, caller),
+            is_active=form.is_active,
+            created_at=now,
+            runs=[],
+            source_id=source.id,
+            source_kind=source.kind,
+        )
         return register(service, schedule)
 
 
@@ -127,12 +141,7 @@ def change(service: Service, caller: Caller, schedule_id: str, changes: Schedule
         is_start_set = any(form.model_dump(mode="json")[name] != old.config[name] for name in _START)
         new = old._replace(config=_completed(form, service.clock(), is_start_set=is_start_set))
         if changes.payload:
-            payload = read(Payload, "payload", merged(service.vault.open(old.sealed)["payload"], changes.payload))
-            stored = {
-                "payload": imports.checked(service, payload, "payload.urls").model_dump(),
-                "api_key": caller.api_key,
-            }
-            new = new._replace(sealed=service.vault.seal(stored))
+            new = new._replace(sealed=_change_payload(service, caller, old, changes.payload))
         if changes.is_active is not None:
             new = new._replace(is_active=changes.is_active)
         if (new.config, new.is_active) != (old.config, old.is_active):
@@ -150,9 +159,9 @@ def register(service: Service, schedule: Schedule) -> Schedule:
     return schedule
 
 
-def payload_of(service: Service, schedule: Schedule) -> tuple[Payload, Caller]:
+def feed_of(service: Service, schedule: Schedule) -> tuple[Feed, Caller]:
     stored = service.vault.open(schedule.sealed)
-    return Payload.model_validate(stored["payload"]), Caller(schedule.tenant, stored["api_key"])
+    return Feed.model_validate(stored["feed"]), Caller(schedule.tenant, stored["api_key"])
 
 
 def local_time(schedule: Schedule, moment: float) -> str:
@@ -166,10 +175,31 @@ def shown(service: Service, schedule: Schedule) -> dict[str, Any]:
         "knowledgeBase": base_row and base_row.slug,
         "isActive": schedule.is_active,
         "config": schedule.config,
-        "payload": payload_of(service, schedule)[0].shown(),
+        "payload": _payload_shown(service, schedule),
         "nextRunAt": schedule.next_run_at and local_time(schedule, schedule.next_run_at),
         "runs": schedule.runs,
     }
+
+
+def _change_payload(service: Service, caller: Caller, schedule: Schedule, changes: dict[str, Any]) -> str:
+    """Saves the source, and gives the schedule's own part."""
+    base, feed = service.store.base(schedule.knowledge_base_id), service.vault.open(schedule.sealed)["feed"]
+    with base.transaction():
+        (source,) = base.sources.where(id=schedule.source_id)
+        stored = {"urls": source.start_urls, "webhook": feed["webhook"], "dataConnectors": feed["data_connectors"]}
+        payload = imports.checked(service, read(Payload, "payload", merged(stored, changes)), "payload.urls")
+        base.sources.put([imports.configured(service, source, payload, is_edit=True, within="payload.")])
+    return _sealed(service, payload.feed, caller)
+
+
+def _payload_shown(service: Service, schedule: Schedule) -> dict[str, Any]:
+    (source,), feed = service.store.sources.where(id=schedule.source_id), feed_of(service, schedule)[0]
+    destinations = {"webhook": feed.webhook, "dataConnectors": feed.data_connectors}
+    return imports.payload_shown(service, source) | {name: each and each.shown() for name, each in destinations.items()}
+
+
+def _sealed(service: Service, feed: Feed, caller: Caller) -> str:
+    return service.vault.seal({"feed": feed.model_dump(), "api_key": caller.api_key})
 
 
 def _completed(config: Config, now: float, *, is_start_set: bool) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from sitewell.service.crawls import lifecycle
 from sitewell.service.schedules import schedules
 from sitewell.service.service import Service
 from sitewell.service.sources import imports, updates
-from sitewell.store.records import Status
+from sitewell.store.records import SourceKind, Status
 from sitewell.store.server.records import Job, Schedule
 
 _RUNS_KEPT = 50
@@ -52,7 +52,7 @@ def _holding_slots(service: Service, now: float) -> list[Job]:
 def _fire(service: Service, schedule: Schedule, running: list[Job]) -> tuple[Job | None, str | None]:
     if not service.settings.schedules_enabled:
         return None, "feature_flag_off"
-    is_updating = schedule.source_id and updates.running(service, schedule.source_id)
+    is_updating = schedule.source_kind == SourceKind.WEBSITE and updates.running(service, schedule.source_id)
     if is_updating or any(job.schedule_id == schedule.id for job in running):
         return None, "already_running"
     if len(running) >= service.settings.max_scheduled_crawls:
@@ -67,8 +67,8 @@ def _fire(service: Service, schedule: Schedule, running: list[Job]) -> tuple[Job
 
 
 def _start(service: Service, schedule: Schedule) -> Job:
-    if schedule.source_id:
-        (source,) = service.store.sources.where(id=schedule.source_id)
+    (source,) = service.store.sources.where(id=schedule.source_id)
+    if source.kind == SourceKind.WEBSITE:
         return updates.update(service, schedule.tenant, source, schedule_id=schedule.id)
-    payload, caller = schedules.payload_of(service, schedule)
-    return imports.start(service, caller, service.store.base(schedule.knowledge_base_id), payload, schedule.id)
+    feed, caller = schedules.feed_of(service, schedule)
+    return imports.run(service, caller, source, feed, schedule.id)

@@ -8,15 +8,17 @@ from pydantic import Field
 
 from sitewell import limits, urls
 from sitewell.crawling import runs
+from sitewell.options import RunOptions
 from sitewell.service.crawls import lifecycle
 from sitewell.service.crawls.following import until_ended
 from sitewell.service.crawls.requests import CrawlRequest, checked_urls, submit
 from sitewell.service.forms import Form
+from sitewell.service.knowledge_bases import exclusions
 from sitewell.service.service import Service
-from sitewell.service.sources import websites
-from sitewell.service.sources.settings import LinkDetection, SourceSettings, settings_of
+from sitewell.service.sources import settings, websites
+from sitewell.service.sources.settings import LinkDetection, Settings, Sites
 from sitewell.store.knowledge_base import KnowledgeBase
-from sitewell.store.records import Crawl, Entry, Reason, State
+from sitewell.store.records import Crawl, Entry, Reason, SourceKind, State
 from sitewell.store.server.records import Job, JobKind, KnowledgeBaseRow
 
 Result = TypeVar("Result")
@@ -28,8 +30,9 @@ _UNLISTED = (Reason.REDIRECT, Reason.DEPTH_LIMIT, Reason.FILE_TYPE, Reason.URL_T
 
 
 class _Look(Form):
-    settings: websites.SettingsGiven = {}
-    source_id: str | None = Field(default=None, description="Starts from this source's settings and credentials.")
+    settings: Settings = {}
+    source_id: str | None = Field(default=None, description="Starts from this source's settings and secrets.")
+    sites: Sites = None
 
 
 class Search(_Look, LinkDetection):
@@ -42,53 +45,55 @@ class Preview(_Look):
 
 
 async def discover(service: Service, base_row: KnowledgeBaseRow, form: Search) -> dict[str, Any]:
-    def request(settings: SourceSettings, homes: list[str]) -> CrawlRequest:
-        start_urls = checked_urls(form.urls, "urls", service.guard)
-        options = settings.options(
-            depth=form.depth if form.subpages else 0,
-            max_pages=limits.SOURCE_PAGES,
-            same_path=True,
-            documents=not form.subpages,
-            click=form.click if form.subpages else (),
-            ignore_robots=not form.respect_robots,
-            include_selectors=(),
-            retries=1,
-            time_limit=form.timeout,
-            follows_links=form.subpages,
-        )
-        return CrawlRequest(start_urls, options.given_for(homes or start_urls))
-
-    return await _look(service, base_row, form, request, _tree)
+    this_run = {
+        "depth": form.depth if form.subpages else 0,
+        "max_pages": limits.SOURCE_PAGES,
+        "same_path": True,
+        "documents": not form.subpages,
+        "click": form.click if form.subpages else (),
+        "ignore_robots": not form.respect_robots,
+        "include_selectors": (),
+        "retries": 1,
+        "time_limit": form.timeout,
+        "follows_links": form.subpages,
+    }
+    return await _look(service, base_row, form, checked_urls(form.urls, "urls", service.guard), this_run, _tree)
 
 
 async def preview(service: Service, base_row: KnowledgeBaseRow, form: Preview) -> dict[str, Any]:
-    def request(settings: SourceSettings, homes: list[str]) -> CrawlRequest:
-        options = settings.options(
-            depth=0,
-            documents=True,
-            retries=0,
-            time_limit=_PREVIEW_SECONDS,
-            follows_links=False,
-            is_by_hand=True,
-            includes_may_miss=settings.includes_are_defaults,
-        )
-        start_urls = checked_urls([form.url], "url", service.guard)
-        return CrawlRequest(start_urls, options.given_for(homes or start_urls))
-
-    return await _look(service, base_row, form, request, _text)
+    this_run = {
+        "depth": 0,
+        "documents": True,
+        "retries": 0,
+        "time_limit": _PREVIEW_SECONDS,
+        "follows_links": False,
+        "is_by_hand": True,
+    }
+    return await _look(service, base_row, form, checked_urls([form.url], "url", service.guard), this_run, _text)
 
 
 async def _look(
     service: Service,
     base_row: KnowledgeBaseRow,
     form: _Look,
-    request: Callable[[SourceSettings, list[str]], CrawlRequest],
+    start_urls: list[str],
+    this_run: dict[str, Any],
     result: Callable[[KnowledgeBase, Crawl], Result],
 ) -> Result:
     def begin() -> Job:
-        source = websites.find(service, base_row, form.source_id) if form.source_id else None
-        wanted = request(settings_of(service, source, form.settings), source.homes if source else [])
-        return submit(service, base_row.tenant, JobKind.DISCOVERY, wanted, read_at=service.clock())
+        options = settings.website_defaults().given_for(start_urls)
+        if form.source_id:  # Its secrets were given for its own sites, whatever is looked at.
+            options = settings.options_of(service, websites.find(service, base_row, form.source_id))
+        options = settings.changed(options, form.settings, SourceKind.WEBSITE)
+        options = settings.with_chosen_sites(service, options, form.sites)
+        request = CrawlRequest(start_urls, runs.checked(RunOptions(**options.dump() | this_run)))
+        deleted = service.store.base(base_row.knowledge_base_id).exclusions.where()
+        with service.store.transaction():
+            job = submit(service, base_row.tenant, JobKind.DISCOVERY, request, read_at=service.clock())
+            base = service.store.base(job.knowledge_base_id)
+            base.exclusions.put(deleted)
+            exclusions.lift(base, map(urls.page_key, start_urls))
+        return job
 
     def read() -> Result:
         base = service.store.base(job.knowledge_base_id)
@@ -139,6 +144,10 @@ def _tree(base: KnowledgeBase, crawl: Crawl) -> dict[str, Any]:
     roots: list[Any] = []
     for entry in kept:
         (parent["children"] if (parent := parent_of(entry)) else roots).append(nodes[entry.key])
+    for start in (each for each in entries.values() if each.depth == 0 and each.reason == Reason.REDIRECT):
+        node = nodes.get(urls.page_key(start.detail or start.url))
+        if node and urls.split(node["url"]).site != urls.split(start.url).site:
+            node["url"] = start.url  # A page without a parent gets the secrets, and the user did not name that site.
     typed = {url: number for number, url in enumerate(crawl.start_urls)}
     roots.sort(key=lambda node: typed.get(node["url"], len(typed)))
     listed = (each for each in entries.values() if each.state != State.KEPT and _is_listed(each))

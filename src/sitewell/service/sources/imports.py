@@ -1,78 +1,165 @@
-"""An import: a crawl from a few start URLs into a knowledge base."""
+"""Imports: sources that follow links from a few start URLs."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field
 
 from sitewell import urls
 from sitewell.deliver.destinations import Connectors, Subscription, Webhook
 from sitewell.deliver.routes import Route, routes_of
-from sitewell.options import RunOptions
+from sitewell.options import RunOptions, Texts
+from sitewell.page import timestamp
 from sitewell.service.crawls.requests import CrawlRequest, checked_urls, submit
-from sitewell.service.forms import AnyCase, CamelForm
+from sitewell.service.forms import AnyCase, CamelForm, Form
+from sitewell.service.knowledge_bases import exclusions
 from sitewell.service.service import Service
+from sitewell.service.sources import settings
+from sitewell.service.sources.settings import Settings, Sites
 from sitewell.service.tenants.keys import Caller
 from sitewell.store.knowledge_base import KnowledgeBase
-from sitewell.store.server.records import Job, JobKind
+from sitewell.store.records import Source, SourceKind
+from sitewell.store.server.records import Job, JobKind, new_id
 
 
-class Payload(CamelForm):
-    urls: Annotated[list[str], Field(min_length=1, max_length=5)]
-    use_sitemap: bool = False
-    document_parser: bool = False
-    extract_images: bool = False
-    respect_robots_txt: bool = True
-    timeout: Annotated[int, Field(ge=1, le=600)] = 30
-    max_retry: Annotated[int, Field(ge=0, le=10)] = 3
-    max_depth: Annotated[int, Field(ge=0, le=10)] | None = 3
-    max_pages: Annotated[int, Field(ge=1, le=1000)] | None = 10
-    delay: AnyCase[Annotated[float, Field(ge=0, le=300)] | Literal["auto"]] = "auto"
-    prune: bool = False
+class Renames(NamedTuple):
+    """The option that a field of the payload stands for."""
+
+    option: str
+    is_opposite: bool = False
+
+
+class Feed(Form):
+    """Where changes go."""
+
     webhook: Webhook | None = None
     data_connectors: Connectors | None = None
 
-    def shown(self) -> dict[str, Any]:
-        destinations = {"webhook": self.webhook, "dataConnectors": self.data_connectors}
-        shown = {name: each and each.shown() for name, each in destinations.items()}
-        return self.model_dump() | shown | {"urls": list(map(urls.page_address, self.urls))}
-
     def routes(self, api_key: str) -> list[Route]:
-        return change_routes(self.webhook, self.data_connectors, api_key)
+        return routes_of(self.webhook, self.data_connectors, api_key, unasked=Subscription(on_find=True))
+
+    def check(self, service: Service) -> None:
+        for route in self.routes(""):
+            route.check(service.guard)
 
 
-def change_routes(webhook: Webhook | None, connectors: Connectors | None, api_key: str) -> list[Route]:
-    return routes_of(webhook, connectors, api_key, unasked=Subscription(on_find=True))
+class Payload(CamelForm):
+    """The API's words for an import. Any other option goes in `settings`."""
+
+    urls: Annotated[list[str], Field(min_length=1, max_length=5)]
+    use_sitemap: Annotated[bool, Renames("sitemap")] = False
+    document_parser: Annotated[bool, Renames("documents")] = False
+    extract_images: Annotated[bool, Renames("image_links")] = False
+    respect_robots_txt: Annotated[bool, Renames("ignore_robots", is_opposite=True)] = True
+    timeout: Annotated[int, Field(ge=1, le=600), Renames("timeout")] = 30
+    max_retry: Annotated[int, Field(ge=0, le=10), Renames("retries")] = 3
+    max_depth: Annotated[Annotated[int, Field(ge=0, le=10)] | None, Renames("depth")] = 3
+    max_pages: Annotated[Annotated[int, Field(ge=1, le=1000)] | None, Renames("max_pages")] = 10
+    delay: Annotated[AnyCase[Annotated[float, Field(ge=0, le=300)] | Literal["auto"]], Renames("delay")] = "auto"
+    prune: Annotated[bool, Renames("prune")] = False
+    filter: Annotated[Texts, Field(max_length=200), Renames("filter")] = ()
+    exclude: Annotated[Texts, Field(max_length=200), Renames("exclude")] = ()
+    same_path: Annotated[bool, Renames("same_path")] = False
+    accept_removals: Annotated[bool, Renames("accept_removals")] = False
+    settings: Settings = {}
+    sites: Sites = None
+    webhook: Webhook | None = None
+    data_connectors: Connectors | None = None
+
+    @property
+    def feed(self) -> Feed:
+        return Feed(webhook=self.webhook, data_connectors=self.data_connectors)
+
+
+_RENAMED = {
+    name: each for name, field in Payload.model_fields.items() for each in field.metadata if isinstance(each, Renames)
+}
 
 
 def checked(service: Service, payload: Payload, field: str = "urls") -> Payload:
     start_urls = checked_urls(payload.urls, field, service.guard)
-    for route in payload.routes(""):
-        route.check(service.guard)
+    payload.feed.check(service)
     return payload.model_copy(update={"urls": list(dict.fromkeys(start_urls))})
 
 
-def start(
-    service: Service, caller: Caller, base: KnowledgeBase, payload: Payload, schedule_id: str | None = None
-) -> Job:
-    payload = checked(service, payload)
-    options = RunOptions(
-        depth=payload.max_depth,
-        max_pages=payload.max_pages,
-        sitemap=payload.use_sitemap,
-        documents=payload.document_parser,
-        image_links=payload.extract_images,
-        ignore_robots=not payload.respect_robots_txt,
-        timeout=payload.timeout,
-        retries=payload.max_retry,
-        delay=payload.delay,
-        prune=payload.prune,
-        shares_base=True,
+def find_or_make(service: Service, base: KnowledgeBase, typed_urls: list[str], *, unscheduled: bool = False) -> Source:
+    """The same start URLs, in any order and spelling, find the same source. A new one is not stored yet."""
+    keys = set(map(urls.page_key, typed_urls))
+    for source in base.sources.where(kind=SourceKind.IMPORT):
+        if set(map(urls.page_key, source.start_urls)) == keys and not (unscheduled and is_scheduled(service, source)):
+            return source
+    return Source(new_id(), base.id, SourceKind.IMPORT, "", [], {}, service.clock(), service.vault.seal({}))
+
+
+def is_scheduled(service: Service, source: Source) -> bool:
+    return service.store.schedules.count(source_id=source.id) > 0
+
+
+def configured(
+    service: Service, source: Source, payload: Payload, *, is_edit: bool = False, within: str = ""
+) -> Source:
+    """The source as the payload describes it. A secret that it leaves out stays; in an edit, so does any field."""
+    old = settings.options_of(service, source)
+    named = {name: each for name, each in _RENAMED.items() if name in payload.model_fields_set or not is_edit}
+    given: dict[str, Any] = {
+        each.option: not getattr(payload, name) if each.is_opposite else getattr(payload, name)
+        for name, each in named.items()
+    }
+    kept = old if is_edit else RunOptions(**old.secrets())
+    options = settings.changed(
+        RunOptions(**kept.dump() | given), payload.settings, SourceKind.IMPORT, f"{within}settings"
     )
-    request, routes = CrawlRequest(payload.urls, options.given_for(payload.urls)), payload.routes(caller.api_key)
+    options = options.given_for(payload.urls)
+    if payload.sites is not None and (payload.sites != settings.sites_shown(old) or not is_edit):
+        options = settings.with_chosen_sites(service, options, payload.sites, f"{within}sites")
+    elif settings.keeps_a_secret(old, payload.settings):
+        dropped = {urls.split(url).site for url in source.start_urls} - {urls.split(url).site for url in payload.urls}
+        typed_in = [url for url in payload.urls if urls.split(url).userinfo]
+        sites = [each for each in old.sites if urls.split(each).site not in dropped]
+        passwords = settings.with_sites(options, sites + typed_in).passwords
+        options = options.model_copy(update={"sites": tuple(sites), "passwords": passwords})
+    else:
+        options = settings.with_sites(options, payload.urls)
+    source = source._replace(
+        start_urls=list(dict.fromkeys(map(urls.page_address, payload.urls))),
+        link_detection=settings.link_detection(source, payload.settings),
+    )
+    return settings.with_options(service, source, options)
+
+
+def start(service: Service, caller: Caller, base: KnowledgeBase, payload: Payload) -> Job:
+    payload = checked(service, payload)
     with base.transaction():
-        job = submit(service, caller.tenant, JobKind.IMPORT, request, base=base, routes=routes, schedule_id=schedule_id)
-        # To name a deleted page is to add it again. A schedule only refreshes.
-        if schedule_id is None:
-            keys = {urls.page_key(url) for url in payload.urls}
-            base.exclusions.remove_by("key", keys | {alias.target_key for alias in base.aliases.by("key", keys)})
-    return job
+        source = configured(service, find_or_make(service, base, payload.urls), payload)
+        if not is_scheduled(service, source):  # A schedule keeps its own options.
+            base.sources.put([source])
+        exclusions.lift(base, map(urls.page_key, payload.urls))  # To name a deleted page is to add it again.
+        return run(service, caller, source, payload.feed)
+
+
+def run(service: Service, caller: Caller, source: Source, feed: Feed, schedule_id: str | None = None) -> Job:
+    request = CrawlRequest(source.start_urls, settings.options_of(service, source), source)
+    base, routes = service.store.base(source.knowledge_base_id), feed.routes(caller.api_key)
+    return submit(service, caller.tenant, JobKind.IMPORT, request, base=base, routes=routes, schedule_id=schedule_id)
+
+
+def payload_shown(service: Service, source: Source) -> dict[str, Any]:
+    options = settings.options_of(service, source)
+    rest = settings.shown(options, SourceKind.IMPORT, source)
+    named = {
+        Payload.model_fields[name].alias or name: not rest.pop(each.option)
+        if each.is_opposite
+        else rest.pop(each.option)
+        for name, each in _RENAMED.items()
+    }
+    return {"urls": source.start_urls, **named, "settings": rest, "sites": settings.sites_shown(options)}
+
+
+def shown(service: Service, source: Source) -> dict[str, Any]:
+    schedule = service.store.schedules.one(source_id=source.id)
+    return {
+        "id": source.id,
+        "payload": payload_shown(service, source),
+        "schedule_id": schedule and schedule.id,
+        "created_at": timestamp(source.created_at),
+        "updated_at": source.updated_at and timestamp(source.updated_at),
+    }

@@ -1,21 +1,25 @@
-"""How a source's pages are found and read."""
+"""A source's options as the API takes and shows them, and as they are stored. All follows from their tags."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any
 
 from pydantic import Field
 
+from sitewell import urls
 from sitewell.crawling import runs
 from sitewell.errors import OptionError
-from sitewell.options import RunOptions
-from sitewell.service.forms import AnyCase, Form, read
+from sitewell.options import Group, RunOptions, Selectors, Tag, credentials, described, tagged
+from sitewell.service.crawls.requests import checked_urls
+from sitewell.service.forms import Form, read
 from sitewell.service.service import Service
-from sitewell.store.server.records import Source
+from sitewell.store.records import Source, SourceKind
 
 _INCLUDED = ("main", "[role=main]", "#main-content")
 _EXCLUDED = ("nav", "footer", "script", "style", "[role=navigation]", ".cookie-banner")
-_SECRETS = ("cookies", "tokens", "headers")
+_LONGEST_TIMEOUT, _MOST_RETRIES = 600, 10  # A page holds one of the server's slots meanwhile.
 
-Selectors = Annotated[tuple[Annotated[str, Field(min_length=1, max_length=1000)], ...], Field(max_length=100)]
+Settings = Annotated[dict[str, Any], Field(description="Any of the fields that `GET .../sources/defaults` shows.")]
+Sites = Annotated[list[str] | None, Field(max_length=100, description="The sites that the secrets may be sent to.")]
 
 
 class LinkDetection(Form):
@@ -25,50 +29,81 @@ class LinkDetection(Form):
     respect_robots: bool = True
 
 
-class SourceSettings(Form):
-    """But for `link_detection`, each is the field of `CrawlOptions` that has its name."""
-
-    cookies: str | dict[str, str] = Field(default="", repr=False)
-    tokens: dict[str, str] = Field(default={}, repr=False)
-    headers: dict[str, str] = Field(default={}, repr=False)
-    render_js: bool | None = None
-    iframes: bool = False
-    scroll: AnyCase[Literal["full", "step"]] | None = None
-    skip_404: bool = True
-    sleep: float = 0
-    wait_for: str | None = None
-    implicit_timeout: float = 10
-    page_load_timeout: int = 30_000
-    script_timeout: int = 30_000
-    delay: AnyCase[float | Literal["auto"]] = "auto"
-    include_selectors: Selectors = _INCLUDED
-    exclude_selectors: Selectors = _EXCLUDED
-    link_detection: LinkDetection = LinkDetection()
-
-    @property
-    def includes_are_defaults(self) -> bool:
-        return set(self.include_selectors) <= set(_INCLUDED)
-
-    def options(self, **more: Any) -> RunOptions:
-        try:
-            return runs.checked(
-                RunOptions(**self.model_dump(exclude={"link_detection"}) | dict[str, Any](max_pages=None) | more)
-            )
-        except OptionError as error:
-            raise OptionError(f"settings.{error.field}", error.problem) from None
-
-    def shown(self) -> dict[str, Any]:
-        """Of its secrets, only the names."""
-        options = self.options()
-        return self.model_dump(exclude=set(_SECRETS)) | {
-            "secrets": {name: list(getattr(options, name)) for name in _SECRETS}
-        }
+def website_defaults() -> RunOptions:
+    return RunOptions(delay="auto", include_selectors=_INCLUDED, exclude_selectors=_EXCLUDED, includes_may_miss=True)
 
 
-def settings_of(service: Service, source: Source | None, changes: dict[str, Any] | None = None) -> SourceSettings:
-    """The source's, or else the defaults, with some changed."""
-    stored = service.vault.open(source.sealed) if source else {}
-    given = {name: value for name, value in (changes or {}).items() if name != "secrets"}
-    settings = read(SourceSettings, "settings", stored | given)
-    settings.options(click=settings.link_detection.click)
-    return settings
+def settable(kind: str) -> list[str]:
+    barred = Tag.LOCAL | Tag.SCOPE if kind == SourceKind.WEBSITE else Tag.LOCAL
+    return [
+        name
+        for name, option in described().items()
+        if option.group and not option.tags & barred and (kind == SourceKind.IMPORT or option.group is not Group.SYNC)
+    ]
+
+
+def options_of(service: Service, source: Source) -> RunOptions:
+    return RunOptions.load(source.options | service.vault.open(source.sealed))
+
+
+def with_options(service: Service, source: Source, options: RunOptions) -> Source:
+    return source._replace(options=options.dump(with_secrets=False), sealed=service.vault.seal(options.secrets()))
+
+
+def changed(options: RunOptions, settings: Mapping[str, Any], kind: str, field: str = "settings") -> RunOptions:
+    """What `settings` leaves out stays as it is."""
+    given = {name: value for name, value in settings.items() if name not in ("secrets", "link_detection")}
+    try:
+        for name in given.keys() - settable(kind):
+            raise OptionError(name[:60], "there is no such field")
+        result = runs.checked(RunOptions(**options.dump() | given))
+        for name, most in (("timeout", _LONGEST_TIMEOUT), ("retries", _MOST_RETRIES)):
+            if getattr(result, name) > most:
+                raise OptionError(name, f"must be less than or equal to {most}")
+        runs.checked(RunOptions(click=link_detection(None, settings, field)["click"]))
+    except OptionError as error:
+        raise OptionError(f"{field}.{error.field}", error.problem) from None
+    # The presets give way to automatic extraction; the user's own selectors do not.
+    has_presets = bool(result.include_selectors) and set(result.include_selectors) <= set(_INCLUDED)
+    return result.model_copy(update={"includes_may_miss": kind == SourceKind.WEBSITE and has_presets})
+
+
+def link_detection(source: Source | None, settings: Mapping[str, Any], field: str = "settings") -> dict[str, Any]:
+    given = settings.get("link_detection", source and source.link_detection)
+    return read(LinkDetection, f"{field}.link_detection", given or {}).model_dump(mode="json")
+
+
+def shown(options: RunOptions, kind: str, source: Source | None = None) -> dict[str, Any]:
+    """Of the secrets, only the names."""
+    names, values = settable(kind), options.model_dump(mode="json")
+    secrets = [name for name in names if name in tagged(Tag.SECRET)]
+    return {name: values[name] for name in names if name not in secrets} | {
+        "link_detection": link_detection(source, {}),
+        "secrets": {
+            name: list(values[name]) if isinstance(values[name], dict) else [name] * bool(values[name])
+            for name in secrets
+        },
+    }
+
+
+def sites_shown(options: RunOptions) -> list[str]:
+    return [f"{origin}/" for origin in options.sites]
+
+
+def with_sites(options: RunOptions, sites: Iterable[str]) -> RunOptions:
+    """A password goes with its site."""
+    origins = tuple(dict.fromkeys(urls.split(url).origin for url in sites))
+    kept = {urls.split(origin).site for origin in origins}
+    passwords = {origin: each for origin, each in options.passwords.items() if urls.split(origin).site in kept}
+    return options.model_copy(update={"sites": origins, "passwords": passwords})
+
+
+def with_chosen_sites(
+    service: Service, options: RunOptions, sites: Sequence[str] | None, field: str = "sites"
+) -> RunOptions:
+    return options if sites is None else with_sites(options, checked_urls(sites, field, service.guard))
+
+
+def keeps_a_secret(old: RunOptions, settings: Mapping[str, Any]) -> bool:
+    """Whether one that was given earlier, for the sites of that time, outlasts these settings."""
+    return any(getattr(old, name) and name not in settings for name in credentials() if name != "passwords")

@@ -1,12 +1,15 @@
-"""Starts the crawls that fetch a source's pages."""
+"""Starts the runs that fetch a website's chosen pages."""
 
 from collections.abc import Sequence
 
 from sitewell.service.crawls.requests import CrawlRequest, submit
 from sitewell.service.errors import ConflictError
 from sitewell.service.service import Service
-from sitewell.service.sources.settings import settings_of
-from sitewell.store.server.records import Job, JobKind, PageStatus, Source, SourcePage, Stage
+from sitewell.service.sources.settings import options_of
+from sitewell.store.records import Source
+from sitewell.store.server.records import Job, JobKind, PageStatus, SourcePage, Stage
+
+_CHOSEN_PAGES = {"depth": 0, "max_pages": None, "documents": True, "follows_links": False, "is_by_hand": True}
 
 
 def running(service: Service, source_id: str) -> list[Job]:
@@ -14,35 +17,40 @@ def running(service: Service, source_id: str) -> list[Job]:
 
 
 def update(
-    service: Service, tenant: str, source: Source, *, only_failed: bool = False, schedule_id: str | None = None
+    service: Service,
+    tenant: str,
+    source: Source,
+    *,
+    only_failed: bool = False,
+    accept_removals: bool = False,
+    schedule_id: str | None = None,
 ) -> Job:
     with service.store.base(source.knowledge_base_id).transaction():
         if running(service, source.id):
             raise ConflictError("this source is being updated already")
         pages = service.store.source_pages.where(source_id=source.id)
-        if not (pages := [page for page in pages if page.status == PageStatus.FAILED or not only_failed]):
+        pages = [page for page in pages if page.status == PageStatus.FAILED or not only_failed]
+        if not pages:
             raise ConflictError("no page of this source has failed" if only_failed else "this source has no pages")
-        return fetch(service, tenant, source, pages, schedule_id)
+        return fetch(service, tenant, source, pages, accept_removals=accept_removals, schedule_id=schedule_id)
 
 
 def fetch(
-    service: Service, tenant: str, source: Source, pages: Sequence[SourcePage], schedule_id: str | None = None
+    service: Service,
+    tenant: str,
+    source: Source,
+    pages: Sequence[SourcePage],
+    *,
+    accept_removals: bool = False,
+    schedule_id: str | None = None,
 ) -> Job:
-    store, settings = service.store, settings_of(service, source)
-    base = store.base(source.knowledge_base_id)
+    store, base = service.store, service.store.base(source.knowledge_base_id)
     with base.transaction():
-        request = CrawlRequest(
-            [page.url for page in sorted(pages, key=lambda page: page.position)],
-            settings.options(
-                depth=0,
-                documents=True,
-                follows_links=False,
-                is_by_hand=True,
-                source_id=source.id,
-                includes_may_miss=settings.includes_are_defaults,
-            ).given_for(filter(None, source.homes)),
-        )
-        job = submit(service, tenant, JobKind.SOURCE, request, base=base, source_id=source.id, schedule_id=schedule_id)
+        is_partial = len(pages) != store.source_pages.count(source_id=source.id)
+        this_run = _CHOSEN_PAGES | {"accept_removals": accept_removals, "is_partial": is_partial}
+        start_urls = [page.url for page in sorted(pages, key=lambda page: page.position)]
+        request = CrawlRequest(start_urls, options_of(service, source).model_copy(update=this_run), source)
+        job = submit(service, tenant, JobKind.SOURCE, request, base=base, schedule_id=schedule_id)
         store.source_pages.put(
             page._replace(status=PageStatus.PENDING, error=None, crawl_id=job.crawl_id) for page in pages
         )

@@ -1,8 +1,8 @@
-"""Sources: websites in a knowledge base, each with its chosen pages."""
+"""Websites: sources with a chosen list of pages."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
@@ -13,23 +13,24 @@ from sitewell.service.crawls import lifecycle
 from sitewell.service.crawls.requests import checked_urls
 from sitewell.service.errors import NotFoundError
 from sitewell.service.forms import AnyCase, Form, Name
-from sitewell.service.knowledge_bases import documents
+from sitewell.service.knowledge_bases import documents, exclusions
 from sitewell.service.schedules import schedules
 from sitewell.service.service import Service
-from sitewell.service.sources import updates
-from sitewell.service.sources.settings import settings_of
-from sitewell.store.server.records import Job, KnowledgeBaseRow, PageStatus, Schedule, Source, SourcePage, new_id
+from sitewell.service.sources import progress, settings, updates
+from sitewell.service.sources.settings import Settings, Sites
+from sitewell.store.records import Source, SourceKind
+from sitewell.store.server.records import Job, KnowledgeBaseRow, PageStatus, Schedule, SourcePage, new_id
 
 _CALENDAR_REPEATS = {"daily": "day", "weekly": "week", "monthly": "month"}
 _IN_EVERY_MONTH = 28
 
 Repeat = AnyCase[Literal["never", "daily", "weekly", "monthly"]]
-SettingsGiven = Annotated[dict[str, Any], Field(description="Any of the fields that `GET .../sources/defaults` shows.")]
 
 
 class ChosenPage(Form):
     url: str
     parent: str | None = None
+    restore: bool = Field(default=False, description="Adds a deleted page again although it has a parent.")
 
 
 def _page_or_url(value: object) -> object:
@@ -44,99 +45,126 @@ class Links(Form):
 
 class NewSource(Links):
     name: Name
-    settings: SettingsGiven = {}
+    settings: Settings = {}
+    sites: Sites = None
     repeat: Repeat = "never"
 
 
 class SourceChanges(Form):
     name: Name | None = None
-    settings: SettingsGiven | None = None
+    settings: Settings | None = None
+    sites: Sites = None
     repeat: Repeat | None = None
 
 
-def find(service: Service, base_row: KnowledgeBaseRow, source_id: str) -> Source:
-    if source := service.store.sources.one(id=source_id, knowledge_base_id=base_row.knowledge_base_id):
+class Added(NamedTuple):
+    job: Job | None
+    pages: int
+    left_out: list[str]  # The pages that the user deleted earlier.
+
+
+def find(service: Service, base_row: KnowledgeBaseRow, source_id: str, kind: str = SourceKind.WEBSITE) -> Source:
+    if source := service.store.sources.one(id=source_id, knowledge_base_id=base_row.knowledge_base_id, kind=kind):
         return source
-    raise NotFoundError("source")
+    raise NotFoundError("source" if kind == SourceKind.WEBSITE else kind)
 
 
 def create(service: Service, base_row: KnowledgeBaseRow, form: NewSource) -> Source:
-    sealed = service.vault.seal(settings_of(service, None, form.settings).model_dump())
-    source = Source(new_id(), base_row.knowledge_base_id, form.name, sealed, [], service.clock())
+    options = settings.changed(settings.website_defaults(), form.settings, SourceKind.WEBSITE)
+    # A link to another site that was added back stands under its parent, and gets no secrets.
+    typed = [page.url for page in form.pages if not page.parent] or [form.pages[0].parent or ""]
+    options = settings.with_sites(options, checked_urls(typed, "pages", service.guard))
+    source = Source(
+        id=new_id(),
+        knowledge_base_id=base_row.knowledge_base_id,
+        kind=SourceKind.WEBSITE,
+        name=form.name,
+        start_urls=[],
+        options={},
+        created_at=service.clock(),
+        link_detection=settings.link_detection(None, form.settings),
+    )
+    source = settings.with_options(service, source, settings.with_chosen_sites(service, options, form.sites))
     with schedules.changing(service):
         service.store.sources.put([source])
         add_links(service, base_row, source.id, form.pages)
         _repeat(service, base_row, source, form.repeat)
-        return find(service, base_row, source.id)
+        return source
 
 
 def change(service: Service, base_row: KnowledgeBaseRow, source_id: str, changes: SourceChanges) -> Source:
-    with schedules.changing(service):
-        source = find(service, base_row, source_id)
-        sealed = service.vault.seal(settings_of(service, source, changes.settings).model_dump())
+    with schedules.changing(service), service.store.base(base_row.knowledge_base_id).transaction():
+        source, given = find(service, base_row, source_id), changes.settings or {}
+        options = settings.changed(settings.options_of(service, source), given, source.kind)
+        source = settings.with_options(service, source, settings.with_chosen_sites(service, options, changes.sites))
+        source = source._replace(
+            name=changes.name or source.name, link_detection=settings.link_detection(source, given)
+        )
+        service.store.sources.put([source])
         if changes.repeat:
             _repeat(service, base_row, source, changes.repeat)
-        return service.store.sources.change(source, name=changes.name or source.name, sealed=sealed)
+        return source
 
 
-def add_links(
-    service: Service, base_row: KnowledgeBaseRow, source_id: str, chosen: Sequence[ChosenPage]
-) -> tuple[Job | None, int]:
-    """Fetches the pages that are new to the source. Also says how many those are."""
+def add_links(service: Service, base_row: KnowledgeBaseRow, source_id: str, chosen: Sequence[ChosenPage]) -> Added:
+    """Fetches the pages that are new to the source. Their sites get no secrets by that."""
     store, base = service.store, service.store.base(base_row.knowledge_base_id)
     addresses = checked_urls((page.url for page in chosen), "pages", service.guard)
     parents = [page.parent and checked_urls([page.parent], "pages.parent", service.guard)[0] for page in chosen]
     if any(urls.split(url).userinfo for url in addresses):
         raise OptionError("pages", "a URL holds a user name; give an Authorization header in settings.headers instead")
+    keys = list(map(urls.page_key, addresses))
     with base.transaction():
         source = find(service, base_row, source_id)
+        # Discovery finds a deleted page again and again, so only naming it brings it back.
+        exclusions.lift(base, (key for key, page in zip(keys, chosen, strict=True) if page.restore or not page.parent))
+        deleted = {each.key for each in base.exclusions.by("key", keys)}
         held = {page.key: page for page in store.source_pages.where(source_id=source.id)}
-        first, new = max((page.position for page in held.values()), default=0) + 1, dict[str, SourcePage]()
-        for url, parent in zip(map(urls.page_address, addresses), parents, strict=True):
-            if (key := urls.page_key(url)) not in held:
-                new.setdefault(
-                    key, SourcePage(source.id, key, first + len(new), url, parent and urls.page_address(parent))
-                )
+        first = max((page.position for page in held.values()), default=0) + 1
+        new, left_out = dict[str, SourcePage](), list[str]()
+        for key, url, parent in zip(keys, map(urls.page_address, addresses), parents, strict=True):
+            if key in deleted:
+                left_out.append(url)
+            elif key not in held and key not in new:
+                new[key] = SourcePage(source.id, key, first + len(new), url, parent and urls.page_address(parent))
         if len(held) + len(new) > limits.SOURCE_PAGES:
             raise OptionError("pages", f"a source holds at most {limits.SOURCE_PAGES:,} pages")
-        if not new:
-            return None, 0
-        # A link to another site that was added back stands under its parent, and gets no credentials.
-        homes = {f"{urls.split(page.url).origin}/" for page in new.values() if not page.parent}
-        homes = homes or (set() if source.homes else {next(iter(new.values())).parent or ""})
-        source = store.sources.change(source, homes=sorted({*source.homes, *homes}))
-        base.exclusions.remove_by("key", [*new, *(alias.target_key for alias in base.aliases.by("key", new))])
-        return updates.fetch(service, base_row.tenant, source, list(new.values())), len(new)
+        store.source_pages.put(new.values())
+        job = updates.fetch(service, base_row.tenant, source, list(new.values())) if new else None
+        return Added(job, len(new), left_out)
 
 
 def remove_page(service: Service, base_row: KnowledgeBaseRow, source: Source, url: str) -> None:
+    """Its documents go too, the one that it was and the one that it leads to, unless something else holds them."""
     store, base = service.store, service.store.base(base_row.knowledge_base_id)
     with base.transaction():
         page = store.source_pages.one(source_id=source.id, key=urls.page_key(urls.parse_start_url(url)))
         if page is None:
             raise NotFoundError("page")
-        store.source_pages.drop(source.id, [page.key])
-        documents.delete(service, base_row, base.documents.by("id", [page.document_id or ""]), [page.key])
+        progress.drop_page(service, page)
+        found = {*base.documents.by("key", [page.key]), *base.documents.by("id", [page.document_id or ""])}
+        holdings = base.holdings.of(document.id for document in found)
+        own = [document for document in sorted(found) if source.id in holdings.get(document.id, ())]
+        deleted = documents.release(service, base_row, source.id, progress.unlisted(service, source.id, own))
+        exclusions.add(base, deleted, [page.key] if len(deleted) == len(found) else [])
 
 
-def delete(service: Service, base_row: KnowledgeBaseRow, source_id: str) -> None:
-    """Its documents go too, but for those that another source shows."""
+def delete(service: Service, base_row: KnowledgeBaseRow, source_id: str, kind: str = SourceKind.WEBSITE) -> None:
+    """Its documents go too, but for those that another source holds."""
     store, base = service.store, service.store.base(base_row.knowledge_base_id)
     with schedules.changing(service), base.transaction():
-        source = find(service, base_row, source_id)
+        source = find(service, base_row, source_id, kind)
         for job in updates.running(service, source.id):
             lifecycle.conclude(service, job, error="its source was deleted")
+        documents.release(service, base_row, source.id, list(base.documents.held_by(source.id)))
         store.schedules.remove(source_id=source.id)
         store.source_pages.remove(source_id=source.id)
         store.sources.remove(id=source.id)
-        own = list(base.documents.of_source(source.id))
-        heirs = {page.document_id: page.source_id for page in store.source_pages.showing([each.id for each in own])}
-        base.documents.put(each._replace(source_id=heirs[each.id]) for each in own if each.id in heirs)
-        documents.drop(service, base_row, [each for each in own if each.id not in heirs])
+        base.snapshots(source.id).remove()
 
 
 def shown(service: Service, source: Source) -> dict[str, Any]:
-    store = service.store
+    store, options = service.store, settings.options_of(service, source)
     schedule, tally = store.schedules.one(source_id=source.id), store.source_pages.tally(source.id)
     latest = store.jobs.page(
         "id", None, 1, backwards=True, knowledge_base_id=source.knowledge_base_id, source_id=source.id
@@ -148,12 +176,13 @@ def shown(service: Service, source: Source) -> dict[str, Any]:
     return {
         "id": source.id,
         "name": source.name,
-        "sites": source.homes,
+        "sites": settings.sites_shown(options),
         "status": "updating" if updates.running(service, source.id) else "failed" if crawl and crawl.error else "ready",
         "error": crawl and crawl.error,
+        "error_code": crawl and crawl.error_code,
         "counts": {status.value: tally[status] for status in PageStatus} | {"total": tally.total()},
         "crawl_id": latest[0].id if latest else None,
-        "settings": settings_of(service, source).shown(),
+        "settings": settings.shown(options, source.kind, source),
         "repeat": repeat,
         "next_run_at": schedule and schedule.next_run_at and timestamp(schedule.next_run_at),
         "runs": schedule.runs if schedule else [],
@@ -170,5 +199,7 @@ def _repeat(service: Service, base_row: KnowledgeBaseRow, source: Source, repeat
         start = datetime.fromtimestamp(now, UTC)
         day = start.date().replace(day=min(start.day, _IN_EVERY_MONTH)) if repeat == "monthly" else start.date()
         config = {"startDate": str(day), "time": f"{start:%H:%M}", "repeat": _CALENDAR_REPEATS[repeat]}
-        fresh = Schedule(new_id(), base_row.tenant, base_row.knowledge_base_id, {}, "", True, now, [], source.id)
+        fresh = Schedule(
+            new_id(), base_row.tenant, base_row.knowledge_base_id, {}, "", True, now, [], source.id, source.kind
+        )
         schedules.register(service, (old or fresh)._replace(config=config))

@@ -94,16 +94,6 @@ class Retry(NamedTuple):
     due_at: float | None  # None once it is parked.
 
 
-class Source(NamedTuple):
-    id: str
-    knowledge_base_id: int
-    name: str
-    sealed: str  # Its settings.
-    homes: list[str]  # The origins that the user typed, which alone get its credentials.
-    created_at: float
-    updated_at: float | None = None
-
-
 class PageStatus(StrEnum):
     PENDING = "pending"
     INDEXED = "indexed"
@@ -129,11 +119,12 @@ class Schedule(NamedTuple):
     tenant: str
     knowledge_base_id: int
     config: dict[str, Any]
-    sealed: str  # Its payload, and the key that signs its webhooks.
+    sealed: str  # Where its changes go, and the key that signs its webhooks.
     is_active: bool
     created_at: float
     runs: list[dict[str, Any]]  # The latest, oldest first.
-    source_id: str | None = None
+    source_id: str
+    source_kind: str
     next_run_at: float | None = None
     waiting_since: float | None = None  # When it first lost to the cap, if it has not run since.
 

@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-from sqlalchemy import delete, exists, func, select
+from sqlalchemy import exists, func, select
 
 from sitewell.store import tables as core
 from sitewell.store.database import Database
-from sitewell.store.records import State
+from sitewell.store.records import Reason, State
 from sitewell.store.rows import ITEMS, Rows
 from sitewell.store.server import tables
 from sitewell.store.server.records import Schedule, SourcePage
@@ -20,8 +20,15 @@ class SourcePages(Rows[SourcePage]):
 
     def settled_by(self, crawl_id: int) -> list[SourcePage]:
         """Those that still wait for a crawl which is done with them."""
-        is_settled = exists().where(_entry.crawl_id == crawl_id, _entry.key == _page.key, _entry.state != State.OPEN)
-        return self._found(self._select(crawl_id=crawl_id).where(is_settled))
+        is_settled = exists().where(
+            _entry.crawl_id == crawl_id, _entry.key == _page.key, _entry.state != State.OPEN, _entry.outcome.is_(None)
+        )
+        is_held = exists().where(_entry.crawl_id == crawl_id, _entry.outcome.is_not(None), _entry.state != State.OPEN)
+        # The target of a redirect may be held too, and has no document until it is released.
+        is_redirect = exists().where(
+            _entry.crawl_id == crawl_id, _entry.key == _page.key, _entry.reason == Reason.REDIRECT
+        )
+        return self._found(self._select(crawl_id=crawl_id).where(is_settled, ~is_redirect | ~is_held))
 
     def tally(self, source_id: str) -> Counter[str]:
         query = select(_page.status, func.count()).where(_page.source_id == source_id).group_by(_page.status)
@@ -31,8 +38,8 @@ class SourcePages(Rows[SourcePage]):
         rows = self._database.run_for(self._select().where(_page.document_id.in_(ITEMS)), document_ids)
         return list(map(SourcePage._make, rows))
 
-    def drop(self, source_id: str, keys: list[str]) -> None:
-        self._database.run_for(delete(self._table).where(_page.source_id == source_id, _page.key.in_(ITEMS)), keys)
+    def has_any_on(self, source_id: str, site: str) -> bool:
+        return self.count(_page.key >= f"{site}/", _page.key < f"{site}0", source_id=source_id) > 0  # "0" follows "/".
 
 
 class Schedules(Rows[Schedule]):

@@ -6,11 +6,12 @@ from pathlib import Path
 from sitewell.store import tables as core
 from sitewell.store.database import Database
 from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.store.records import Source
 from sitewell.store.rows import Rows
 from sitewell.store.server import tables
 from sitewell.store.server.cluster import Hosts, Workers
 from sitewell.store.server.jobs import Jobs, Retries
-from sitewell.store.server.records import ApiKey, DeliveryCursor, Fact, KnowledgeBaseRow, Source
+from sitewell.store.server.records import ApiKey, DeliveryCursor, Fact, KnowledgeBaseRow
 from sitewell.store.server.sources import Schedules, SourcePages
 from sitewell.store.server.tasks import Tasks
 
@@ -18,8 +19,11 @@ SCHEMAS = (core.metadata, tables.metadata)
 
 
 class Store:
-    def __init__(self, place: Path | str, process_name: str = "sitewell") -> None:
-        self.database = database = Database(place, SCHEMAS, process_name)
+    def __init__(
+        self, place: Path | str, process_name: str = "sitewell", secret: Callable[[], str] | None = None
+    ) -> None:
+        """`secret` is asked for only if encrypted rows have to be migrated."""
+        self.database = database = Database(place, SCHEMAS, process_name, secret)
         self.transaction = database.transaction
         self.facts = Rows(database, tables.facts, Fact)
         self.keys = Rows(database, tables.api_keys, ApiKey)
@@ -27,7 +31,7 @@ class Store:
         self.jobs = Jobs(database)
         self.delivery_cursors = Rows(database, tables.outlets, DeliveryCursor)
         self.retries = Retries(database)
-        self.sources = Rows(database, tables.sources, Source)
+        self.sources = Rows(database, core.sources, Source)
         self.source_pages = SourcePages(database)
         self.schedules = Schedules(database)
         self.tasks = Tasks(database)

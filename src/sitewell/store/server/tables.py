@@ -1,4 +1,4 @@
-"""The tables that a server adds. A change to them needs a migration in schema.py.
+"""The tables that a server adds. A change to them needs a migration in migrations.py.
 
 A column named `sealed` is encrypted.
 """
@@ -71,18 +71,6 @@ retries = Table(
     Index("retries_by_due", "outlet_id", "due_at"),
 )
 
-sources = Table(
-    "sources",
-    metadata,
-    key("id"),
-    *required(Integer, "knowledge_base_id"),
-    *required(TEXT, "name", "sealed"),
-    *required(Double, "created_at"),
-    *required(JSON, "homes"),
-    *optional(Double, "updated_at"),
-    Index("sources_by_knowledge_base", "knowledge_base_id", "id"),
-)
-
 source_pages = Table(
     "source_pages",
     metadata,
@@ -106,7 +94,7 @@ schedules = Table(
     *required(JSON, "config", "runs"),
     *required(Boolean, "is_active"),
     *required(Double, "created_at"),
-    *optional(TEXT, "source_id"),
+    *optional(TEXT, "source_id", "source_kind"),
     *optional(Double, "next_run_at", "waiting_since"),
     Index("schedules_by_tenant", "tenant", "id"),
     Index("schedules_by_next_run", "next_run_at"),

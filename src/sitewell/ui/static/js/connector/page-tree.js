@@ -39,10 +39,11 @@ export class PageTree {
   }
 
   addBack(links) {
-    for (const { url, found_on } of links) {
+    for (const { url, found_on, reason } of links) {
       const parent = (found_on && this.#pages.get(pageKey(found_on))) || this.#top;
       // In a ticked group it is ticked too, or Finish would leave it out.
-      this.#add({ url }, parent, found_on).isSelected = Boolean(parent.isSelected);
+      const marks = { isSelected: Boolean(parent.isSelected), restore: reason === "deleted" };
+      Object.assign(this.#add({ url }, parent, found_on), marks);
       for (let above = parent; above; above = above.parent) above.isOpen = true;
     }
   }
@@ -76,8 +77,9 @@ export class PageTree {
     return [...chosen].map((page) => {
       let above = page.parent;
       while (above && !chosen.has(above)) above = above.parent;
-      // A page without a parent gets the credentials, so a stranger's page keeps the one that it came from.
-      return { url: page.url, parent: above?.url ?? (this.#ownSites.has(siteOf(page.url)) ? null : page.foundOn) };
+      // A stranger's page keeps the one that it came from.
+      const parent = above?.url ?? (this.#ownSites.has(siteOf(page.url)) ? null : page.foundOn);
+      return { url: page.url, parent, restore: page.restore };
     });
   }
 

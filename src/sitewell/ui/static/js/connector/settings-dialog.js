@@ -3,7 +3,7 @@ import { onEnter, onSubmit } from "../kit/actions.js";
 import { api, BASE } from "../kit/api.js";
 import { openDialog, showText } from "../kit/dialogs.js";
 import { find } from "../kit/dom.js";
-import { webUrl } from "../kit/urls.js";
+import { typedUrls, webUrl } from "../kit/urls.js";
 import { Chips } from "./chips.js";
 import { LinkDetection } from "./link-detection.js";
 
@@ -19,19 +19,20 @@ const filters = ["include_selectors", "exclude_selectors"].map((name) => [name, 
 const savedSecret = (name) => find(`[data-saved=${name}]`, form);
 let subject;
 
-/** `save` gets the new settings. Without `withDetection`, the caller has its own fields for those. */
-export function openSettings({ settings, sourceId, trialUrl = "", withDetection = false, save }) {
+/** `save` gets the new settings, and the sites that get the secrets. Without `withDetection`, the caller has its own fields for those. */
+export function openSettings({ settings, sites, sourceId, trialUrl = "", withDetection = false, save }) {
   subject = { settings, sourceId, save };
   form.reset();
   write(settings);
+  fields.sites.value = sites.join("\n");
   fields.trial_url.value = trialUrl;
   detectionFields.hidden = detectionFields.disabled = !withDetection;
   openDialog(dialog);
 }
 
-export function previewPage(url, settings, sourceId) {
+export function previewPage(url, settings, sites, sourceId) {
   showText("Preview", url, (signal) =>
-    api.post(`${BASE}/sources/preview`, { url, settings, source_id: sourceId }, signal),
+    api.post(`${BASE}/sources/preview`, { url, settings, sites, source_id: sourceId }, signal),
   );
 }
 
@@ -75,7 +76,10 @@ function secrets() {
   };
 }
 
+const typedSites = () => typedUrls(fields.sites.value).map(webUrl);
+
 function checkSecrets() {
+  fields.sites.setCustomValidity(typedSites().every(Boolean) ? "" : "Write one web address on each line.");
   const { cookies, token_name, token_value } = fields;
   const arePairs = cookies.value.split(/[;\n]/).every((pair) => !pair.trim() || pair.includes("="));
   cookies.setCustomValidity(arePairs ? "" : "Write each cookie as key=value.");
@@ -87,7 +91,9 @@ function tryOnPage() {
 
   fields.trial_url.setCustomValidity(url ? "" : "Type the address of a page.");
   const settings = read();
-  if (settings) previewPage(url, settings, subject.sourceId);
+  // Before any page is listed, the secrets can only be meant for this one.
+  const sites = typedSites().length || subject.sourceId ? typedSites() : [url];
+  if (settings) previewPage(url, settings, sites, subject.sourceId);
 }
 
 form.addEventListener("input", checkSecrets);
@@ -100,6 +106,6 @@ onEnter(fields.trial_url, tryOnPage);
 onSubmit(form, async () => {
   const settings = read();
   if (!settings) return;
-  await subject.save(settings);
+  await subject.save(settings, typedSites());
   dialog.close();
 });

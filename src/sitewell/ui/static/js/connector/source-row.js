@@ -74,12 +74,13 @@ function factsOf({ sites, status, counts, repeat, next_run_at, updated_at }) {
 
 async function editSettings(source, refresh) {
   const { items } = await api.get(`${pathTo(source)}/pages`, { limit: 1 });
-  const save = async (settings) => {
-    await api.patch(pathTo(source), { settings });
+  const save = async (settings, sites) => {
+    await api.patch(pathTo(source), { settings, sites });
     await refresh();
     toast("Saved. The new settings hold from the next update.");
   };
-  openSettings({ settings: source.settings, sourceId: source.id, trialUrl: items[0]?.url, withDetection: true, save });
+  const { settings, sites, id } = source;
+  openSettings({ settings, sites, sourceId: id, trialUrl: items[0]?.url, withDetection: true, save });
 }
 
 function updateMenu(source, refresh) {
@@ -103,8 +104,10 @@ function otherActions(source, refresh) {
       api.patch(pathTo(source), { name }).then(refresh),
     );
   const askToDelete = () =>
-    confirmDeletion("Delete this connector?", `“${source.name}” is deleted with its documents.`, () =>
-      api.delete(pathTo(source)).then(refresh),
+    confirmDeletion(
+      "Delete this connector?",
+      `“${source.name}” is deleted, with the documents that no other source holds.`,
+      () => api.delete(pathTo(source)).then(refresh),
     );
   const viewCrawl = () => location.assign(pageOf(`crawls/${source.crawl_id}`));
   return [

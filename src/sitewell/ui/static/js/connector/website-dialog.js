@@ -21,7 +21,9 @@ const [name, typed, warning] = ["name", "typed", "warning"].map((each) => find(`
 const [urlForm, gearForm, skippedButton] = ["#website-urls", "#link-detection", "#open-skipped"].map((id) => find(id));
 const [addPage, addSubpages, finishForm] = ["#add-page", "#add-subpages", "#website-finish"].map((id) => find(id));
 const detection = new LinkDetection(gearForm);
-const table = new PageTable(find("#website-pages"), (url) => previewPage(url, draft.settings, draft.source?.id));
+const table = new PageTable(find("#website-pages"), (url) =>
+  previewPage(url, draft.settings, draft.sites, draft.source?.id),
+);
 // It outlives a slip of the Escape key. Only Cancel and Finish end it.
 let draft = null;
 
@@ -30,13 +32,13 @@ export async function openWebsite(source, onSaved) {
   if (!draft || draft.source?.id !== source?.id) {
     const settings = source?.settings ?? (await api.get(`${BASE}/sources/defaults`));
     draft?.search?.abort();
-    draft = { source, settings, tree: new PageTree() };
+    draft = { source, settings, sites: [], tree: new PageTree() };
     name.value = typed.value = "";
     typed.removeAttribute("aria-invalid");
     say(warning, "");
     detection.write(settings.link_detection);
   }
-  Object.assign(draft, { onSaved }, source && { settings: source.settings });
+  Object.assign(draft, { onSaved }, source && { settings: source.settings, sites: source.sites });
   find("#website-naming").hidden = find("#open-settings").hidden = name.disabled = Boolean(source);
   openDialog(dialog, source ? `Add links to ${source.name}` : "Add a Website connector");
   (source ? typed : name).focus();
@@ -60,9 +62,19 @@ function linkDetection() {
   return null;
 }
 
+/** Secrets are for the sites that were listed when they were given. A further one is added in Settings. */
+function noteSites(urls) {
+  const { source, settings, sites } = draft;
+  const hasSecrets = settings.cookies || Object.keys(settings.tokens ?? {}).length;
+  if (source || (hasSecrets && sites.length)) return;
+  draft.sites = [...new Set([...sites, ...urls.map((url) => new URL("/", url).href)])];
+}
+
 async function discover(urls, subpages, link_detection) {
   const searching = Object.assign(draft, { search: new AbortController() });
-  const body = { urls, subpages, ...link_detection, settings: draft.settings, source_id: draft.source?.id };
+  noteSites(urls);
+  const { settings, sites, source } = draft;
+  const body = { urls, subpages, ...link_detection, settings, sites, source_id: source?.id };
   table.say(subpages ? `Looking for subpages, for up to ${link_detection.timeout} seconds…` : "Checking…");
   typed.readOnly = true;
   try {
@@ -112,18 +124,23 @@ function listed(problems) {
 }
 
 async function finish() {
-  const { source, settings, tree, search, unread, onSaved } = draft;
+  const { source, settings, sites, tree, search, unread, onSaved } = draft;
   const [pages, link_detection] = [tree.chosen(), linkDetection()];
   if (!link_detection) return;
   if (search) throw new ExplainedError("Pages are still being looked for. Finish when they are listed.");
   if (typed.value.trim() && typed.value !== unread) throw new ExplainedError(NOT_ADDED);
   if (!pages.length) throw new ExplainedError("Add at least one page first.");
   if (source) {
-    const { added } = await api.post(`${BASE}/sources/${source.id}/pages`, { pages });
-    const known = pages.length - added;
-    toast(`Added ${counted(added, "page")}.${known ? ` Skipped ${number(known)} already in the connector.` : ""}`);
+    const { added, left_out } = await api.post(`${BASE}/sources/${source.id}/pages`, { pages });
+    const known = pages.length - added - left_out.length;
+    const notes = [
+      `Added ${counted(added, "page")}.`,
+      known && `Skipped ${number(known)} already in the connector.`,
+      left_out.length && `Left out ${number(left_out.length)} that you deleted.`,
+    ];
+    toast(notes.filter(Boolean).join(" "));
   } else {
-    await api.post(`${BASE}/sources`, { name: name.value, pages, settings: { ...settings, link_detection } });
+    await api.post(`${BASE}/sources`, { name: name.value, pages, sites, settings: { ...settings, link_detection } });
   }
   draft = null;
   dialog.close();
@@ -145,7 +162,8 @@ skippedButton.addEventListener("click", () =>
 );
 find("#open-settings").addEventListener("click", () => {
   const trialUrl = draft.tree.pages[0]?.url ?? typedUrls(typed.value)[0];
-  openSettings({ settings: draft.settings, trialUrl, save: (settings) => Object.assign(draft, { settings }) });
+  const save = (settings, sites) => Object.assign(draft, { settings, sites });
+  openSettings({ settings: draft.settings, sites: draft.sites, trialUrl, save });
 });
 find("[data-cancel]", dialog).addEventListener("click", () => {
   draft.search?.abort();

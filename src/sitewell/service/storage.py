@@ -1,37 +1,19 @@
-"""Encrypts the credentials that the server has to keep."""
+"""Opens a server's store, and the vault that its secrets are encrypted with."""
 
-import json
 import secrets
-from base64 import urlsafe_b64encode
-from hashlib import sha256
-from typing import Any
-
-from cryptography.fernet import Fernet, InvalidToken
+from pathlib import Path
 
 from sitewell.errors import SitewellError
 from sitewell.service.settings import Settings
 from sitewell.store.server.records import Fact
 from sitewell.store.server.store import Store
+from sitewell.store.server.vault import Vault
 
 _PROOF = "sealed proof"
 
 
-class Vault:
-    def __init__(self, secret: str) -> None:
-        self._fernet = Fernet(urlsafe_b64encode(sha256(secret.encode(errors="surrogateescape")).digest()))
-
-    def seal(self, value: object) -> str:
-        return self._fernet.encrypt(json.dumps(value).encode()).decode()
-
-    def open(self, sealed: str | None) -> Any:
-        return json.loads(self._fernet.decrypt(sealed or ""))
-
-    def open_if_sound(self, sealed: str, most_seconds: int | None = None) -> Any:
-        """None for what this vault did not seal, or sealed too long ago."""
-        try:
-            return json.loads(self._fernet.decrypt(sealed.encode(errors="replace"), most_seconds))
-        except InvalidToken:
-            return None
+def open_store(settings: Settings, place: Path | str, process_name: str = "sitewell") -> Store:
+    return Store(place, process_name, lambda: settings.secret_key or _secret_in_folder(settings, is_new=False))
 
 
 def vault_for(settings: Settings, store: Store) -> Vault:

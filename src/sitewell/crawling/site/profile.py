@@ -1,0 +1,87 @@
+"""What a source's runs have learned of its site."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from sitewell import urls
+from sitewell.store.records import Crawl
+
+_TRIES_OF_A_SHAPE = 8
+_FRUITFUL = -1
+_MOST_SHAPES = 500
+_MOST_REMEMBERED = 50
+_TOKEN = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w=+/.-]{12,}|\d{10,}")
+_WORD = re.compile(r"[a-z_-]{1,20}", re.I)
+
+
+@dataclass
+class SiteProfile:
+    """It changes only as pages settle, in their fixed order, so the same site still gives the same pages."""
+
+    walls: list[str] = field(default_factory=list)  # The signatures of pages that stood in for several others.
+    noise: list[str] = field(default_factory=list)  # Query parameters that make no difference, such as session ids.
+    # Each run learns the rest anew, so that one bad day cannot hide pages for good.
+    blanket_robots: dict[str, list[str]] = field(default_factory=dict)  # By site: directives that every page has.
+    shapes: dict[str, int] = field(default_factory=dict)  # How many URLs of each gave nothing new.
+    down: list[str] = field(default_factory=list)  # The sites whose changes this run holds back.
+
+    @classmethod
+    def of(cls, crawl: Crawl) -> Self:
+        """Changes to it are saved with the crawl."""
+        profile = cls(**crawl.profile)
+        crawl.profile = vars(profile)
+        return profile
+
+    def lasting(self) -> dict[str, Any]:
+        return {name: getattr(self, name)[-_MOST_REMEMBERED:] for name in ("walls", "noise")}
+
+    def is_barren(self, url: str, found_on: str | None) -> bool:
+        """Whether URLs like this one have all given nothing new."""
+        return any(self.shapes.get(shape, 0) >= _TRIES_OF_A_SHAPE for shape in _shapes(url, found_on))
+
+    def is_promising(self, url: str) -> bool:
+        return all(self.shapes.get(shape) == _FRUITFUL for shape in _shapes(url, None))
+
+    def note_fruitful(self, url: str, found_on: str | None) -> None:
+        for shape in _shapes(url, found_on):
+            if shape in self.shapes or len(self.shapes) < _MOST_SHAPES:
+                self.shapes[shape] = _FRUITFUL
+
+    def note_barren(self, url: str, found_on: str | None) -> None:
+        for shape in _shapes(url, found_on):
+            tries = self.shapes.get(shape, 0)
+            if tries != _FRUITFUL and (tries or len(self.shapes) < _MOST_SHAPES):
+                self.shapes[shape] = tries + 1
+
+    def note_copies(self, one: str, other: str) -> None:
+        """Two addresses with one text. If they differ only in a token, that is a session id or the like."""
+        if urls.split(one).path != urls.split(other).path:
+            return
+        differing = urls.parameters(one).items() ^ urls.parameters(other).items()
+        names = {name for name, _ in differing}
+        # One whose value picks the page is never left out.
+        is_optional = len(differing) == 1 or len(urls.parameters(one)) > 1
+        if len(names) == 1 and is_optional and all(_TOKEN.fullmatch(value) for _, value in differing):
+            self.noise += sorted(names - set(self.noise))
+
+    def without_noise(self, url: str) -> str:
+        if not self.noise or "?" not in url:
+            return url
+        return urls.without_parameters(url, self._is_noise)
+
+    def _is_noise(self, pair: str) -> bool:
+        name, _, value = pair.partition("=")
+        return name in self.noise and _TOKEN.fullmatch(value) is not None
+
+
+def _shapes(url: str, found_on: str | None) -> list[str]:
+    """The names in its query, and each word that it adds to the address of the page that links to it."""
+    if "?" not in url:
+        return []
+    parts, parameters = urls.split(url), urls.parameters(url)
+    shapes = [f"{parts.site}?{'&'.join(sorted(parameters))}"[:200]]
+    if found_on and urls.split(found_on).path == parts.path:
+        added = parameters.items() - urls.parameters(found_on).items()
+        shapes += [f"{parts.site}?{name[:40]}={value}" for name, value in sorted(added) if _WORD.fullmatch(value)]
+    return shapes

@@ -1,0 +1,158 @@
+"""Tells a page that stands in the way of the one asked for: a sign-in form, a challenge or an apology."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from sitewell import urls
+from sitewell.crawling.site.likeness import SHORT, body_of
+from sitewell.errors import ErrorCode
+from sitewell.page import Content, Signals
+
+WORDING: dict[str, str] = {
+    ErrorCode.SIGN_IN: "the site asks for a sign-in",
+    ErrorCode.CHALLENGE: "the site answered with a check for robots",
+    ErrorCode.MAINTENANCE: "the site answered with a maintenance or error page",
+    ErrorCode.SOFT_404: "soft 404: the page only says that it was not found",
+    ErrorCode.SAME_ANSWER: "the site gives this same answer for other pages too",
+}
+
+_BRIEF, _ONE_LINE = 700, 200  # In characters.
+_SIGN_IN = r"(?:log|sign)[ _-]?(?:in|on)"
+_SIGN_IN_STEP = re.compile(
+    rf"(?:^|[/.:_=-])(?:(?:user|wp-|service)?{_SIGN_IN}|sso|saml2?|oauth2?|oidc|openid|authori[sz]e|authenticate|adfs"
+    r"|cas|anmelden|anmeldung|connexion|sessions?/new)(?:$|[/.&_-])",
+    re.I,
+)
+_ACCOUNT_STEP = re.compile(r"(?:log|sign)[_-]?(?:out|off|up)|register|lost[_-]?password|forgot", re.I)
+_TITLE_PARTS = re.compile(r" [|–—·:‹«»-] | \[")
+
+
+class _Cues(NamedTuple):
+    code: ErrorCode
+    sure: str  # Headings that only such a page has.
+    likely: str  # Headings that an article may have too.
+    phrase: str
+
+
+_CUES = (
+    _Cues(
+        ErrorCode.SIGN_IN,
+        sure=rf"please {_SIGN_IN}.{{0,30}}|{_SIGN_IN} (?:is )?required|authentication required"
+        rf"|{_SIGN_IN} to (?:continue|view|read)"
+        r".{0,30}|(?:your )?session (?:has )?(?:expired|timed out)|(?:you (?:have been|are(?: now)?) )?(?:signed"
+        r"|logged) out"
+        r"|anmeldung erforderlich|bitte (?:melden sie sich an|anmelden)|veuillez vous connecter",
+        likely=rf"{_SIGN_IN}(?: to .{{1,40}})?|access denied|permission denied|unauthori[sz]ed|forbidden|restricted"
+        r"|members only"
+        r"|anmelden|anmeldung|connexion|se connecter|iniciar sesi[oó]n|entrar|accedi|inloggen|вход|ログイン|登录",
+        phrase=rf"(?:please|you (?:must|need to|have to)(?: be)?) (?:{_SIGN_IN}|(?:logged|signed) in)"
+        rf"(?: again| first)?(?:[.!]|$| to (?:view|read|see|continue|access))|session has (?:ended|expired|timed out)"
+        r"|you (?:do not|don.t) have (?:enough |sufficient )?(?:permission|rights|access)",
+    ),
+    _Cues(
+        ErrorCode.CHALLENGE,
+        sure=r"just a moment|attention required|(?:please )?verify(?:ing)? (?:that )?you(?: are|.re) (?:a )?human"
+        r"|checking (?:your browser|if the site connection is secure).{0,60}|are you a (?:robot|human)"
+        r"|human verification"
+        r"|pardon our interruption|making sure you.re not a bot|(?:sorry, )?you have been blocked|request rejected"
+        r"|ddos-guard|vercel security checkpoint|too many requests|you are being rate limited",
+        likely=r"one moment(?:, please)?|please wait|security check|access denied|captcha|one more step|blocked",
+        phrase=r"review the security of your connection|verify (?:that )?you(?: are|.re) (?:a human|human"
+        r"|not a (?:ro)?bot)"
+        r"|enable javascript and cookies to continue|unusual traffic from your|complete the (?:captcha|security check)"
+        r"|checking your browser|incident id|requested url was rejected|your request is being processed",
+    ),
+    _Cues(
+        ErrorCode.MAINTENANCE,
+        sure=r"(?:(?:this |the |our )?(?:web)?(?:site|service|system|wiki) (?:is )?)?(?:currently |temporarily )?"
+        r"(?:(?:down|closed|offline|briefly unavailable) for|under(?:going)?) (?:scheduled |planned )?maintenance"
+        r"|we.?(?:ll| will) be (?:right )?back(?: soon| shortly)?|be right back|(?:50\d )?(?:service"
+        r"|site) (?:temporarily )?unavailable"
+        r"|temporarily unavailable|(?:50\d )?(?:bad gateway|internal server error|gateway time-?out)"
+        r"|(?:oops\W+|sorry\W+)?something went wrong|error establishing a database connection|application error"
+        r"|site en maintenance|sitio en mantenimiento",
+        likely=r"(?:scheduled |planned |site )?maintenance(?: mode| in progress)?|error|oops|sorry|offline|unavailable"
+        r"|wartung(?:sarbeiten|smodus)?|mantenimiento|manutenzione|onderhoud|メンテナンス中|维护中",
+        phrase=r"(?:we|it|site).?(?:ll| will| should) be back|(?:please )?(?:try again|check back|come back) (?:later"
+        r"|soon|shortly|in a)"
+        r"|(?:is|are|.re) (?:currently |temporarily )?(?:down for|undergoing|performing) (?:some |scheduled "
+        r"|planned )?maintenance"
+        r"|(?:temporarily|briefly) unavailable|something went wrong|an? (?:unexpected "
+        r"|critical )?error (?:has )?occurred"
+        r"|in kürze wieder|später (?:erneut|noch)|réessayer plus tard|de retour bientôt|volveremos pronto",
+    ),
+    _Cues(
+        ErrorCode.SOFT_404,
+        sure=r"(?:(?:oops|whoops|sorry|error|http|404)\W*)*(?:404|(?:(?:the|this|that) )?"
+        r"(?:(?:page|article|file|content|document|topic) )?(?:(?:was |is )?not found|(?:can ?not|can.t|could ?not"
+        r"|couldn.t) be found"
+        r"|does(?: not|n.t) exist(?: yet)?|no longer exists)|(?:seite )?nicht gefunden|page (?:introuvable|non trouvée)"
+        r"|página (?:no|não) encontrada|pagina non trovata|pagina niet gevonden|страница не найдена"
+        r"|ページが見つかりません(?:でした)?|页面(?:未找到|不存在))(?:\W+(?:404|error))*",
+        likely=r"oops|sorry|error|nothing (?:here|found)",
+        phrase=r"(?:page|article) (?:that )?you(?: are|.re| were)? (?:looking for|requested).{0,20}(?:not|n.t"
+        r"|no longer)"
+        r"|there is currently no text in this page",
+    ),
+)
+
+
+def is_sign_in_address(url: str) -> bool:
+    parts = urls.split(url)
+    return (
+        _SIGN_IN_STEP.search(unquote(f"{parts.site.partition('.')[0]}/{parts.path}/{parts.query}/{parts.fragment}"))
+        is not None
+    )
+
+
+def is_account_address(url: str) -> bool:
+    return is_sign_in_address(url) or _ACCOUNT_STEP.search(url.removeprefix(urls.split(url).origin)) is not None
+
+
+def wall_in(
+    content: Content, signals: Signals, asked: str, *, diverted_to: str | None = None, replaces: bool = False
+) -> ErrorCode | None:
+    """`diverted_to` is where a temporary redirect led. `replaces` says that the page had quite another text before."""
+    if len(content.text) > SHORT or "```" in content.markdown:  # An article on such pages shows their code.
+        return None
+    if diverted_to and is_sign_in_address(diverted_to) and (signals.asks_password or not is_sign_in_address(asked)):
+        return ErrorCode.SIGN_IN
+    body = " ".join(body_of(content).split())
+    names = [name[:100] for name in (*_TITLE_PARTS.split(content.title), *(each.text for each in content.outline[:1]))]
+    is_suspect = replaces or diverted_to is not None
+    for code, sure, likely, phrase in _compiled():
+        headings = [name for name in names if sure.fullmatch(name)]
+        hints = headings or [name for name in names if likely.fullmatch(name)]
+        said = phrase.search(body)
+        if (
+            code is ErrorCode.SIGN_IN
+            and signals.asks_password
+            and (hints or said or is_suspect or len(body) < _ONE_LINE)
+        ):
+            return code
+        if len(body) > _BRIEF or (not is_suspect and _is_about(asked, hints or names, code)):
+            continue
+        is_all_that_it_says = said and (replaces or (len(body) < _ONE_LINE and said.start() < len("Sorry, we are ")))
+        if headings or (hints and said) or is_all_that_it_says:
+            return code
+    return None
+
+
+def _is_about(url: str, headings: list[str], code: ErrorCode) -> bool:
+    """A page that was linked under the name that it bears is an article on the matter."""
+    parts = urls.split(url)
+    name = re.sub(r"[\W_]", "", unquote(parts.path + parts.query + parts.fragment).casefold())
+    if code is ErrorCode.SOFT_404 and re.search("404|notfound", name):
+        return True
+    words = [re.findall(r"[^\W_]{3,}", heading.casefold()) for heading in headings]
+    return any(each and 2 * sum(word in name for word in each) > len(each) for each in words)
+
+
+@cache
+def _compiled() -> list[tuple[ErrorCode, re.Pattern[str], re.Pattern[str], re.Pattern[str]]]:
+    def whole(pattern: str) -> re.Pattern[str]:
+        return re.compile(rf"\W*(?:{pattern})\W*", re.I)
+
+    return [(each.code, whole(each.sure), whole(each.likely), re.compile(each.phrase, re.I)) for each in _CUES]
