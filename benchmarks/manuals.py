@@ -31,14 +31,18 @@ http {{ types {{ text/html html; text/plain txt; text/css css; text/javascript j
 
 def folder_of(name: str) -> Path:
     package, folder = MANUALS[name]
-    unpacked = CACHE / package
-    if not unpacked.exists():
+    return unpacked(package) / "usr/share/doc" / folder
+
+
+def unpacked(package: str) -> Path:
+    tree = CACHE / package
+    if not tree.exists():
         CACHE.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as work:
             subprocess.run(["apt-get", "download", package], cwd=work, check=True, capture_output=True)
             subprocess.run(["dpkg", "-x", next(Path(work).glob("*.deb")), Path(work, "tree")], check=True)
-            Path(work, "tree").rename(unpacked)
-    return unpacked / "usr/share/doc" / folder
+            Path(work, "tree").rename(tree)
+    return tree
 
 
 @contextmanager

@@ -14,22 +14,36 @@ class Kind(StrEnum):
     MARKDOWN = "markdown"
     TEXT = "text"
     DOCUMENT = "document"
+    CSV = "csv"  # With any separator. Unlike other documents, it cannot be told by its bytes.
     OTHER = "other"
 
 
+DOCUMENT_KINDS = (Kind.DOCUMENT, Kind.CSV)  # What `--documents` adds to a crawl.
+
 # Each is also the usual suffix of such a file.
-OfficeFormat = Literal["docx", "xlsx", "pptx", "doc", "xls", "ppt"]
-DocumentFormat = Literal["pdf"] | OfficeFormat
+DocumentFormat = Literal[
+    "pdf", "docx", "xlsx", "pptx", "doc", "xls", "ppt", "odt", "ods", "odp", "rtf", "epub", "mhtml"
+]
 
 SNIFF_BYTES = 1024
 _PDF_START = b"%PDF-"
+_RTF_START = b"{\\rtf"
 _ZIP_START = b"PK\x03\x04"
 OLE_START = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # Office files with a password, and those from before 2007.
 
 _MARKDOWN_PATH = re.compile(r"\.(md|markdown)$|/llms(-full)?\.txt$", re.I)
 _HTML_START = re.compile(rb"\s*(<\?xml[^>]*>\s*)?<(!doctype\s+html|html|head|body|!--|meta|title|h1|div|p)\b", re.I)
-_DOCUMENT_TYPE = re.compile(r"application/(x-)?pdf|application/vnd\.openxmlformats-officedocument\..+")
+_DOCUMENT_TYPE = re.compile(
+    r"application/((x-)?pdf|epub\+zip|vnd\.openxmlformats-officedocument\..+"
+    r"|vnd\.oasis\.opendocument\.(text|spreadsheet|presentation)(-template)?)"
+)
+_DOCUMENT_PATH = re.compile(r"\.(od[tsp]|epub)$", re.I)
 _OFFICE_PARTS = (b"[Content_Types].xml", b"_rels/", b"docProps/", b"customXml/", b"word/", b"xl/", b"ppt/")
+_MHTML_START = re.compile(rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)*?content-type:\s*multipart/related", re.I)
+_CSV_TYPE = re.compile(r"(text|application)/(x-)?(csv|tsv|(tab|comma)-separated-values)")
+_CSV_PATH = re.compile(r"\.(csv|tsv|tab)$", re.I)
+_EXCEL_TYPE = "application/vnd.ms-excel"  # Windows gives it to CSV files, and exports give it to HTML tables.
+_WEB_PAGE_START = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype\s+html|html|table)\b", re.I)
 _UNSPECIFIC_TYPES = ("", "application/octet-stream", "binary/octet-stream", "application/xml", "text/xml")
 
 _OPENS_AS_HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<|\xff\xfe|\xfe\xff")
@@ -43,8 +57,14 @@ _PROGRAM = re.compile(
 )
 _MARKUP = re.compile(rb"\A[\s\0\xef\xbb\xbf\xfe\xff]*<|<(!doctype|html|head|body|title)\b", re.I)
 
-_FORMAT_OF_ZIP_FOLDER: dict[str, OfficeFormat] = {"word": "docx", "xl": "xlsx", "ppt": "pptx"}
-_FORMAT_OF_OLE_STREAM: dict[str, OfficeFormat] = {
+_FORMAT_OF_ZIP_FOLDER: dict[str, DocumentFormat] = {"word": "docx", "xl": "xlsx", "ppt": "pptx"}
+_FORMAT_OF_DECLARED_TYPE: dict[bytes, DocumentFormat] = {
+    b"application/vnd.oasis.opendocument.text": "odt",
+    b"application/vnd.oasis.opendocument.spreadsheet": "ods",
+    b"application/vnd.oasis.opendocument.presentation": "odp",
+    b"application/epub+zip": "epub",
+}
+_FORMAT_OF_OLE_STREAM: dict[str, DocumentFormat] = {
     "PowerPoint Document": "ppt",
     "WordDocument": "doc",
     "Workbook": "xls",
@@ -53,11 +73,16 @@ _ENCRYPTED = "the Office file is encrypted: it needs a password"
 
 
 def kind_of(media_type: str, path: str, head: bytes) -> Kind:
-    """Judged by the leading bytes and the content type; the path only tells Markdown from plain text."""
-    if head.lstrip().startswith((_PDF_START, OLE_START)) or _DOCUMENT_TYPE.fullmatch(media_type):
+    """Judged by the leading bytes and the content type; the path counts only where those say too little."""
+    if head.lstrip().startswith((_PDF_START, _RTF_START, OLE_START)) or _DOCUMENT_TYPE.fullmatch(media_type):
         return Kind.DOCUMENT
     if head.startswith(_ZIP_START):
-        return Kind.DOCUMENT if _is_office_archive(head) else Kind.OTHER
+        return Kind.DOCUMENT if _is_document_archive(head) or _DOCUMENT_PATH.search(path) else Kind.OTHER
+    if _MHTML_START.match(head):
+        return Kind.DOCUMENT
+    is_named_csv = media_type in ("text/plain", *_UNSPECIFIC_TYPES) and _CSV_PATH.search(path)
+    if is_named_csv or media_type == _EXCEL_TYPE or _CSV_TYPE.fullmatch(media_type):
+        return Kind.HTML if _WEB_PAGE_START.match(head) else Kind.CSV
     if media_type == "text/html":
         return Kind.HTML
     if media_type == "application/xhtml+xml":
@@ -111,27 +136,45 @@ def document_format(body: bytes) -> DocumentFormat:
         return _format_of_ole(body)
     if _PDF_START in body[:SNIFF_BYTES]:
         return "pdf"
+    if body[:SNIFF_BYTES].lstrip().startswith(_RTF_START):
+        return "rtf"
+    if _MHTML_START.match(body[:SNIFF_BYTES]):
+        return "mhtml"
     raise PageError("the document is broken: it does not begin as a PDF or Office file does")
 
 
-def _format_of_zip(body: bytes) -> OfficeFormat:
+def suffix_of(document: bytes) -> str:
+    """Of a file that was read, and so is either whole or separated values."""
+    try:
+        return f".{document_format(document)}"
+    except PageError:
+        return ".tsv" if b"\t" in document[:SNIFF_BYTES] else ".csv"
+
+
+def _format_of_zip(body: bytes) -> DocumentFormat:
     import zipfile
+    import zlib
 
     try:
         with zipfile.ZipFile(io.BytesIO(body)) as archive:
-            parts = archive.infolist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+            parts, declared = archive.infolist(), b""
+            if any(part.flag_bits & 1 for part in parts):
+                raise PageError(_ENCRYPTED)
+            if "mimetype" in archive.namelist():
+                with archive.open("mimetype") as part_:
+                    declared = part_.read(SNIFF_BYTES).strip().removesuffix(b"-template")
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError):
         raise PageError("the Office file is broken: its archive is damaged or cut short") from None
-    if any(part.flag_bits & 1 for part in parts):
-        raise PageError(_ENCRYPTED)
+    if declared in _FORMAT_OF_DECLARED_TYPE:
+        return _FORMAT_OF_DECLARED_TYPE[declared]
     for part in parts:
         folder = part.filename.partition("/")[0]
         if folder in _FORMAT_OF_ZIP_FOLDER:
             return _FORMAT_OF_ZIP_FOLDER[folder]
-    raise PageError("the archive is not a Word, PowerPoint or Excel file")
+    raise PageError("the archive is not an Office, OpenDocument or EPUB file")
 
 
-def _format_of_ole(body: bytes) -> OfficeFormat:
+def _format_of_ole(body: bytes) -> DocumentFormat:
     """Only the top-level streams count: an embedded chart or document has its own, further down."""
     import olefile
 
@@ -148,5 +191,8 @@ def _format_of_ole(body: bytes) -> OfficeFormat:
     return found[0]
 
 
-def _is_office_archive(head: bytes) -> bool:
-    return head[30:].startswith(_OFFICE_PARTS)  # The name of the archive's first member.
+def _is_document_archive(head: bytes) -> bool:
+    first_member = head[30:]  # Its name, and then its bytes.
+    if first_member.startswith(b"mimetype"):
+        return any(declared in first_member for declared in _FORMAT_OF_DECLARED_TYPE)
+    return first_member.startswith(_OFFICE_PARTS)

@@ -49,6 +49,8 @@ class Content:
     site_name: str | None = None
     breadcrumbs: tuple[str, ...] = ()
     rendered: bool = False  # Whether it was read through a browser.
+    page_starts: tuple[int, ...] = ()  # Of a PDF: where in `markdown` each page begins.
+    unread_pages: tuple[int, ...] = ()  # Of a PDF: the numbers of the pages whose text could not be read.
 
     @property
     def content_hash(self) -> str:

@@ -3,8 +3,14 @@
 import io
 import struct
 import zipfile
+from html import escape
 
-from sitewell.media import OLE_START
+from converting import URL
+
+from sitewell.extraction.reading import read
+from sitewell.extraction.settings import RawPage, Settings
+from sitewell.media import OLE_START, SNIFF_BYTES, kind_of
+from sitewell.page import Content
 
 _FONTS = {"plain": "Helvetica", "bold": "Helvetica-Bold", "code": "Courier"}
 _SCHEMAS = "http://schemas.openxmlformats.org"
@@ -18,30 +24,44 @@ PICTURE = "q 500 0 0 700 50 50 cm /Scan Do Q"
 
 
 def drawn(text: str, x: float, y: float, size: float = 10, font: str = "plain") -> str:
-    return f"BT /{font} {size} Tf {x} {y} Td <{text.encode('cp1252').hex()}> Tj ET\n"
+    encoding = {"hebrew": "cp1255", "chinese": "utf-16-be"}.get(font, "cp1252")
+    return f"BT /{font} {size} Tf {x} {y} Td <{text.encode(encoding).hex()}> Tj ET\n"
 
 
-def pdf(*pages: str, information: str = "") -> bytes:
+def pdf(*pages: str, information: str = "", page: str = "", catalog: str = "", trailer: str = "") -> bytes:
+    """The keywords add entries to those dictionaries."""
     fonts = "".join(
         f"/{key} <</Type /Font /Subtype /Type1 /BaseFont /{name} /Encoding /WinAnsiEncoding>>"
         for key, name in _FONTS.items()
     )
+    hebrew = " ".join(f"/uni{0x5D0 + index:04X}" for index in range(27))
+    widths = f"/FirstChar 32 /LastChar 255 /Widths [{'500 ' * 224}]"
+    fonts += (
+        f"/hebrew <</Type /Font /Subtype /Type1 /BaseFont /David {widths} /Encoding <</Differences [224 {hebrew}]>>>>"
+    )
+    chinese = "/BaseFont /STSong-Light /CIDSystemInfo <</Registry (Adobe) /Ordering (GB1) /Supplement 2>>"
+    fonts += f"/chinese <</Type /Font /Subtype /Type0 /Encoding /UniGB-UCS2-H /DescendantFonts [<<{chinese}>>]>>"
     kids = " ".join(f"{5 + 2 * index} 0 R" for index in range(len(pages)))
     objects = [
-        "<</Type /Catalog /Pages 2 0 R>>",
+        f"<</Type /Catalog /Pages 2 0 R {catalog}>>",
         f"<</Type /Pages /Kids [{kids}] /Count {len(pages)}>>",
         f"<<{information}>>",
         _stream("00", "/Subtype /Image /Width 2 /Height 1 /ColorSpace /DeviceGray /BitsPerComponent 8"),
     ]
-    for page in pages:
+    for drawing in pages:
         resources = f"/Resources <</Font <<{fonts}>> /XObject <</Scan 4 0 R>>>>"
-        box = "/MediaBox [0 0 612 792]"
-        objects += [f"<</Type /Page /Parent 2 0 R {box} {resources} /Contents {len(objects) + 2} 0 R>>", _stream(page)]
+        box = f"/MediaBox [0 0 612 792] {page}"
+        objects += [
+            f"<</Type /Page /Parent 2 0 R {box} {resources} /Contents {len(objects) + 2} 0 R>>",
+            _stream(drawing),
+        ]
     file, index = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
     for number, body in enumerate(objects, 1):
         index += f"{len(file):010} 00000 n \n"
         file += f"{number} 0 obj\n{body}\nendobj\n"
-    trailer = f"trailer\n<</Size {len(objects) + 1} /Root 1 0 R /Info 3 0 R>>\nstartxref\n{len(file)}\n%%EOF\n"
+    trailer = (
+        f"trailer\n<</Size {len(objects) + 1} /Root 1 0 R /Info 3 0 R {trailer}>>\nstartxref\n{len(file)}\n%%EOF\n"
+    )
     return (file + index + trailer).encode("latin-1")
 
 
@@ -49,15 +69,17 @@ def _stream(data: str, entries: str = "") -> str:
     return f"<<{entries} /Length {len(data)}>>\nstream\n{data}\nendstream"
 
 
-def docx(body: str) -> bytes:
-    namespace = f'xmlns:w="{_SCHEMAS}/wordprocessingml/2006/main"'
+def docx(body: str, **parts: str) -> bytes:
+    """Each keyword is another part, such as `numbering`."""
+    namespace = f'xmlns:w="{_SCHEMAS}/wordprocessingml/2006/main" xmlns:m="{_SCHEMAS}/officeDocument/2006/math"'
     style = (
         '<w:style w:styleId="Heading1"><w:name w:val="heading 1"/><w:pPr><w:outlineLvl w:val="0"/></w:pPr></w:style>'
     )
     return _package(
         {
             "word/document.xml": f"<w:document {namespace}><w:body>{body}</w:body></w:document>",
-            "word/_rels/document.xml.rels": _relations(("styles", "styles.xml")),
+            "word/_rels/document.xml.rels": _relations(*((name, f"{name}.xml") for name in ("styles", *parts))),
+            **{f"word/{name}.xml": f"<w:{name} {namespace}>{xml}</w:{name}>" for name, xml in parts.items()},
             "word/styles.xml": f"<w:styles {namespace}>{style}</w:styles>",
         }
     )
@@ -87,14 +109,20 @@ def pptx(title: str, text: str) -> bytes:
     )
 
 
-def xlsx(rows: str, merged: str = "") -> bytes:
+def xlsx(rows: str, merged: str = "", strings: str = "", number_format: str = "General") -> bytes:
     namespaces = f'xmlns="{_SCHEMAS}/spreadsheetml/2006/main" xmlns:r="{_KINDS}"'
     merges = merged and f'<mergeCells><mergeCell ref="{merged}"/></mergeCells>'
     sheets = '<sheets><sheet name="Prices" sheetId="1" r:id="r0"/></sheets>'
     return _package(
         {
             "xl/workbook.xml": f"<workbook {namespaces}>{sheets}</workbook>",
-            "xl/_rels/workbook.xml.rels": _relations(("worksheet", "worksheets/sheet1.xml")),
+            "xl/_rels/workbook.xml.rels": _relations(
+                ("worksheet", "worksheets/sheet1.xml"), ("styles", "styles.xml"), ("sharedStrings", "strings.xml")
+            ),
+            "xl/strings.xml": f"<sst {namespaces}>{strings}</sst>",
+            "xl/styles.xml": f"<styleSheet {namespaces}><numFmts>"
+            f'<numFmt numFmtId="164" formatCode="{escape(number_format)}"/>'
+            '</numFmts><cellXfs><xf numFmtId="164"/></cellXfs></styleSheet>',
             "xl/worksheets/sheet1.xml": f"<worksheet {namespaces}><sheetData>{rows}</sheetData>{merges}</worksheet>",
         }
     )
@@ -122,11 +150,34 @@ def _package(parts: dict[str, str]) -> bytes:
         "_rels/.rels": _relations(("officeDocument", next(iter(parts))), about),
         "docProps/core.xml": _PROPERTIES,
     }
+    return zipped(common | parts)
+
+
+def zipped(parts: dict[str, str]) -> bytes:
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, xml in (common | parts).items():
-            archive.writestr(name, xml)
+        for name, xml in parts.items():
+            archive.writestr(name, xml, zipfile.ZIP_STORED if name == "mimetype" else None)
     return file.getvalue()
+
+
+def opendocument(kind: str, body: str, styles: str = "", manifest: str = "") -> bytes:
+    names = {"draw": "drawing"} | {name: name for name in ("office", "text", "table", "style", "presentation")}
+    spaces = " ".join(f'xmlns:{key}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for key, name in names.items())
+    return zipped(
+        {
+            "mimetype": f"application/vnd.oasis.opendocument.{kind}",
+            "META-INF/manifest.xml": f"<manifest>{manifest}</manifest>",
+            "content.xml": f"<office:document-content {spaces}><office:automatic-styles>{styles}"
+            f"</office:automatic-styles><office:body>{body}</office:body></office:document-content>",
+        }
+    )
+
+
+def read_file(body: bytes, media_type: str = "application/octet-stream", **settings: bool) -> Content:
+    """As a server would send it that, by default, knows nothing of its type."""
+    kind = kind_of(media_type, "/download", body[:SNIFF_BYTES])
+    return read(RawPage(body, kind, URL), Settings(**settings)).content
 
 
 def ole(stream: str, embedded: str = "") -> bytes:

@@ -7,6 +7,7 @@ from converting import URL, content_of
 from making_documents import docx, paragraph, row, xlsx
 
 from sitewell.errors import PageError
+from sitewell.extraction.documents.sheets.workbook import cell_name
 from sitewell.extraction.reading import read
 from sitewell.extraction.settings import RawPage, Settings
 from sitewell.media import Kind
@@ -47,7 +48,11 @@ def test_a_page_cannot_forge_the_marks_of_the_writer():
         (lambda: "[a](a)" * 1_000_000, Kind.MARKDOWN, "200,000 links"),
         (lambda: "a\n\n" * 1_000_000, Kind.TEXT, "400,000 lines"),
         (lambda: docx("<w:p/>" * 7_000_000), Kind.DOCUMENT, "unpacks to more than 40 MB"),
-        (lambda: xlsx("".join(row(n, A="a", XFD="b") for n in range(1, 1_000))), Kind.DOCUMENT, "2,000,000 cells"),
+        (
+            lambda: xlsx("".join(row(n, **{cell_name(0, n)[:-1]: "a"}) for n in range(1, 1_500))),
+            Kind.DOCUMENT,
+            "2,000,000 cells",
+        ),
     ],
 )
 def test_what_is_too_much_is_refused_with_the_limit(make, kind, reason):

@@ -14,7 +14,9 @@ from sitewell.options import CrawlOptions, RunOptions
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _BARE_WORD = re.compile(r"(?!localhost$)([^./:]*[.:]?|[^./:]*=.*)", re.I | re.S)
 # Of these only .md also ends host names, and far more often it ends a file's.
-_FILE_NAME = re.compile(r".*\.(x?html?|txt|md|markdown|rst|pdf|docx|pptx|xlsx|json|xml|js)", re.I)
+_FILE_NAME = re.compile(
+    r".*\.([mx]?html?|mht|txt|md|markdown|rst|pdf|docx?|pptx?|xlsx?|od[tsp]|rtf|epub|[ct]sv|json|xml|js)", re.I
+)
 
 
 def options_of(arguments: Namespace, start_urls: Sequence[str] = ()) -> RunOptions:

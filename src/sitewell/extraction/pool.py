@@ -15,7 +15,7 @@ from typing import Self
 from sitewell import limits
 from sitewell.errors import PageError, SitewellError
 from sitewell.extraction.settings import RawPage, Reading, Settings
-from sitewell.extraction.worker import LENGTH, PIPE_BYTES, framed
+from sitewell.extraction.worker import LENGTH, PIPE_BYTES, STILL_READING, framed
 
 _MOST_WORKERS = 8
 _JOBS_A_WORKER = 12  # Enough to keep it busy while this process commits.
@@ -82,8 +82,11 @@ class _Worker:
             if not self._is_ready:
                 self._is_ready = bool(await self._receive())
             self._busy_since = time.monotonic()
-            async with asyncio.timeout(limits.EXTRACTION_SECONDS):
-                return await self._receive()
+            answer: object = STILL_READING
+            while answer is STILL_READING:
+                async with asyncio.timeout(limits.EXTRACTION_SECONDS):
+                    answer = await self._receive()
+            return answer
         except TimeoutError:
             raise PageError(f"reading it took more than {limits.EXTRACTION_SECONDS} s") from None
         except asyncio.IncompleteReadError:
@@ -91,7 +94,7 @@ class _Worker:
                 return None
             if not self._is_ready:
                 raise SitewellError("an extraction worker could not start") from None
-            raise PageError("the worker that was reading it crashed") from None
+            raise PageError("the worker that was reading it crashed: it is broken, or needs too much memory") from None
 
     async def _receive(self) -> object:
         assert self._process.stdout is not None

@@ -7,7 +7,7 @@ from sitewell import urls
 from sitewell.extraction.html.shells import is_shell
 from sitewell.extraction.settings import RawPage, Reading, Settings
 from sitewell.extraction.webpages import read_webpage
-from sitewell.media import Kind
+from sitewell.media import DOCUMENT_KINDS, Kind
 
 
 def read(source: RawPage, settings: Settings) -> Reading:
@@ -29,7 +29,7 @@ def _read(source: RawPage, settings: Settings) -> Reading:
     if source.kind in (Kind.HTML, Kind.XHTML):
         return read_webpage(source, settings)
     # Imported here because most crawls never need them, and every worker would pay for them at its start.
-    if source.kind is Kind.DOCUMENT:
+    if source.kind in DOCUMENT_KINDS:
         from sitewell.extraction.documents import read_document
 
         return Reading(read_document(source, settings))

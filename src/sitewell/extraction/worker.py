@@ -6,15 +6,20 @@ import pickle
 import signal
 import struct
 import sys
+import time
 from contextlib import suppress
+from typing import BinaryIO
 
 from sitewell import limits
 from sitewell.errors import PageError
+from sitewell.extraction import allowance
 
 LENGTH = struct.Struct("!Q")
 PIPE_BYTES = 1 << 20
+STILL_READING = True  # Sent ahead of a result that takes long.
 
 _NICENESS = 5
+_HEARTBEAT_SECONDS = 0.25
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000  # More than most pages hold at once.
 
 
@@ -39,18 +44,38 @@ def serve() -> None:
     while header := jobs.read(LENGTH.size):
         source, settings = pickle.loads(jobs.read(LENGTH.unpack(header)[0]))
         _die_after(2 * limits.EXTRACTION_SECONDS)
+        allowance.on_progress = _Heartbeat(results)
         result: object
         try:
-            result = read_fetched(source, settings)
+            with allowance.memory_for(source.kind):
+                result = read_fetched(source, settings)
         except PageError as error:
             result = str(error)
         except MemoryError:
-            result = f"reading it took more than {limits.WORKER_MEMORY_BYTES // limits.MB} MB of memory"
+            result = f"reading it took more than {allowance.megabytes_for(source.kind):,} MB of memory"
         except Exception as error:  # noqa: BLE001 - whatever one page does, it fails alone, with the reason.
             result = f"could not be read: {type(error).__name__}: {error}"
         _die_after(0)
         results.write(framed(result))
         results.flush()
+
+
+class _Heartbeat:
+    """Tells the parent that a long document is not stuck, which restarts its clock."""
+
+    def __init__(self, results: BinaryIO) -> None:
+        self._results = results
+        self._started = self._last_sent = time.monotonic()
+
+    def __call__(self) -> None:
+        now = time.monotonic()
+        if now - self._started > limits.DOCUMENT_SECONDS:
+            raise PageError(f"reading it took more than {limits.DOCUMENT_SECONDS} s")
+        if now - self._last_sent > _HEARTBEAT_SECONDS:
+            self._last_sent = now
+            _die_after(2 * limits.EXTRACTION_SECONDS)
+            self._results.write(framed(STILL_READING))
+            self._results.flush()
 
 
 def _cap_memory() -> None:

@@ -11,7 +11,7 @@ from sitewell.folder.files import Draft
 from sitewell.folder.folder import CHUNKS, CONTENT, INDEX, LLMS, LLMS_FULL, METADATA, Folder
 from sitewell.folder.index import index_file, title_of
 from sitewell.folder.pages import Linker, page_text, page_version, with_files
-from sitewell.media import document_format
+from sitewell.media import suffix_of
 from sitewell.store.database import parts
 from sitewell.store.records import Change, Crawl, Document
 from sitewell.version import VERSION
@@ -158,7 +158,7 @@ class Export:
         for content_id, data in self._base.contents.originals(by_content):
             document = by_content[content_id]
             owner = original_owner(document.id)
-            name = (names.asset_path("documents", document.url), f".{document_format(data)}", document.key)
+            name = (names.asset_path("documents", document.url), suffix_of(data), document.key)
             file = self._files.claim({owner: name})[owner]
             self._files.write([Draft(file, data)])
             paths[document.id] = file.path

@@ -52,6 +52,7 @@ def content_entry(content: Content) -> dict[str, Any]:
         "published": content.published,
         "modified": content.modified,
         "rendered": content.rendered,
+        **({"unread_pages": content.unread_pages} if content.unread_pages else {}),
         "outline": [heading._asdict() for heading in content.outline],
         "markdown": content.markdown,
     }

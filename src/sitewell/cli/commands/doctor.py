@@ -34,6 +34,7 @@ async def _examine() -> int:
     checks: dict[str, Callable[[Resources], Awaitable[str]]] = {
         "store": _store,
         "extraction": _extraction,
+        "ocr": _ocr,
         "certificates": _certificates,
         "proxy": _proxy,
         "browser": _browser,
@@ -59,6 +60,17 @@ async def _extraction(resources: Resources) -> str:
     if reading.content.markdown != "# Probe":
         raise SitewellError(f"a worker gave {reading.content.markdown!r} for a heading")
     return "worker processes start and read pages"
+
+
+async def _ocr(resources: Resources) -> str:
+    from sitewell.extraction.documents.pdf import ocr
+
+    if not ocr.is_installed():
+        return "not installed, so scanned pages are named as unread; the ocr extra reads them"
+    reading = await resources.pool.read(RawPage(ocr.scan_of("Probe"), Kind.DOCUMENT), Settings())
+    if reading.content.text != "Probe":
+        raise SitewellError(f"it read {reading.content.text!r} in a picture of the word 'Probe'")
+    return "RapidOCR reads scanned pages"
 
 
 async def _certificates(_: Resources) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sitewell import limits, urls
 from sitewell.cli.summary import with_advice
-from sitewell.cli.terminal import give
+from sitewell.cli.terminal import give, say
 from sitewell.cli.translation import is_file_name, options_of, start_urls_of
 from sitewell.errors import OptionError, PageError, SitewellError, UsageError
 from sitewell.extraction.pool import Pool
@@ -19,7 +19,7 @@ from sitewell.extraction.settings import RawPage, Settings
 from sitewell.folder.disk import explained
 from sitewell.folder.listings import content_entry
 from sitewell.library import ascrape
-from sitewell.media import Kind, kind_of_file
+from sitewell.media import DOCUMENT_KINDS, Kind, kind_of_file
 from sitewell.options import Tag, tagged
 from sitewell.page import Content
 
@@ -45,6 +45,8 @@ def run(arguments: Namespace) -> int:
     except PageError as error:
         raise SitewellError(with_advice(str(error), error.code)) from None
 
+    if content.unread_pages:
+        say(f"{len(content.unread_pages):,} of the PDF's pages could not be read; a warning in its text says why.")
     text = content.markdown
     if arguments.format == "json":
         fields = {"url": url, "title": content.title, "content_hash": content.content_hash} | content_entry(content)
@@ -67,13 +69,13 @@ async def _read_file(name: str, url: str | None, settings: Settings) -> Content:
     with explained(Path(shown), "read"), sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
         body = file.read(limits.DOCUMENT_BYTES + 1)
     kind = kind_of_file(name, body)
-    most = limits.DOCUMENT_BYTES if kind is Kind.DOCUMENT else limits.PAGE_BYTES
+    most = limits.DOCUMENT_BYTES if kind in DOCUMENT_KINDS else limits.PAGE_BYTES
     pool = Pool()
     try:
         if len(body) > most:
             raise PageError(f"it is larger than the limit of {most // limits.MB} MB")
         if kind is Kind.OTHER:
-            raise PageError("it is not HTML, Markdown, plain text, PDF or an Office document")
+            raise PageError("it is not HTML, Markdown, plain text or a document of a known format")
         if kind in (Kind.MARKDOWN, Kind.TEXT):
             body = _COLOUR.sub(b"", body)
         content, _, problem, is_shell, _ = await pool.read(RawPage(body, kind, url), settings)

@@ -1,32 +1,29 @@
-"""Word, PowerPoint and Excel files, through office-oxide."""
+"""PowerPoint files, and Word files from before 2007, through office-oxide."""
 
 import json
 import re
 from itertools import takewhile
-from typing import Any
+from typing import Any, Literal
 
 import office_oxide
 import turbohtml
 from turbohtml import Document, Element, Text
 
 from sitewell.errors import PageError
-from sitewell.extraction.documents.archives import refuse_if_too_large
-from sitewell.extraction.documents.converted import Converted, is_fixed_width
+from sitewell.extraction.documents.archives import Archive
+from sitewell.extraction.documents.converted import Converted, Properties, is_fixed_width
 from sitewell.extraction.html.parsing import refuse_if_too_intricate
-from sitewell.media import OfficeFormat
 
 _TITLE_POINTS = 18
-_SPAN_TAG = re.compile("</?span[^>]*>")
-_TYPED_BREAK = re.compile("\n(?<!>\n)")
 _FONT_SIZE = re.compile(r"font-size:(\d{1,3})")
 
 
-def convert_office(body: bytes, kind: OfficeFormat) -> Converted:
-    if kind in ("docx", "xlsx", "pptx"):
-        refuse_if_too_large(body, kind)
+def convert_office(body: bytes, kind: Literal["pptx", "ppt", "doc"]) -> Converted:
+    if kind == "pptx":
+        Archive(body, kind).refuse_if_too_intricate()
     try:
         with office_oxide.Document.from_bytes(body, kind) as file:
-            html = _with_bare_cells(file.to_html()) if kind.startswith("xls") else file.to_html()
+            html = file.to_html()
             refuse_if_too_intricate(html)
             model = json.loads(file.to_ir_json(), object_hook=_without_content)
     except office_oxide.OfficeOxideError as error:
@@ -35,21 +32,21 @@ def convert_office(body: bytes, kind: OfficeFormat) -> Converted:
 
     tree = turbohtml.parse(html, positions=False)
     tree.remove("header, footer")
-    if kind.startswith("xls"):
-        _tidy_sheets(tree, model["sections"])
+    if kind == "doc":
+        _number_clauses(tree, body)
     else:
-        _mark_title(tree)
-        _mark_code(tree)
-        _mark_header_rows(tree)
+        _name_slides(tree)
+    _mark_title(tree)
+    _mark_code(tree)
+    _mark_header_rows(tree)
     for notes in tree.select("aside.speaker-notes"):
         notes.attrs["class"] = "note"
     tree.remove("body > hr")
 
     about, sections = model["metadata"], model["sections"]
-    # Where the author gave no title, office-oxide makes one of a sheet's name or of a heading.
+    # Where the author gave no title, office-oxide makes one of a heading.
     is_made_up = any(about.get("title") == section.get("title") for section in sections)
-    return Converted(
-        html=tree.html,
+    properties = Properties(
         title=None if is_made_up else about.get("title"),
         description=about.get("subject") or about.get("description"),
         language=about.get("language"),
@@ -57,11 +54,7 @@ def convert_office(body: bytes, kind: OfficeFormat) -> Converted:
         published=about.get("created"),
         modified=about.get("modified"),
     )
-
-
-def _with_bare_cells(html: str) -> str:
-    """Sheets with a third of the tags, and with the line breaks that were typed in cells."""
-    return _TYPED_BREAK.sub("<br>", _SPAN_TAG.sub("", html).replace("<td><p>", "<td>").replace("</p></td>", "</td>"))
+    return Converted(tree.html, properties)
 
 
 def _without_content(node: dict[str, Any]) -> dict[str, Any] | None:
@@ -69,30 +62,35 @@ def _without_content(node: dict[str, Any]) -> dict[str, Any] | None:
     return None if "type" in node else node
 
 
-def _tidy_sheets(tree: Document, sheets: list[dict[str, Any]]) -> None:
-    hidden = {sheet.get("title") for sheet in sheets if sheet.get("hidden")}
-    for heading in tree.select("body > h2"):
-        parts: list[Element] = []
-        for sibling in heading.next_siblings:
-            if isinstance(sibling, Element):
-                if sibling.tag == "hr":
-                    break
-                parts.append(sibling)
-        if heading.text in hidden or not parts:
-            for part in (heading, *parts):
-                part.extract()
-    for table in tree.select("table"):
-        _lift_titles(table)
-    _mark_header_rows(tree)
+def _name_slides(tree: Document) -> None:
+    """A slide with no title would read as a part of the one before."""
+    for number, rule in enumerate(tree.select("body > hr"), 2):
+        first = next((node for node in rule.next_siblings if isinstance(node, Element)), None)
+        if first is not None and first.tag not in ("h1", "h2", "hr"):
+            rule.insert_after(Element("h2", {}, [Text(f"Slide {number}")]))
 
 
-def _lift_titles(table: Element) -> None:
-    """People put a title and a date above their header row, each alone in its row."""
-    rows = table.select("tr")[:6]
-    filled = [sum(bool(cell.text.strip()) for cell in row.select("td, th")) for row in rows]
-    header = next((index for index, count in enumerate(filled) if count > 1), 0)
-    for row in rows[:header]:
-        table.insert_before(Element("p", {}, [Text(row.extract().text)]))
+def _number_clauses(tree: Document, body: bytes) -> None:
+    """office-oxide counts every list from 1. anydoc shows deleted text, so it gives only the numbers."""
+    from sitewell.extraction.documents.word.model import labels_by_text, parsed
+
+    try:
+        labels = labels_by_text(parsed(body, "doc"))
+    except PageError:
+        return
+    for items in tree.select("ol, ul"):
+        items.tag = "div"
+    for item in tree.select("li, h1, h2, h3, h4, h5, h6"):
+        own = [node for node in item.children if not (isinstance(node, Element) and node.tag == "div")]
+        text = "".join([node.text for node in own if isinstance(node, Element | Text)])
+        waiting = labels.get("".join(text.split()))
+        label = waiting.pop(0) if waiting else None
+        if label:
+            (own[0] if isinstance(own[0], Element) else item).insert(0, Text(f"{label} "))
+        if item.tag == "li":
+            item.tag = "div" if label or not text.strip() else "li"
+            if item.tag == "li":
+                item.wrap(Element("ul"))
 
 
 def _mark_header_rows(tree: Document) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
 
-from turbohtml import Document
+from turbohtml import Document, Element
 
 from sitewell import limits, urls
 from sitewell.errors import PageError
@@ -14,6 +14,7 @@ from sitewell.markdown_links import as_target
 MOST_LINKS = 200_000
 
 _OTHER_LINKS = (("area", "href"), ("frame", "src"), ("iframe", "src"), ("link[rel=next i]", "href"))
+_EMBEDDED = (("embed", "src"), ("object", "data"))
 _UNUSUAL = re.compile(r"[^a-zA-Z0-9_.:-]")
 _PLAIN_PATH = re.compile(r"(?!//)[\w/-]+(?:(?<!/)\.[\w/-]+)*", re.A)  # No URL parser would change it.
 _PLACE_IN_PAGE = re.compile("#(?!!?/)[^\0]*")  # Any fragment but the route of a single-page app.
@@ -94,15 +95,20 @@ def _resolve(base: str | None, address: str) -> str | None:
 
 
 def page_links(document: Document, resolver: Resolver) -> tuple[str, ...]:
-    """Each web page that the document links to or frames, once: links in order, then frames."""
+    """Each web page that the document links to, frames or embeds, once: links in order, then frames."""
     anchors = document.select("a[href]")
     if len(anchors) > MOST_LINKS:
         raise PageError(f"it is too intricate: more than {MOST_LINKS:,} links")
     hrefs = [anchor.attr("href") or "" for anchor in anchors]
     hrefs += [element.attr(name) or "" for tag, name in _OTHER_LINKS for element in document.select(tag)]
+    hrefs += [each.attr(name) or "" for tag, name in _EMBEDDED for each in document.select(tag) if not _is_media(each)]
     addresses = dict.fromkeys(_PLACE_IN_PAGE.sub("", "\0".join(hrefs)).split("\0"))
     addresses.pop("", None)
     return web_links(addresses, resolver)
+
+
+def _is_media(embedded: Element) -> bool:
+    return (embedded.attr("type") or "").lower().startswith(("image/", "video/", "audio/"))
 
 
 def web_links(addresses: Iterable[str], resolver: Resolver) -> tuple[str, ...]:

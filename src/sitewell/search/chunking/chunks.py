@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from sitewell.page import Content, digest
 from sitewell.search.chunking.blocks import Block, is_term
+from sitewell.search.chunking.pages import Pages
 from sitewell.search.chunking.sections import Section, cited_url, sections_of
 from sitewell.search.chunking.splitting import pieces_of
 from sitewell.store.records import Document, freshness
@@ -28,10 +29,12 @@ class Chunk(NamedTuple):
 
 def chunks_of(content: Content) -> Iterator[Chunk]:
     """Sections never share a chunk, so an edit in one leaves the chunks of the others as they were."""
+    pages = Pages(content) if content.page_starts else None
     for section in _joined(sections_of(content)):
         headings = tuple(heading.text for heading in section.path)
-        for text in _texts(section.blocks):
-            yield Chunk(headings, section.anchor, text)
+        for anchor, blocks in pages.parts_of(section) if pages else [(section.anchor, section.blocks)]:
+            for text in _texts(blocks):
+                yield Chunk(headings, anchor, text)
 
 
 def chunk_entries(document: Document, content: Content, *, is_for_a_file: bool = False) -> Iterator[dict[str, Any]]:

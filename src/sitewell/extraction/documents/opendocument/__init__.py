@@ -1,0 +1,1 @@
+"""OpenDocument's text and slides. Its spreadsheets are read in `sheets`."""

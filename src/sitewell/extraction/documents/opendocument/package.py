@@ -1,0 +1,19 @@
+"""What every OpenDocument file shares: its archive and its names."""
+
+from sitewell.errors import PageError
+from sitewell.extraction.documents.archives import Archive
+from sitewell.media import DocumentFormat
+
+_OASIS = "{{urn:oasis:names:tc:opendocument:xmlns:{}:1.0}}"
+OFFICE, TEXT, TABLE, STYLE, DRAW, PRESENTATION, FO, SVG = map(
+    _OASIS.format,
+    ("office", "text", "table", "style", "drawing", "presentation", "xsl-fo-compatible", "svg-compatible"),
+)
+HREF = "{http://www.w3.org/1999/xlink}href"
+
+
+def opened(body: bytes, format_: DocumentFormat) -> Archive:
+    archive = Archive(body, format_)
+    if archive.tree("META-INF/manifest.xml").find(".//{*}encryption-data") is not None:
+        raise PageError(f"the {format_.upper()} file is encrypted: it needs a password")
+    return archive

@@ -1,0 +1,83 @@
+"""Reads pages that are pictures, with RapidOCR where the `ocr` extra is installed."""
+
+import io
+import math
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from statistics import median
+from typing import Any
+
+import pypdfium2
+
+from sitewell import limits
+from sitewell.extraction.allowance import more_memory, report_progress
+from sitewell.extraction.documents.pdf.lines import Space, Word
+
+_MOST_PAGES = 100
+_LONGER_SIDE_PIXELS = 1_800
+_FONT_SIZE_OF_HEIGHT = 0.75
+
+
+def is_installed() -> bool:
+    return all(find_spec(name) for name in ("rapidocr", "onnxruntime"))
+
+
+def scan_of(text: str) -> bytes:
+    """A PDF that is a picture of the text, for trying OCR on."""
+    drawing = import_module("PIL.ImageDraw")  # Pillow comes with RapidOCR.
+    picture, file = import_module("PIL.Image").new("L", (900, 120), 255), io.BytesIO()
+    drawing.Draw(picture).text((40, 40), text, font_size=28)
+    picture.save(file, "PDF")
+    return file.getvalue()
+
+
+class Reader:
+    """For one document."""
+
+    def __init__(self) -> None:
+        self._pages_read = 0
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why it cannot read another page."""
+        if not is_installed():
+            return "scanned pictures need OCR, and Sitewell's ocr extra is not installed"
+        return f"OCR reads at most {_MOST_PAGES} scanned pages of a file" if self._pages_read >= _MOST_PAGES else None
+
+    def words(self, page: pypdfium2.PdfPage) -> list[Word]:
+        """Each is a whole line or cell."""
+        self._pages_read += 1
+        scale = _LONGER_SIDE_PIXELS / max(*page.get_size(), 1)
+        with more_memory(limits.WORKER_MEMORY_BYTES):
+            engine = _engine()
+            report_progress()
+            result = engine(page.render(scale=scale).to_numpy())
+        if not getattr(result, "txts", None):
+            return []
+        return _straightened(result.txts, (result.boxes / scale).tolist())
+
+
+@cache
+def _engine() -> Any:
+    from rapidocr import RapidOCR
+
+    # The models come in its package. Each core has a worker of its own already.
+    return RapidOCR(params={"Global.log_level": "critical", "EngineConfig.onnxruntime.intra_op_num_threads": 1})
+
+
+def _straightened(texts: list[str], boxes: list[list[list[float]]]) -> list[Word]:
+    """A box is four corners, clockwise from the top left, with y growing downwards."""
+    widest = sorted(boxes, key=lambda box: box[0][0] - box[1][0])[: len(boxes) // 3 + 1]
+    slope = median((box[1][1] - box[0][1]) / max(box[1][0] - box[0][0], 1) for box in widest)
+    heights = [math.dist(box[0], box[3]) for box in boxes]
+    usual = median(heights)
+    words = []
+    for text, box, height in zip(texts, boxes, heights, strict=True):
+        x, y = (sum(corner[axis] for corner in box) / 4 for axis in (0, 1))
+        half, middle = math.dist(box[0], box[1]) / 2, x + slope * y
+        # A box's height varies with its letters, so only a large difference tells of another size.
+        size = _FONT_SIZE_OF_HEIGHT * (usual if height < 1.45 * usual else 1.6 * usual)
+        if text.strip():
+            words.append(Word(text.strip(), middle - half, middle + half, slope * x - y, size, "", Space.JUMP))
+    return words
