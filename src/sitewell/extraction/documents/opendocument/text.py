@@ -185,7 +185,8 @@ class _Writer:
 
     def _object(self, element: Element) -> str:
         """A formula, or the figures behind a chart."""
-        inner = element[0] if len(element) else self._archive.tree(part_at("", f"{element.get(HREF)}/content.xml"))
+        href = element.get(HREF)
+        inner = self._archive.tree(part_at("", f"{href}/content.xml")) if href else next(iter(element), element)
         if local_name(inner.tag) == "math":
             html = _mathml(inner)
         else:

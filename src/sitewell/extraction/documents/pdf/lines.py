@@ -35,7 +35,8 @@ class Space(IntEnum):
     NONE = 0
     GAP = 1  # Only room, in a file that draws its spaces so.
     TYPED = 2
-    JUMP = 3  # Only room, in a file that types its spaces. So it is a tab or another cell.
+    KERNED = 3  # Only room, within one drawing operation.
+    JUMP = 4  # Only room, in a file that types its spaces. So it is a tab or another cell.
 
 
 class Word(NamedTuple):
@@ -147,10 +148,14 @@ def _is_justified(words: list[Word], index: int) -> bool:
     word = words[index]
     gap = word.left - words[index - 1].right
     for other in (index - 1, index + 1):
-        if 0 < other < len(words) and word.space == words[other].space == Space.TYPED:
+        if 0 < other < len(words) and {word.space, words[other].space} <= {Space.TYPED, Space.KERNED}:
             three = words[min(index, other) - 1 : max(index, other) + 1]
             is_alike = abs(words[other].left - words[other - 1].right - gap) < 0.1 * word.size
-            if is_alike and any(each.text.islower() for each in three):
+            if (
+                is_alike
+                and any(each.text[-1].islower() and len(each.text) > 1 for each in three)
+                and len({each.text for each in three}) == 3
+            ):
                 return True
     return False
 

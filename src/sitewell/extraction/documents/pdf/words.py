@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ _GLYPH = re.compile(r"\S")
 _UNUSUAL = re.compile("[\0-\x1f\x7f-\x9f\xad\ud800-\uf8ff\ufb00-\ufeff\ufffd-\uffff\u2f00-\u2fdf]")
 _BOLD = re.compile(r"bold|black|heavy|demi|medi(?!um)|\b(?:cm|sf|ec)(?:ss)?bx?\d|\bcmbx", re.I)
 _ITALIC = re.compile(r"ital|obli|slant|\b(?:cm|sf|ec)(?:ti|sl)\d", re.I)
+_STOPS = tuple("、。，．")
 _FIXED_PITCH_FLAG = 1
 _WATERMARK_SIZE = 24
 _SAMPLED_SPACES = 40
@@ -54,12 +56,25 @@ def words_by_direction(page: pypdfium2.PdfTextPage) -> dict[int, list[Word]]:
     """For each number of quarter turns, the words that run that way, as they stand once it is turned back."""
     directions = _Reader(page).words()
     if _is_vertical(directions.get(0, [])):
-        stacked = (
-            word._replace(left=-word.baseline - word.size, right=-word.baseline, baseline=word.left, space=Space.NONE)
-            for word in directions.pop(0)
+        directions[3] = sorted(
+            [*directions.get(3, []), *_stacked(directions.pop(0))], key=lambda word: (-round(word.baseline), word.left)
         )
-        directions[3] = sorted([*directions.get(3, []), *stacked], key=lambda word: (-round(word.baseline), word.left))
     return directions
+
+
+def _stacked(characters: list[Word]) -> Iterator[Word]:
+    """As words that run down the page."""
+    columns = {round(each.left) for each in characters if each.text not in _STOPS}
+    for each in characters:
+        # A font with no vertical forms has its stops moved up and to the right.
+        shift = 0.6 * each.size if each.text in _STOPS and round(each.left) not in columns else 0
+        start = shift - each.baseline - each.size
+        yield each._replace(
+            left=start,
+            right=start + each.size,
+            baseline=min(columns, key=lambda x: abs(each.left - shift - x)) if shift else each.left,
+            space=Space.NONE,
+        )
 
 
 def _is_vertical(words: list[Word]) -> bool:
@@ -95,12 +110,16 @@ class _Reader:
         spaces = [found.start() for found in re.finditer(" ", text)]
         sample = spaces[:: len(spaces) // _SAMPLED_SPACES + 1]
         untyped = Space.JUMP if sum(not _is_generated(address, at) for at in sample) * 4 > len(sample) else Space.GAP
+        last_drawn_by = None
         for word in _WORD.finditer(text):
             start, end = word.span()
             space = untyped if not start or _is_generated(address, start - 1) else Space.TYPED
             if text[start - 1] in "\x02\ufffe":
                 space = Space.NONE
             drawn_by = _object_at(address, start)
+            if space is untyped and drawn_by == last_drawn_by:
+                space = Space.KERNED
+            last_drawn_by = drawn_by
             if end - start > 1 and drawn_by != (last := _object_at(address, end - 1)):
                 # Browsers draw each letter apart, and going through them one by one is slow.
                 is_plain = drawn_by and last and _PLAIN_WORD.fullmatch(word[0]) and _font_of(drawn_by) == _font_of(last)
