@@ -113,7 +113,7 @@ class CrawlOptions(BaseModel):
     same_path: Annotated[bool, Option(Tag.SCOPE, Group.PAGES, "stay under the start URL's folder")] = False
     allow_subdomains: Annotated[bool, Option(Tag.SCOPE, Group.PAGES, "follow links to subdomains too")] = False
     sitemap: Annotated[bool, Option(Tag.SCOPE, Group.PAGES, "also start from the site's sitemaps")] = False
-    documents: Annotated[bool, Option(Tag.SCOPE, Group.PAGES, "read PDF, Word, PowerPoint and Excel files too")] = False
+    documents: Annotated[bool, Option(Tag.SCOPE, Group.PAGES, "read PDF, Office and other documents too")] = False
     skip_404: Annotated[bool, Option(Tag.NONE, Group.PAGES, "a broken link does not fail the crawl")] = True
 
     include_code: Annotated[bool, Option(Tag.TEXT, Group.CONTENT, "keep code blocks")] = True

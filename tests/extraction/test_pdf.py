@@ -177,6 +177,18 @@ def test_chinese_lines_are_joined_with_no_space():
     assert read_file(pdf("".join(lines))).markdown == text
 
 
+def test_vertical_text_is_read_from_the_right():
+    text = "访客须在门口登记并在整个参观期间佩戴证件"
+    characters = (drawn(each, 300 - at // 10 * 15, 700 - at % 10 * 10, font="chinese") for at, each in enumerate(text))
+    assert read_file(pdf("".join(characters))).markdown == text
+
+
+def test_stretched_spaces_make_no_table():
+    lines = ["may be renewed", "for one further", "term at most"]
+    drawing = "".join(f"20 Tw {drawn(text, 72, 700 - 12 * n)}" for n, text in enumerate(lines))
+    assert read_file(pdf(drawing)).markdown == " ".join(lines)
+
+
 def test_a_filled_form():
     field = "<</Subtype /Widget /T ({}) /Rect [{} 695 {} 712] {}>>".format
     fields = field("a", 105, 200, "/FT /Tx /V (Ada)") + field("b", 300, 400, "/FT /Tx /Ff 8192 /V (secret)")

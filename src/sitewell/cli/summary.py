@@ -28,7 +28,7 @@ _WAYS_ON = {
     Reason.REQUEST_LIMIT: "Stopped at the request limit. To go on, run it again with a higher --max-requests.",
     Reason.DEPTH_LIMIT: "Some links lie past the depth limit. To go on, run it again with a higher --depth, or --all.",
     Reason.ROBOTS: "robots.txt forbids some pages. If the site allows you, --ignore-robots reads them.",
-    Reason.DOCUMENT: "PDF and Office files were left out; --documents reads them.",
+    Reason.DOCUMENT: "PDF, Office and other documents were left out; --documents reads them.",
 }
 
 
@@ -48,6 +48,7 @@ def summary(crawl: Crawl, base: KnowledgeBase, folder: Path) -> Iterator[str]:
         yield f"  and {tally[State.FAILED] - _FAILURES_SHOWN:,} more, listed in {folder / 'metadata.json'}"
     if stale := base.documents.count_with("failed"):
         yield f"Not confirmed: {_pages(stale)} saved earlier could not be read, and kept the old text."
+    yield from _unread_pages(base)
     if tally[f"code {ErrorCode.NEEDS_BROWSER}"]:
         yield "Some pages are empty until a browser runs their scripts; drop --no-render-js to read them."
     yield from ways_on(tally)
@@ -63,6 +64,17 @@ def ways_on(tally: Counter[str]) -> list[str]:
 def with_advice(error: str, code: str | None) -> str:
     """The core knows no flags, so the one that helps is added here."""
     return f"{error}; {_ADVICE[code]}" if code in _ADVICE else error
+
+
+def _unread_pages(base: KnowledgeBase) -> Iterator[str]:
+    documents = list(base.documents.partly_unread())
+    if documents:
+        yield "Not read: scanned or damaged pages of PDFs. The ocr extra reads scans; sitewell doctor tries it."
+    for document in documents[:_FAILURES_SHOWN]:
+        content = base.contents.load([document.content_id])[document.content_id]
+        yield f"  {document.url}: {_pages(len(content.unread_pages))}"
+    if len(documents) > _FAILURES_SHOWN:
+        yield f"  and {len(documents) - _FAILURES_SHOWN:,} more, which have unread_pages in content.json"
 
 
 def _pages(count: int) -> str:

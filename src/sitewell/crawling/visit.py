@@ -18,7 +18,7 @@ from sitewell.crawling.site.profile import SiteProfile
 from sitewell.errors import ErrorCode, PageError, SignInError
 from sitewell.extraction.settings import RawPage, Reading
 from sitewell.fetch.reply import Reply, Validators
-from sitewell.media import Kind, is_source_code
+from sitewell.media import DOCUMENT_KINDS, Kind, is_source_code
 from sitewell.page import Content, robots_directives
 from sitewell.store.contents import Packed
 from sitewell.store.knowledge_base import KnowledgeBase
@@ -67,7 +67,7 @@ class Visitor:
         self._options, self._reader = session.options, Reader(session, scope)
         self._sizes = dict.fromkeys(_PAGE_KINDS, limits.PAGE_BYTES)
         if session.options.documents:
-            self._sizes[Kind.DOCUMENT] = limits.DOCUMENT_BYTES
+            self._sizes |= dict.fromkeys(DOCUMENT_KINDS, limits.DOCUMENT_BYTES)
         self._inspector = Inspector(session, self._reader, profile, self._sizes)
 
     async def visit(self, entry: Entry, last: Last) -> Visit:
@@ -149,7 +149,7 @@ class Visitor:
                 Failed(url, str(error), reply.status, code=ErrorCode.SIGN_IN if reply.status == 401 else error.code)
             )
         if reply.body is None or (entry.level and is_source_code(reply.kind, urls.split(url).path, reply.body)):
-            reason = Reason.DOCUMENT if reply.kind is Kind.DOCUMENT else Reason.FILE_TYPE
+            reason = Reason.DOCUMENT if reply.kind in DOCUMENT_KINDS else Reason.FILE_TYPE
             return Visit(Skipped(url, reason, reply.media_type or None, reply.status))
         try:
             reading, raw = await self._reader.read(reply)
@@ -167,10 +167,10 @@ class Visitor:
             value for name, value in reply.headers if name.lower() == b"x-robots-tag" and b":" not in value
         ):
             signals = signals._replace(robots=robots_directives(f"{said.decode('latin-1')} {' '.join(signals.robots)}"))
-        original = reply.body if reply.kind is Kind.DOCUMENT else None
+        original = reply.body if reply.kind in DOCUMENT_KINDS else None
         packed = Packed.of(content, signals, original, self._kept_of(reply, raw))
         old = self._earlier_text(last, packed, content)
-        if reply.kind is not Kind.DOCUMENT and not self._scope.is_wanted(url):
+        if reply.kind not in DOCUMENT_KINDS and not self._scope.is_wanted(url):
             code = await self._inspector.wall(reading, url, request.entry.url, old, is_diverted=request.is_diverted)
             if code:
                 return Visit(_wall(url, code, status))
@@ -185,8 +185,8 @@ class Visitor:
             return Visit(
                 Fetched(url, last[1], status, last[0].fetched_at, validators=[None, None], latest_id=packed.id), packed
             )
-        # A shell can stay the same while the text that it fetches changes.
-        validators = Validators() if content.rendered else reply.validators
+        # A shell can stay the same while the text that it fetches changes, and OCR may be installed by next time.
+        validators = Validators() if content.rendered or content.unread_pages else reply.validators
         return Visit(Fetched(url, packed.stored, status, time.time(), validators=list(validators)), packed)
 
     def _earlier_text(self, last: Last, packed: Packed, content: Content) -> Content | None:
@@ -205,7 +205,7 @@ class Visitor:
         if self._options.keeps_headers:
             pairs = ((name.decode("latin-1").lower(), value.decode("latin-1")) for name, value in reply.headers)
             kept["headers"] = {name: value for name, value in pairs if name != "set-cookie"}  # It may be a session.
-        if self._options.keeps_html and raw.kind is not Kind.DOCUMENT:
+        if self._options.keeps_html and raw.kind not in DOCUMENT_KINDS:
             from sitewell.extraction.html.parsing import decode
 
             kept["html"] = decode(raw)

@@ -37,7 +37,7 @@ def more_memory(size: int) -> Iterator[None]:
 
     soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
     wanted = int(statistics.read_text().split()[5]) * resource.getpagesize() + size
-    resource.setrlimit(resource.RLIMIT_DATA, (min(wanted, hard), hard))
+    resource.setrlimit(resource.RLIMIT_DATA, (wanted if hard == resource.RLIM_INFINITY else min(wanted, hard), hard))
     try:
         yield
     finally:

@@ -96,6 +96,15 @@ class Documents(Rows[Document]):
             found.setdefault(row.title, {})[row.key] = row.content_hash
         return found
 
+    def partly_unread(self) -> Iterator[Document]:
+        """The live PDFs with pages that could not be read."""
+        lacks_pages = exists().where(
+            _content.knowledge_base_id == _document.knowledge_base_id,
+            _content.id == _document.content_id,
+            _content.details.regexp_match(r'"unread_pages": \[[0-9]'),
+        )
+        return self._stream("key", _document.gone_at.is_(None), lacks_pages)
+
     def count_with(self, status: str) -> int:
         return self.count(_STATUS.in_([status]))
 

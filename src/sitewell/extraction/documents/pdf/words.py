@@ -64,17 +64,10 @@ def words_by_direction(page: pypdfium2.PdfTextPage) -> dict[int, list[Word]]:
 
 def _stacked(characters: list[Word]) -> Iterator[Word]:
     """As words that run down the page."""
-    columns = {round(each.left) for each in characters if each.text not in _STOPS}
     for each in characters:
-        # A font with no vertical forms has its stops moved up and to the right.
-        shift = 0.6 * each.size if each.text in _STOPS and round(each.left) not in columns else 0
-        start = shift - each.baseline - each.size
-        yield each._replace(
-            left=start,
-            right=start + each.size,
-            baseline=min(columns, key=lambda x: abs(each.left - shift - x)) if shift else each.left,
-            space=Space.NONE,
-        )
+        # A font with no vertical forms has its stops moved up, beside the character before.
+        start = -each.baseline - each.size * (0.5 if each.text in _STOPS else 1)
+        yield each._replace(left=start, right=start + each.size, baseline=each.left, space=Space.NONE)
 
 
 def _is_vertical(words: list[Word]) -> bool:
