@@ -73,6 +73,10 @@ class Output:
         return {path_of(page["url"]): page for page in listed}
 
     @property
+    def texts(self):
+        return {path: page["markdown"] for path, page in self.pages.items() if not page["gone"]}
+
+    @property
     def skipped(self):
         return {path_of(entry["url"]): entry["reason"] for entry in self.metadata["skipped"]}
 

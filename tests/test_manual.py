@@ -61,7 +61,8 @@ def follow(website, capfd, monkeypatch, tmp_path):
     monkeypatch.setattr(Pacer, "gap", 0)  # The default delay would be most of the running time.
     Path("saved.html").write_text(html("Saved", text='Go <a href="next">on</a>.'))
 
-    def run(name):
+    def run(name, more_routes=()):
+        site.routes.update(more_routes)
         for language, written in re.findall(r"(?ms)^```(sh|python)\n(.*?)^```", manual(name)):
             code = written.replace(EXAMPLE, site.origin)
             assert set(re.findall(r"https?://[\w.:-]+", code)) <= {site.origin}, written
@@ -87,10 +88,18 @@ def test_command_line_examples(follow):
     printed = follow("cli.md")
     assert len(pages_in("manual")) == 5
     assert pages_in("api") == pages_in("manual-webhooks") == ["api/webhooks.md"]
-    assert "logout.md" not in pages_in("intranet")
     assert "Yearly report" in Path("report.json").read_text("utf-8")
     assert "[on](/guide/next)" in printed
     assert "/blog/news" in printed.splitlines()
+
+
+def test_signing_in_examples(follow, monkeypatch):
+    monkeypatch.setenv("SITEWELL_LOGIN_PASSWORD", "open sesame")
+    form = "<form method=post action=/session><input name=user><input type=password name=password></form>"
+    session = Answer(status=303, headers={"Location": "/", "Set-Cookie": "session=reader"})
+    follow("signing-in.md", {"/login": form, "/session": session})
+    assert "api/webhooks.md" in pages_in("members")
+    assert pages_in("members") == pages_in("intranet")
 
 
 def test_folder_examples(follow):
@@ -121,7 +130,7 @@ def test_every_flag_is_described(name, capsys):
         main([name, "--help"])
     flags = re.findall(r"--\w[\w-]+", capsys.readouterr().out.partition("\n\n")[0])
     flags = [flag.replace("--no-", "--") for flag in flags]
-    assert not unmentioned(flags, manual("cli.md") + manual("browser.md"))
+    assert not unmentioned(flags, manual("cli.md") + manual("browser.md") + manual("signing-in.md"))
 
 
 def test_every_public_name_and_field_is_described():

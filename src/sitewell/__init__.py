@@ -8,12 +8,13 @@ from sitewell.version import VERSION as __version__  # noqa: F401, N811
 if TYPE_CHECKING:
     from sitewell.errors import SitewellError
     from sitewell.library import acrawl, ascrape, crawl, extract, scrape
-    from sitewell.options import CrawlOptions
+    from sitewell.options import CrawlOptions, Login
     from sitewell.page import Content, Page
 
 __all__ = [
     "Content",
     "CrawlOptions",
+    "Login",
     "Page",
     "SitewellError",
     "acrawl",
@@ -23,7 +24,7 @@ __all__ = [
     "scrape",
 ]
 
-_MODULES = {"Content": "page", "Page": "page", "CrawlOptions": "options", "SitewellError": "errors"}
+_MODULES = {"Content": "page", "Page": "page", "CrawlOptions": "options", "Login": "options", "SitewellError": "errors"}
 
 
 def __getattr__(name: str) -> object:

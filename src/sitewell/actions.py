@@ -36,17 +36,50 @@ _LABEL = re.compile(
     r"|switch to (?:\w+ ){1,2}(?:theme|mode|view))\W*",
     re.I,
 )
+_BUTTON = re.compile(
+    rf"\W*(?!toggle|install|accept\W*$|.*cookie|(?:accept|reject) all)(?:{_SIGN_OUT}|{_VERB}|move to (?:trash|bin))\b",
+    re.I,
+)
+_IS_STATIC = re.compile(r"\.(?:png|jpe?g|gif|webp|avif|svg|ico|bmp|tiff?|m?js|css|json|md|txt|xml|gz|wasm)$", re.I)
+_NAMES_A_LOOK = re.compile(r"(?:theme|skin)=", re.I)
 
 
-def acts(url: str) -> bool:
-    """By its address alone."""
+def acts(url: str, *, tokens_count: bool = True) -> bool:
+    """By its address alone. The steps of a sign-in have tokens too, and must be followed."""
     parts = urls.split(url)
     steps = [step for step in unquote(parts.path).split("/") if step] + parts.fragment.split("/")[1:]
     pairs = [unquote_plus(pair).partition("=")[::2] for pair in re.split("[&;]", parts.query) if pair]
+    if not tokens_count:
+        pairs = [pair for pair in pairs if not _IS_TOKEN.fullmatch(pair[0])]
     if _ADMINISTRATION.search(parts.path) or any(_query_acts(name, value) for name, value in pairs):
         return True
     has_object = bool(pairs) or any(map(_IS_ID.fullmatch, steps))
     return any(_step_acts(step, has_object=has_object, is_last=step is steps[-1]) for step in steps)
+
+
+def file_acts(url: str) -> bool:
+    """For an image or another file. An icon may be named `delete.png`, and a token may only grant access to it."""
+    parts = urls.split(url)
+    return acts(f"{parts.origin}/?{parts.query}", tokens_count=False) if _IS_STATIC.search(parts.path) else acts(url)
+
+
+def data_request_acts(url: str) -> bool:
+    """For what a page's scripts ask for. Tokens, the name of a theme and WordPress's API are usual there."""
+    parts = urls.split(url)
+    query = "&".join(pair for pair in parts.query.split("&") if not _NAMES_A_LOOK.match(pair))
+    path = "/" if _IS_STATIC.search(parts.path) else _ADMINISTRATION.sub("/", parts.path)
+    return acts(f"{parts.origin}{path}?{query}", tokens_count=False)
+
+
+def signs_out(label: str, url: str) -> bool:
+    """Only a page for a signed-in reader has such a link."""
+    is_named = re.fullmatch(rf"\W*(?:{_SIGN_OUT})\W*", label, re.I) is not None
+    return is_named or any(map(_IS_SIGN_OUT.fullmatch, re.split("[/?&=]", unquote(url))))
+
+
+def button_acts(label: str) -> bool:
+    """By the words on something to press that has no address to go by."""
+    return _BUTTON.match(label) is not None and len(label.split()) <= 5
 
 
 def label_acts(label: str, url: str) -> bool:

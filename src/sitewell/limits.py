@@ -22,6 +22,9 @@ ACTION_ROUNDS = 50  # Of scrolling, and of clicking, on one page.
 ACTION_SECONDS = 60
 FRAMES = 20
 FAILING_SECONDS = 7 * 86_400  # After that, a page that fails while its site answers is gone.
+OPTION_FILE_BYTES = 2 * MB  # A cookie file or a certificate.
+SIGN_IN_STEPS = 6  # Forms in one sign-in.
+SIGN_INS = 100  # In one run.
 CHANGES_KEPT_SECONDS = 90 * 86_400
 
 # The server's.

@@ -1,22 +1,36 @@
 """The one options model. Flags, server settings, redaction and the cache recipe all follow from its tags."""
 
 import hashlib
+import json
 import re
+from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Flag, StrEnum, auto
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
-from sitewell import urls
+from sitewell import limits, urls
+from sitewell.cookies import read_cookie_file
 from sitewell.errors import OptionError, SitewellError
 from sitewell.page import digest
 from sitewell.validation import problems_of
 from sitewell.version import VERSION
 
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_COOKIE_NAME = re.compile(r"[^\s;=\x00-\x1f\x7f]+")  # Sites use more than tokens, as in `cart[id]`.
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _REQUESTS_PER_PAGE = 20
 
@@ -29,6 +43,7 @@ class Tag(Flag):
     LIMIT = auto()  # Raising it carries a stopped crawl on.
     RENDERS = auto()  # Setting it sends every page through the browser.
     SELECTOR = auto()  # Holds CSS.
+    FILE = auto()  # Holds a file's text. A `Path` is read, which only the command line and the library can give.
     LOCAL = auto()  # A server's operator decides it, not a tenant.
 
 
@@ -68,6 +83,28 @@ def _lowered(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _file_text(value: object, info: ValidationInfo) -> object:
+    if not isinstance(value, Path):
+        return None if value == "" else value
+    data = _read(value)
+    if info.field_name == "client_cert" and b"PRIVATE KEY" not in data and value.with_suffix(".key").is_file():
+        data += b"\n" + _read(value.with_suffix(".key"))
+    if info.field_name == "ca_file" and data.startswith(b"\x30\x82"):  # DER, which Windows exports.
+        return f"-----BEGIN CERTIFICATE-----\n{b64encode(data).decode()}\n-----END CERTIFICATE-----"
+    return data.decode(json.detect_encoding(data), errors="replace")
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with path.expanduser().open("rb") as file:
+            data = file.read(limits.OPTION_FILE_BYTES + 1)
+    except OSError as error:
+        raise ValueError(f"cannot read {path}: {(error.strerror or 'it failed').lower()}") from None
+    if len(data) > limits.OPTION_FILE_BYTES:
+        raise ValueError(f"{path} is larger than the limit of {limits.OPTION_FILE_BYTES // limits.MB} MB")
+    return data
+
+
 _NUMBER = BeforeValidator(_no_switch)
 _SECRET = Tag.SECRET | Tag.TEXT
 _LIMIT = Tag.SCOPE | Tag.LIMIT
@@ -82,6 +119,25 @@ Count = Annotated[int, Field(ge=1)]
 Seconds = Annotated[float, Field(ge=0, le=86_400, allow_inf_nan=False)]
 Wait = Annotated[Seconds, Field(le=600), _NUMBER]
 Milliseconds = Annotated[int, Field(ge=1, le=600_000), _NUMBER]
+FileText = Annotated[
+    Annotated[str, StringConstraints(strip_whitespace=False, max_length=limits.OPTION_FILE_BYTES)] | None,
+    BeforeValidator(_file_text),
+]
+
+
+class Login(BaseModel):
+    """An account, and the page that has the site's log-in form."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, hide_input_in_errors=True)
+
+    url: str
+    username: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+    password: Annotated[str, Field(min_length=1, max_length=1000, repr=False)]  # Its spaces count.
+
+    @field_validator("url")
+    @classmethod
+    def _read_url(cls, value: str) -> str:
+        return urls.page_address(urls.parse_start_url(value))
 
 
 class CrawlOptions(BaseModel):
@@ -146,6 +202,14 @@ class CrawlOptions(BaseModel):
         dict[str, str], Option(_SECRET, Group.SIGN_IN, "sent to the start URL's site only", '"a=1; b=2"', "--cookie")
     ] = {}
     headers: Annotated[dict[str, str], Option(_SECRET, Group.SIGN_IN, "likewise", '"K: V"', "--header")] = {}
+    cookie_file: Annotated[
+        FileText, Option(_SECRET | Tag.FILE, Group.SIGN_IN, "cookies.txt, or a browser's JSON export")
+    ] = None
+    login: Annotated[Login | None, Option(_SECRET, Group.SIGN_IN)] = None
+    ca_file: Annotated[FileText, Option(Tag.FILE, Group.SIGN_IN, "a private certificate authority to trust")] = None
+    client_cert: Annotated[
+        FileText, Option(_SECRET | Tag.FILE, Group.SIGN_IN, "a client certificate with its key, as PEM")
+    ] = None
 
     render_js: Annotated[
         bool | None, Option(Tag.TEXT, Group.BROWSER, "always or never (default: the pages that need it)")
@@ -177,7 +241,7 @@ class CrawlOptions(BaseModel):
             super().__init__(**fields)
         except ValidationError as error:
             field, problem = next(iter(problems_of(error.errors()).items()))
-            raise OptionError(field.partition(".")[0], problem) from None
+            raise OptionError(field if field.startswith("login.") else field.partition(".")[0], problem) from None
         needy = [name for name in tagged(Tag.RENDERS) if getattr(self, name)]
         if needy and self.render_js is False:
             raise OptionError(needy[0], "needs the browser, which is switched off")
@@ -222,13 +286,27 @@ class CrawlOptions(BaseModel):
 
     @field_validator("cookies", "headers")
     @classmethod
-    def _fit_a_header(cls, pairs: Mapping[str, str]) -> Mapping[str, str]:
+    def _fit_a_header(cls, pairs: Mapping[str, str], info: ValidationInfo) -> Mapping[str, str]:
         for name, value in pairs.items():
-            if not _TOKEN.fullmatch(name):
+            if not (_COOKIE_NAME if info.field_name == "cookies" else _TOKEN).fullmatch(name):
                 raise ValueError("a name is empty, or holds a space or a character that HTTP forbids")
             if _CONTROL.search(value):
                 raise ValueError(f"the value of {name} holds a line break or a control character")
         return pairs
+
+    @field_validator("cookie_file")
+    @classmethod
+    def _holds_cookies(cls, value: str | None) -> str | None:
+        if value is not None:
+            read_cookie_file(value)
+        return value
+
+    @field_validator("ca_file", "client_cert")
+    @classmethod
+    def _holds_certificates(cls, value: str | None, info: ValidationInfo) -> str | None:
+        from sitewell.certificates import authorities_in, identity_in  # `ssl` is slow to import.
+
+        return value if value is None else (authorities_in if info.field_name == "ca_file" else identity_in)(value)
 
     @field_validator("user_agent")
     @classmethod

@@ -270,3 +270,53 @@ def test_a_cookie_that_the_site_renews_replaces_the_old_one(website, crawl):
 def test_a_browser_that_cannot_start_is_named(command, monkeypatch):
     monkeypatch.setenv("SITEWELL_BROWSER", "true")
     assert f"the browser {shutil.which('true')} could not start: it ended at once" in command("doctor").out
+
+
+def test_a_signed_in_browser_requests_nothing_that_acts(website, crawl, output):
+    rules = '{"prefetch": [{"urls": ["/5/delete"]}], "prerender": [{"urls": ["/6/delete"]}]}'
+    body = f"""<link rel=prefetch href=/1/delete><link rel=prerender href=/2/delete>
+        <link rel=preload as=fetch href=/3/delete>
+        <script type=speculationrules>{rules}</script><img src="/x?_wpnonce=1"><iframe src=/logout></iframe>
+        <object data=/7/delete></object><link rel=stylesheet href="/load.php?skin=vector"><p id=root>Start. </p>
+        <a href=/logout onclick="fetch('/pressed/link'); return false">Leave</a>
+        <button onclick="fetch('/pressed/button')">Delete account</button>
+        <button onclick="fetch('/pressed/icon')" aria-label="Sign out">x</button>
+        <button onclick="fetch('/items/1', {{method: 'DELETE'}})">x</button>
+        <button onclick="fetch('/more?token=1').then(() => root.append('More words.')); this.remove()">More</button>"""
+    script = "fetch('/user/logout'); fetch('/next?nonce=1', {headers: {'Next-Router-Prefetch': 1}})"
+    site = website({"/": shell(script, body), "*": "", "/robots.txt": 404})
+    crawl(
+        site,
+        "--cookie",
+        "sid=1",
+        "--click",
+        "a, button",
+        "--scroll",
+        "full",
+        "--iframes",
+        "--sleep",
+        "1",
+        "--depth",
+        "0",
+    )
+    assert set(site.paths) - {"/favicon.ico"} == {"/", "/load.php?skin=vector", "/more?token=1"}
+    assert "Start. More words." in texts(output)["/"]
+
+
+def test_a_page_whose_data_did_not_come_fails_and_one_that_only_lacks_a_user_does_not(website, crawl, output):
+    def page(path):
+        show = "then(text => root.innerHTML = `<p>${text}</p>`)"
+        return shell(
+            f"fetch('{path}').then(r => r.ok ? r.text() : Promise.reject()).catch(() => 'Das ging schief.').{show}"
+        )
+
+    data = {"/401": 401, "/403": 403, "/429": 429, "/500": 500, "/none": lambda _: None}
+    routes = {f"/page{path}": page(path) for path in data}
+    routes["/sound"] = page("/text") + "<script>fetch('/401')</script>"
+    site = website(routes | data | {"/": html("Home", *routes), "/text": "Short but true."})
+    crawl(site)
+    assert set(output.pages) == {"/", "/sound"}
+    assert {path: error.partition(" for ")[0] for path, error in output.failed.items()} == {
+        f"/page{path}": f"its text did not come: {'no answer' if path == '/none' else f'HTTP {path[1:]}'}"
+        for path in data
+    }

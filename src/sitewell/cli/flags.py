@@ -3,19 +3,23 @@
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from sitewell.options import CrawlOptions, Group, Tag, described, tagged
 
 WHOLE_SITE: dict[str, Any] = {"depth": None, "max_pages": None, "delay": "auto"}
+PASSWORD_VARIABLE = "SITEWELL_LOGIN_PASSWORD"
 
+_LOGIN = {"login.url": "--login-url", "login.username": "--login-user", "login.password": PASSWORD_VARIABLE}
+_FILE: dict[str, Any] = {"type": Path, "metavar": "FILE"}
 _NUMBERS = {int: ("N", "a whole number"), float: ("SECONDS", "a number such as 0.5")}
 
 
 def flag_for(field: str) -> str:
     option = described().get(field)
-    return (option and option.flag) or f"--{field.replace('_', '-')}"
+    return _LOGIN.get(field) or (option and option.flag) or f"--{field.replace('_', '-')}"
 
 
 def add_flags(parser: ArgumentParser, groups: Iterable[Group], defaults: Mapping[str, Any]) -> None:
@@ -29,9 +33,14 @@ def add_flags(parser: ArgumentParser, groups: Iterable[Group], defaults: Mapping
                 "--all", action="store_true", help="short for --depth none --max-pages none --delay auto"
             )
         for name, option in described().items():
-            if option.group is group:
+            if option.group is group and name == "login":
+                section.add_argument(_LOGIN["login.url"], metavar="URL", help="the page that has the log-in form")
+                section.add_argument(
+                    _LOGIN["login.username"], metavar="NAME", help=f"the password comes from {PASSWORD_VARIABLE}"
+                )
+            elif option.group is group:
                 field = CrawlOptions.model_fields[name]
-                details = _details(field.annotation, option.metavar)
+                details = _FILE if option.tags & Tag.FILE else _details(field.annotation, option.metavar)
                 meaning = option.help + _default_shown(defaults.get(name, field.default), name in defaults)
                 section.add_argument(flag_for(name), dest=name, help=meaning, **details)
 

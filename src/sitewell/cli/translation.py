@@ -2,11 +2,13 @@
 
 import os
 import re
+import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 
 from sitewell import urls
-from sitewell.cli.flags import WHOLE_SITE
+from sitewell.cli.flags import PASSWORD_VARIABLE, WHOLE_SITE
 from sitewell.crawling import runs
 from sitewell.errors import UsageError
 from sitewell.options import CrawlOptions, RunOptions
@@ -21,6 +23,8 @@ _FILE_NAME = re.compile(
 
 def options_of(arguments: Namespace, start_urls: Sequence[str] = ()) -> RunOptions:
     given = {name: value for name, value in vars(arguments).items() if name in CrawlOptions.model_fields}
+    if "login_url" in arguments or "login_user" in arguments:
+        given["login"] = _login_of(arguments, start_urls)
     defaults = getattr(arguments, "option_defaults", {}) | (WHOLE_SITE if "all" in arguments else {})
     return runs.checked(RunOptions(**defaults | given), start_urls)
 
@@ -48,6 +52,23 @@ def is_file_name(word: str) -> bool:
     first, slash, _ = word.partition("/")
     is_host = slash and ("." in first or ":" in first or first == "localhost")
     return not is_host and _FILE_NAME.fullmatch(word) is not None
+
+
+def _login_of(arguments: Namespace, start_urls: Sequence[str]) -> dict[str, str]:
+    if "login_user" not in arguments:
+        raise UsageError("--login-url needs --login-user, the name to sign in with")
+    url = getattr(arguments, "login_url", None) or next(iter(start_urls), None)  # A private site shows its form there.
+    if url is None:
+        raise UsageError("--login-user needs a URL to sign in to")
+    password = os.environ.get(PASSWORD_VARIABLE, "").rstrip("\r\n")
+    if not password and sys.stdin and sys.stdin.isatty():
+        from getpass import getpass
+
+        with suppress(EOFError):
+            password = getpass(f"Password of {arguments.login_user}: ")
+    if not password:
+        raise UsageError(f"--login-user needs a password: set {PASSWORD_VARIABLE}, or run in a terminal to be asked")
+    return {"url": url, "username": arguments.login_user, "password": password}
 
 
 def _why_stray(word: str) -> str:

@@ -1,17 +1,27 @@
 """A reply to its content: straight from its bytes, or through the browser if it needs one."""
 
+import re
+import time
 from dataclasses import replace
 
 from sitewell import urls
+from sitewell.cookies import host_and_port
 from sitewell.crawling.policy.scope import Scope
 from sitewell.crawling.session import Session
-from sitewell.errors import PageError
+from sitewell.errors import ErrorCode, PageError
 from sitewell.extraction.settings import RawPage, Reading, Settings
-from sitewell.fetch.reply import Reply
+from sitewell.fetch.reply import FailedRequest, Rendering, Reply
 from sitewell.media import Kind
 from sitewell.store.records import Reason
 
 _LITTLE_TEXT = 500
+_ONE_SENTENCE = 200
+_APOLOGY = re.compile(
+    r"went wrong|try again|(an|unexpected|network|server) error|error (loading|occurred|while)|^\W*(error|oops)\b"
+    r"|(failed|unable) to (load|fetch|connect)|(could ?n.t|cannot|can.t|could not) (be )?(load|reach|connect)"
+    r"|unavailable|unauthori[sz]ed|access denied|too many requests|session (has )?expired",
+    re.I | re.M,
+)
 
 
 class Reader:
@@ -35,6 +45,8 @@ class Reader:
         try:
             return await self._rendered(reply)
         except PageError as error:
+            if error.code == ErrorCode.SCRIPT_ERROR:
+                raise
             return reading._replace(problem=str(error)), source
 
     async def _extracted(self, source: RawPage) -> Reading:
@@ -44,6 +56,16 @@ class Reader:
         return reading
 
     async def _rendered(self, reply: Reply) -> tuple[Reading, RawPage]:
+        since = time.monotonic()
+        try:
+            return await self._rendered_once(reply)
+        except PageError as error:
+            # An application's shell is public, so a lapsed log-in shows only in the requests for its data.
+            if error.status not in (401, 403) or not await self._fetcher.sign_in_again(since):
+                raise
+        return await self._rendered_once(reply)
+
+    async def _rendered_once(self, reply: Reply) -> tuple[Reading, RawPage]:
         shown = await self._fetcher.render(reply, self._may_frame)
         reading = await self._extracted(
             source := RawPage(shown.html, Kind.HTML, shown.url, None, self._fetcher.access.is_signed_in)
@@ -55,8 +77,8 @@ class Reader:
             # A page that has something to say, or that only starts a download, is kept though it tried to leave.
             if shown.redirect and self._scope.objection(shown.redirect, is_start=False) != Reason.FILE_TYPE:
                 return Reading(content, shown.redirect), source
-            if shown.outage:
-                return Reading(content, problem=f"its text did not come: {shown.outage}"), source
+            if cause := cause_of_missing_text(shown, content.text):
+                raise PageError(f"its text did not come: {cause}", cause.status, ErrorCode.SCRIPT_ERROR)
         return reading._replace(content=content, is_shell=False), source
 
     async def _may_frame(self, url: str) -> bool:
@@ -64,3 +86,19 @@ class Reader:
             return self._scope.objection(url, is_start=True) is None and await self._robots.allow(url)
         except PageError:
             return False
+
+
+def cause_of_missing_text(shown: Rendering, text: str) -> FailedRequest | None:
+    """For a page with little text. Sound pages have failed requests too: to a tracker, or to ask who is signed in."""
+    is_apology = _APOLOGY.search(text) is not None
+    is_bare = len(text) < _ONE_SENTENCE and not shown.has_data
+    own_first = sorted(shown.failed_requests, key=lambda request: not _is_related(request.url, shown.url))
+    for request in own_first:
+        if is_apology or (request.status or 0) >= 500 or (is_bare and _is_related(request.url, shown.url)):
+            return request
+    return None
+
+
+def _is_related(url: str, other: str) -> bool:
+    """As `api.example.com` is to `docs.example.com`."""
+    return host_and_port(url)[0].split(".")[-2:] == host_and_port(other)[0].split(".")[-2:]

@@ -7,7 +7,8 @@ from typing import Any
 from sitewell import urls
 from sitewell.crawling.outcomes import why_no_page
 from sitewell.crawling.site.profile import SiteProfile
-from sitewell.errors import ErrorCode, PageError, UsageError
+from sitewell.errors import ErrorCode, OptionError, PageError, UsageError
+from sitewell.fetch.access.access import Access
 from sitewell.options import CrawlOptions, RunOptions, Tag, tagged
 from sitewell.store.database import parts
 from sitewell.store.knowledge_base import KnowledgeBase
@@ -38,7 +39,12 @@ def checked(options: CrawlOptions | None, typed_urls: Sequence[str] = ()) -> Run
             from sitewell.extraction.html.parsing import check_selector
 
             check_selector(field, selector)
-    return whole.given_for(typed_urls) if typed_urls else whole
+    if not typed_urls:
+        return whole
+    whole = whole.given_for(typed_urls)
+    if whole.cookie_file and not Access(whole).file_cookies:
+        raise OptionError("cookie_file", f"holds no cookie for {urls.split(typed_urls[0]).host}")
+    return whole
 
 
 def is_same_job(crawl: Crawl, start_urls: Sequence[str], options: RunOptions) -> bool:

@@ -1,5 +1,7 @@
 """The page addresses that a site lists in its sitemaps."""
 
+import gzip
+import io
 import re
 import zlib
 from collections import deque
@@ -91,8 +93,9 @@ def _unpacked(body: bytes) -> bytes:
     if not body.startswith(b"\x1f\x8b"):
         return body
     try:
-        unpacked = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(body, limits.SITEMAP_BYTES + 1)
-    except zlib.error:
+        with gzip.GzipFile(fileobj=io.BytesIO(body)) as file:  # It reads every member, and notices a cut.
+            unpacked = file.read(limits.SITEMAP_BYTES + 1)
+    except (zlib.error, OSError, EOFError):
         raise PageError("its gzip data is damaged") from None
     if len(unpacked) > limits.SITEMAP_BYTES:
         raise PageError(f"unpacked, it is larger than the limit of {limits.SITEMAP_BYTES / limits.MB:.3g} MB")

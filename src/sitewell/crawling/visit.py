@@ -26,6 +26,7 @@ from sitewell.store.records import Crawl, Entry, Reason, Snapshot, Stored
 
 _PAGE_KINDS = (Kind.HTML, Kind.XHTML, Kind.MARKDOWN, Kind.TEXT)
 _PERMANENT = (301, 308)
+_RETRIES_AFTER_A_LAPSE = 10  # A short session can end again while the pages in flight wait for their turn.
 
 Last = tuple[Snapshot, Stored] | None  # What a URL gave the time before.
 
@@ -91,7 +92,14 @@ class Visitor:
         return visit
 
     async def _signed_in(self, entry: Entry, last: Last) -> Visit:
-        return await self._attempt(entry, last)
+        """Asks again after a refusal, if the log-in had lapsed."""
+        retries = _RETRIES_AFTER_A_LAPSE if self._session.is_signed_in_at(entry.url) else 0
+        while True:
+            since = time.monotonic()
+            visit = await self._attempt(entry, last)
+            if not (retries and is_refusal(visit.outcome) and await self._session.fetcher.sign_in_again(since)):
+                return visit
+            retries -= 1
 
     async def _attempt(self, entry: Entry, last: Last) -> Visit:
         try:

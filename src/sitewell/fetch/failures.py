@@ -28,6 +28,8 @@ def _worded(error: Exception, host: str, timeout: float) -> PageError:
             return PageError(f"{host} {REFUSAL}")
         case aiohttp.ClientConnectorCertificateError(certificate_error=ssl.SSLCertVerificationError() as cause):
             return PageError(f"TLS certificate of {host} is not trusted: {cause.verify_message}")
+        case aiohttp.ClientOSError() if "CERTIFICATE" in str(error) or "UNKNOWN_CA" in str(error):
+            return PageError(f"TLS error with {host}: it wants a client certificate that it trusts")
         case aiohttp.ClientSSLError():
             reason = str(getattr(error.os_error, "reason", None) or error.os_error).lower().replace("_", " ")
             return PageError(f"TLS error with {host}: {reason}")

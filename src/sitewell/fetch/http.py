@@ -1,5 +1,6 @@
 """One HTTP request, within the limits on time and size. Redirects and retries are the caller's."""
 
+import ssl
 import time
 import urllib.request
 from collections.abc import Mapping
@@ -11,16 +12,21 @@ from aiohttp.connector import Connection
 from yarl import URL
 
 from sitewell import limits, urls
+from sitewell.certificates import tls_context
 from sitewell.errors import PageError
+from sitewell.fetch import compression
 from sitewell.fetch.access.access import Access
+from sitewell.fetch.access.jar import Jar
 from sitewell.fetch.failures import NETWORK_ERRORS, explained
 from sitewell.fetch.guard.addresses import Guard
-from sitewell.fetch.reply import Reply, Validators
+from sitewell.fetch.reply import Reply, Validators, is_whole_answer
 from sitewell.media import SNIFF_BYTES, Kind, kind_of
 from sitewell.options import RunOptions
 
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
+_NO_CACHE = {"Cache-Control": "no-cache", "Pragma": "no-cache"}
+_ANY = dict.fromkeys(Kind, limits.PAGE_BYTES)
 _LONGEST_HEADER = 64 * 1024
 _PRINTABLE = "".join(map(chr, range(32, 127)))
 
@@ -40,16 +46,17 @@ class HttpClient:
         self._is_guarded = guard is not None
         self.options = options
         self.access = Access(options)
-        # `unsafe` only means that hosts named by address, as on intranets, may set cookies.
-        self.jar = aiohttp.CookieJar(unsafe=True, quote_cookie=False)
+        self.jar = Jar(self.access)
+        self._tls: dict[bool, ssl.SSLContext] = {}
         self._proxies: dict[str, str | None] = {}
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
                 limit=0, ttl_dns_cache=300, socket_factory=guard.new_socket if guard else None
             ),
-            cookie_jar=self.jar,
+            cookie_jar=aiohttp.DummyCookieJar(),
+            auto_decompress=False,
             response_class=_Response,
-            headers={"User-Agent": options.user_agent, "Accept": _ACCEPT},
+            headers={"User-Agent": options.user_agent, "Accept": _ACCEPT, "Accept-Encoding": compression.ACCEPTED},
             timeout=aiohttp.ClientTimeout(total=options.timeout),
             max_line_size=_LONGEST_HEADER,
             max_field_size=_LONGEST_HEADER,
@@ -65,22 +72,79 @@ class HttpClient:
         validators: Validators | None = None,
         *,
         truncate: bool = False,
+        past_caches: bool = False,
     ) -> Reply:
         """The body is read only if its kind is in `sizes`, and no further than its size there."""
-        headers = dict(self.access.headers_for(url))
+        headers = self._own_headers(url)
         if validators and validators.etag:
             headers["If-None-Match"] = validators.etag
         if validators and validators.last_modified:
             headers["If-Modified-Since"] = validators.last_modified
-        parts, started = urls.split(url), time.monotonic()
+        if past_caches:
+            headers = {name: value for name, value in headers.items() if not name.startswith("If-")} | _NO_CACHE
+        return await self._request("GET", url, headers, sizes, truncate=truncate)
+
+    async def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None = None) -> Reply:
+        """One step of signing in. The reply's body is read whatever its status."""
+        return await self._request(method, url, self._own_headers(url) | dict(headers), _ANY, body, any_status=True)
+
+    async def relay(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> Reply:
+        """A request of the browser's, which sends and keeps its own cookies."""
+        return await self._request(method, url, headers, _ANY, body, any_status=True, keeps_cookies=False)
+
+    def proxy_for(self, url: str) -> str | None:
+        if self._is_guarded:  # Behind a proxy, the guard would see only the proxy.
+            return None
+        parts = urls.split(url)
+        # aiohttp's `trust_env` would look this up in a thread for every request, and read .netrc too.
+        if parts.origin not in self._proxies:
+            system = urllib.request.getproxies().get(parts.scheme)
+            proxy = self.options.proxy or (None if urllib.request.proxy_bypass(parts.host) else system)
+            self._proxies[parts.origin] = proxy and (proxy if "://" in proxy else f"http://{proxy}")
+        return self._proxies[parts.origin]
+
+    def has_credentials_for(self, url: str) -> bool:
+        return self.access.covers(url) or bool(self._own_headers(url))
+
+    def shows_certificate(self, url: str) -> bool:
+        return bool(self.options.client_cert) and (self.access.covers(url) or self.access.may_sign_in_at(url))
+
+    def _own_headers(self, url: str) -> dict[str, str]:
+        cookies = self.jar.header_for(url)
+        return self.access.headers_for(url) | ({"Cookie": cookies} if cookies else {})
+
+    def _tls_for(self, url: str) -> ssl.SSLContext:
+        shown = self.shows_certificate(url)
+        if shown not in self._tls:
+            self._tls[shown] = tls_context(self.options.ca_file, self.options.client_cert if shown else None)
+        return self._tls[shown]
+
+    async def _request(
+        self,
+        method: str,
+        url: str,
+        headers: Mapping[str, str],
+        sizes: Mapping[Kind, int],
+        data: bytes | None = None,
+        *,
+        truncate: bool = False,
+        any_status: bool = False,
+        keeps_cookies: bool = True,
+    ) -> Reply:
+        parts, started, generation = urls.split(url), time.monotonic(), self.jar.generation
         try:
             address, proxy = URL(url.partition("#")[0], encoded=True), self.proxy_for(url)
-            request = self._session.get(address, headers=headers, allow_redirects=False, proxy=proxy)
+            tls = self._tls_for(url) if parts.scheme == "https" else True
+            request = self._session.request(
+                method, address, headers=headers, data=data, allow_redirects=False, proxy=proxy, ssl=tls
+            )
             async with request as response:
                 seconds = time.monotonic() - started
+                if keeps_cookies and generation == self.jar.generation:
+                    self.jar.take(url, response.headers.getall("Set-Cookie", ()))
                 kind, body = Kind.OTHER, None
                 media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
-                if 200 <= response.status < 300:
+                if any_status or is_whole_answer(response.status):
                     kind, body = await _read(response, media_type, parts.path, sizes, truncate)
                 return Reply(
                     url=url,
@@ -99,30 +163,20 @@ class HttpClient:
         except NETWORK_ERRORS as error:
             raise explained(error, parts.host, self.options.timeout) from None
 
-    def proxy_for(self, url: str) -> str | None:
-        if self._is_guarded:  # Behind a proxy, the guard would see only the proxy.
-            return None
-        parts = urls.split(url)
-        # aiohttp's `trust_env` would look this up in a thread for every request, and read .netrc too.
-        if parts.origin not in self._proxies:
-            system = urllib.request.getproxies().get(parts.scheme)
-            proxy = self.options.proxy or (None if urllib.request.proxy_bypass(parts.host) else system)
-            self._proxies[parts.origin] = proxy and (proxy if "://" in proxy else f"http://{proxy}")
-        return self._proxies[parts.origin]
-
 
 async def _read(
     response: aiohttp.ClientResponse, media_type: str, path: str, sizes: Mapping[Kind, int], truncate: bool
 ) -> tuple[Kind, bytes | None]:
-    head = b""
-    while len(head) < SNIFF_BYTES and (chunk := await response.content.readany()):
+    encoding = ",".join(response.headers.getall("Content-Encoding", ()))
+    head, stream = b"", compression.decoded(response.content.iter_any(), encoding)
+    while len(head) < SNIFF_BYTES and (chunk := await anext(stream, b"")):
         head += chunk
     kind = kind_of(media_type, path, head[:SNIFF_BYTES])
     if kind not in sizes:
         return kind, None
     chunks, size, most = [head], len(head), sizes[kind]
     is_too_long = not truncate and (response.content_length or 0) > most
-    while not is_too_long and size <= most and (chunk := await response.content.readany()):
+    while not is_too_long and size <= most and (chunk := await anext(stream, b"")):
         chunks.append(chunk)
         size += len(chunk)
     if (is_too_long or size > most) and not truncate:

@@ -8,7 +8,16 @@ from typing import NamedTuple
 from sitewell.errors import ErrorCode, PageError
 from sitewell.media import Kind
 
-_TRANSIENT_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
+_NOT_THE_PAGE = {
+    202: (ErrorCode.NOT_READY, ": the page is not ready"),
+    206: (ErrorCode.CUT_SHORT, ": only a part of the page came"),
+}
+_TRANSIENT_STATUSES = frozenset({202, 408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
+
+
+def is_whole_answer(status: int) -> bool:
+    """202 says that the page is not ready, and 206 gives only a part of it."""
+    return 200 <= status < 300 and status not in _NOT_THE_PAGE
 
 
 class Validators(NamedTuple):
@@ -20,6 +29,16 @@ class TransientError(PageError):
     """A failure that may be over by the next try."""
 
 
+class FailedRequest(NamedTuple):
+    """One that a page made for its data or its scripts."""
+
+    url: str
+    status: int | None  # None if no answer came.
+
+    def __str__(self) -> str:
+        return f"{f'HTTP {self.status}' if self.status else 'no answer'} for {self.url.partition('?')[0]}"
+
+
 class Rendering(NamedTuple):
     """A page as the browser showed it."""
 
@@ -27,7 +46,8 @@ class Rendering(NamedTuple):
     url: str  # What its links are relative to.
     links: tuple[str, ...]  # Those met on the way, which the HTML may no longer hold.
     redirect: str | None  # Where it tried to go by itself.
-    outage: str | None  # A server error behind one of its requests.
+    failed_requests: tuple[FailedRequest, ...]
+    has_data: bool  # Whether any of its requests for data succeeded.
 
 
 Permission = Callable[[str], Awaitable[bool]]  # Whether a URL may be requested.
@@ -50,7 +70,7 @@ class Reply:
 
     @property
     def is_success(self) -> bool:
-        return 200 <= self.status < 300
+        return is_whole_answer(self.status)
 
     @property
     def is_transient_failure(self) -> bool:
@@ -58,4 +78,9 @@ class Reply:
 
     def error(self) -> PageError:
         phrase = next((known.phrase for known in HTTPStatus if known == self.status), "")
-        return PageError(f"HTTP {self.status} {phrase}".rstrip(), self.status, ErrorCode.HTTP)
+        code, meaning = _NOT_THE_PAGE.get(self.status, (ErrorCode.HTTP, ""))
+        return PageError(f"HTTP {self.status} {phrase}".rstrip() + meaning, self.status, code)
+
+    def header(self, name: str) -> str:
+        values = (value for each, value in self.headers if each.lower() == name.lower().encode())
+        return b", ".join(values).decode("latin-1")

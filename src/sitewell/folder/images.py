@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from sitewell import limits, urls
-from sitewell.crawling.fetcher import Fetcher
+from sitewell.crawling.fetcher import ActionError, Fetcher
 from sitewell.crawling.policy.robots import Robots
 from sitewell.crawling.policy.scope import Patterns
-from sitewell.errors import PageError
+from sitewell.errors import ErrorCode, PageError, SignInError
 from sitewell.fetch.reply import Validators
 from sitewell.folder import names
 from sitewell.folder.files import Draft
@@ -41,6 +41,10 @@ class Images:
                     entry = entry._replace(state=State.SKIPPED, reason=Reason.ROBOTS)
                 else:
                     await self._fetch(entry.url, file, fetcher)
+            except ActionError:
+                entry = entry._replace(state=State.SKIPPED, reason=Reason.ACTION)
+            except SignInError as error:
+                entry = entry._replace(state=State.FAILED, code=ErrorCode.SIGNED_OUT, detail=f"image: {error}")
             except PageError as error:
                 entry = entry._replace(state=State.FAILED, status=error.status, detail=f"image: {error}")
             self._frontier.put([entry])

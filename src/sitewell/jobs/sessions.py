@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from sitewell.crawling.resources import Resources
 from sitewell.crawling.session import Session
-from sitewell.fetch.access import jar
 from sitewell.service.crawls.requests import JobState
 
 _IDLE_SECONDS = 60
@@ -32,7 +31,7 @@ class Sessions:
             mine = {} if state.options.has_own_concurrency else {"concurrency": self._concurrency}
             lease = self._open[job_id] = Lease(Session(state.options.model_copy(update=mine), self._resources))
         if not lease.users:  # The last slice may have run in another process.
-            jar.load(lease.session.fetcher.jar, state.jar)
+            lease.session.fetcher.resume_session(state.jar)
         lease.users, lease.is_wanted_again = lease.users + 1, False
         try:
             yield lease

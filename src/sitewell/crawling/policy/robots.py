@@ -8,7 +8,7 @@ from typing import NamedTuple
 from protego import Protego
 
 from sitewell import limits, urls
-from sitewell.crawling.fetcher import Fetcher, RedirectError
+from sitewell.crawling.fetcher import ActionError, Fetcher, RedirectError
 from sitewell.errors import ErrorCode, PageError
 
 _RULES_LAST_SECONDS = 86_400
@@ -69,7 +69,7 @@ class Robots:
     async def _read(self, origin: str) -> Rules | None:
         try:
             reply = await self._fetcher.get_file(f"{origin}/robots.txt", limits.ROBOTS_BYTES, truncate=True)
-        except RedirectError:
+        except (RedirectError, ActionError):
             return None
         if reply.status >= 500 or reply.status == 429:
             problem = f"{reply.error()} for robots.txt, and no page may be requested until it can be read"

@@ -42,18 +42,39 @@ async function scroll(how) {
   return grew || panel.scrollTop > from;
 }
 
-async function press(selector) {
+// What a click on it would seem to do, for the caller to judge.
+function described(element) {
+  const target = element.closest("a[href], button, [role=button], [role=menuitem], summary") ?? element;
+  const labels = [target.innerText, target.value, target.ariaLabel, target.title, target.querySelector("img")?.alt];
+  const isLink = typeof target.href === "string" && !/^(#(?!!?\/)|$)/.test(target.getAttribute("href"));
+  const formAddress = target.type === "submit" && target.form?.getAttribute("action");
+  return JSON.stringify([
+    labels.filter((label) => typeof label === "string").map((label) => label.trim().slice(0, 100)),
+    isLink ? target.href : (formAddress && URL.parse(formAddress, document.baseURI)?.href) || "",
+    target.dataset.method ?? target.dataset.turboMethod ?? "",
+    target.matches("[aria-expanded], [role=tab], summary"),
+  ]);
+}
+
+function targets(selector) {
+  return [...new Set(everywhere(selector).map(described))];
+}
+
+// `harmless` is null, or those of `targets` that may be pressed.
+async function press({ selector, harmless }) {
+  const mayPress = (element) => !harmless || harmless.includes(described(element));
   home ??= place();
   if (isAway()) return false;
   remember();
   const grew = hasGrown();
   const shown = everywhere(selector).filter(
-    (element) => element.checkVisibility() && !element.disabled && !leadAway.has(element.outerHTML),
+    (element) => element.checkVisibility() && !element.disabled && !leadAway.has(element.outerHTML) && mayPress(element),
   );
   const closed = shown.filter((element) => !element.matches("[aria-expanded=true], details[open] > summary"));
   const fresh = closed.filter((element) => !pressed.has(element));
   const due = fresh.length || !grew ? fresh : closed;
   for (const element of due.slice(0, MOST_CLICKS_A_ROUND)) {
+    if (!mayPress(element)) continue; // An earlier click may have changed it.
     const markup = element.outerHTML;
     pressed.add(element);
     element.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, composed: true, view: window }));

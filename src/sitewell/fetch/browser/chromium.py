@@ -8,7 +8,7 @@ import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from sitewell.errors import PageError
+from sitewell.errors import ErrorCode, PageError
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser, Playwright
@@ -82,11 +82,15 @@ class Chromium:
             why = cause[0] if cause else first_line(error)
             if "has been closed" in why:
                 why = "it ended at once; SITEWELL_BROWSER can name another Chromium or Chrome"
-            raise PageError(f"the browser {program} could not start: {why}") from None
+            raise _missing(f"the browser {program} could not start: {why}") from None
 
 
 def first_line(error: Exception) -> str:
     return re.sub(r"^\w+\.\w+: (Error: )?", "", str(error).partition("\n")[0])
+
+
+def _missing(message: str) -> PageError:
+    return PageError(message, code=ErrorCode.NEEDS_BROWSER)
 
 
 def _installed() -> str | None:
@@ -94,10 +98,10 @@ def _installed() -> str | None:
         return next(filter(None, map(shutil.which, _NAMES)), None)
     if found := shutil.which(chosen):
         return found
-    raise PageError(f"it needs a browser, but SITEWELL_BROWSER names {chosen}, which is no program; {INSTALL}")
+    raise _missing(f"it needs a browser, but SITEWELL_BROWSER names {chosen}, which is no program; {INSTALL}")
 
 
 def _required(path: str) -> str:
     if shutil.which(path):
         return path
-    raise PageError(f"it needs a browser; {INSTALL}")
+    raise _missing(f"it needs a browser; {INSTALL}")

@@ -1,7 +1,8 @@
 """One crawl's share of the browser: a context of its own, and the tabs that it reuses."""
 
 import asyncio
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 from playwright.async_api import Browser, BrowserContext, Error, ProxySettings
 from yarl import URL
@@ -10,14 +11,18 @@ from sitewell import urls
 from sitewell.errors import PageError
 from sitewell.fetch.browser.chromium import Chromium, first_line
 from sitewell.fetch.browser.cookies import SharedCookies
+from sitewell.fetch.browser.relay import Relay
 from sitewell.fetch.browser.script import script
+from sitewell.fetch.browser.sign_in import BrowserSignIn, Outcome, SignInTraffic
 from sitewell.fetch.browser.tab import Tab
 from sitewell.fetch.browser.traffic import Traffic
-from sitewell.fetch.guard.addresses import Guard
+from sitewell.fetch.guard.addresses import is_private
 from sitewell.fetch.guard.proxy import GuardProxy
 from sitewell.fetch.http import HttpClient
 from sitewell.fetch.reply import Permission, Rendering, Reply
+from sitewell.options import Login
 
+_SIGN_IN_SECONDS = 180
 _USES_OF_A_TAB = 50  # A tab's process only ever grows.
 
 
@@ -25,12 +30,17 @@ class _Context:
     def __init__(self, browser: Browser, context: BrowserContext, cookies: SharedCookies) -> None:
         self.browser, self.context, self.cookies = browser, context, cookies
         self.idle: list[Tab] = []
+        self.busy_tabs = 0
         self._local_origins: set[str] = set()
+
+    async def close(self) -> None:
+        with suppress(Error):
+            await self.context.close()
 
     async def admit(self, reply: Reply) -> None:
         """A page that is handed to Chromium has no address, so it counts as public and is kept from private ones."""
         origin = urls.split(reply.url).origin
-        if origin not in self._local_origins and _is_private(reply):
+        if origin not in self._local_origins and is_private(reply.url, reply.peer):
             with suppress(Error):  # An older Chromium has neither the check nor the permission.
                 await self.context.grant_permissions(["local-network-access"], origin=origin)
             self._local_origins.add(origin)
@@ -43,6 +53,7 @@ class Renderer:
         self._opening = asyncio.Lock()
         self._current: _Context | None = None
         self._endless: set[str] = set()
+        self._relay = Relay(client)
 
     async def render(self, reply: Reply, may_frame: Permission) -> Rendering:
         async with self._chromium.room:
@@ -50,26 +61,58 @@ class Renderer:
             while True:
                 browser = await self._chromium.running()
                 try:
-                    return await self._render(await self._context(browser, reply.url), reply, may_frame)
+                    async with self._used(await self._context(browser, reply.url)) as context:
+                        return await self._render(context, reply, may_frame)
                 except Error as error:
                     # A browser that crashes takes innocent pages with it.
                     if is_second_try or await _is_alive(browser):
                         raise PageError(f"the browser failed on it: {first_line(error)}") from None
                     is_second_try = True
 
+    async def sign_in(self, login: Login, first: Reply) -> Outcome:
+        """`first` is what the log-in URL gave over HTTP. It takes no turn for a tab, as those may be waiting for it."""
+        access, old, self._current = self._client.access, self._current, None  # Its storage has the old session.
+        if old and not old.busy_tabs:
+            await old.close()
+        try:
+            context = await self._context(await self._chromium.running(), first.url)
+            await context.admit(first)
+            async with await context.context.new_page() as page:
+                traffic = SignInTraffic(access, self._relay, login.password)
+                await traffic.watch(page)
+                await traffic.expect(first, None)
+                await context.cookies.to_browser(traffic.session)
+                async with asyncio.timeout(_SIGN_IN_SECONDS):
+                    outcome = await BrowserSignIn(page, traffic, access, self._options).run(login)
+                await context.cookies.from_browser(traffic.session)
+                return outcome
+        except Error as error:
+            raise PageError(f"the browser failed on it: {first_line(error)}") from None
+        except TimeoutError:
+            raise PageError(f"timed out: it took the browser more than {_SIGN_IN_SECONDS} s") from None
+
     async def close(self) -> None:
         if self._current:
-            with suppress(Error):
-                await self._current.context.close()
+            await self._current.close()
+
+    @asynccontextmanager
+    async def _used(self, context: _Context) -> AsyncIterator[_Context]:
+        context.busy_tabs += 1
+        try:
+            yield context
+        finally:
+            context.busy_tabs -= 1
+            if context is not self._current and not context.busy_tabs:
+                await context.close()
 
     async def _render(self, context: _Context, reply: Reply, may_frame: Permission) -> Rendering:
         tab = context.idle.pop() if context.idle else await self._new_tab(context.context)
         is_reusable = False
         try:
             await context.admit(reply)
-            await context.cookies.to_browser(tab.page, reply.url)
+            await context.cookies.to_browser(tab.traffic.session)
             rendering = await tab.render(reply, may_frame)
-            await context.cookies.from_browser(reply.url)
+            await context.cookies.from_browser(tab.traffic.session, reply.url)
             is_reusable = tab.uses < _USES_OF_A_TAB
             return rendering
         finally:
@@ -83,8 +126,9 @@ class Renderer:
         page = await context.new_page()
         # Lazy pages often measure their images to know where the reader is.
         with_images = self._options.scroll is not None
-        traffic = await Traffic.of(page, self._client.access, self._endless, with_images=with_images)
-        return Tab(page, traffic, self._options)
+        traffic = Traffic(self._client.access, self._relay, self._endless, with_images=with_images)
+        await traffic.watch(page)
+        return Tab(page, traffic, self._options, is_signed_in=self._client.access.is_signed_in)
 
     async def _context(self, browser: Browser, url: str) -> _Context:
         async with self._opening:
@@ -97,8 +141,8 @@ class Renderer:
                     service_workers="block",
                     reduced_motion="reduce",
                 )
-                await context.add_init_script(script(credentials.origins, self._options.tokens))
-                self._current = _Context(browser, context, SharedCookies(context, self._client.jar, credentials))
+                await context.add_init_script(script(credentials, self._options.tokens))
+                self._current = _Context(browser, context, SharedCookies(self._client.jar, credentials))
             return self._current
 
     async def _route(self, url: str) -> ProxySettings:
@@ -108,14 +152,6 @@ class Renderer:
             return {"server": "http://nowhere.invalid", "bypass": "*,localhost,127.0.0.1,[::1]"}
         proxy = URL(address)
         return {"server": str(proxy.origin()), "username": proxy.user, "password": proxy.password}
-
-
-def _is_private(reply: Reply) -> bool:
-    host = URL(reply.url, encoded=True).raw_host or ""
-    try:
-        return not Guard().allows(reply.peer or host)
-    except ValueError:  # Behind a proxy, a name tells nothing of its address.
-        return host == "localhost"
 
 
 async def _is_alive(browser: Browser) -> bool:

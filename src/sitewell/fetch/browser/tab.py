@@ -1,7 +1,9 @@
 """One page in one tab: load it, wait until it is ready, act on it, and read it."""
 
 import asyncio
+import json
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
@@ -9,26 +11,32 @@ from playwright.async_api import Error, Frame, Page
 from playwright.async_api import TimeoutError as BrowserTimeoutError
 
 from sitewell import limits, urls
-from sitewell.errors import PageError
+from sitewell.actions import acts, button_acts, label_acts
+from sitewell.errors import ErrorCode, PageError
 from sitewell.fetch.browser.script import HANDLE
 from sitewell.fetch.browser.traffic import Traffic
 from sitewell.fetch.reply import Permission, Rendering, Reply
 from sitewell.options import CrawlOptions
 
 _ROUND_PATIENCE = 5  # Seconds, for what one round of clicks or scrolling set off.
+_MOST_LOADS = 3  # Each can find further hosts whose certificates Chromium does not trust.
 
 
 class Tab:
-    def __init__(self, page: Page, traffic: Traffic, options: CrawlOptions) -> None:
+    def __init__(self, page: Page, traffic: Traffic, options: CrawlOptions, *, is_signed_in: bool) -> None:
         self.page = page
         self.uses = 0
-        self._traffic, self._options = traffic, options
+        self._is_signed_in = is_signed_in
+        self.traffic, self._options = traffic, options
 
     async def render(self, reply: Reply, may_frame: Permission) -> Rendering:
         self.uses += 1
-        options, traffic = self._options, self._traffic
-        await self._load(reply, may_frame)
-        lack = await self._settle(options.implicit_timeout, is_first=True)
+        options, traffic = self._options, self.traffic
+        for _ in range(_MOST_LOADS):
+            await self._load(reply, may_frame)
+            lack = await self._settle(options.implicit_timeout, is_first=True)
+            if not traffic.needs_relay:
+                break
         if traffic.departures and lack:
             return await self._capture(reply, traffic.departures[-1])
         if options.wait_for:
@@ -37,26 +45,28 @@ class Tab:
             await asyncio.sleep(options.sleep)
         departure = traffic.departures[-1] if traffic.departures else None
         if options.scroll:
-            await self._repeat("scroll", options.scroll)
+            await self._repeat(lambda: self._call("scroll", options.scroll))
         if options.click:
-            await self._repeat("press", ", ".join(options.click))
+            await self._repeat(lambda: self._press(", ".join(options.click)))
         if lack == "spinner" and (await self._call("quiet", 0))["lack"] == "spinner":
-            raise PageError(f"it still showed only a loading message{f' ({traffic.outage})' if traffic.outage else ''}")
+            cause, status = (f" ({traffic.failed[-1]})", traffic.failed[-1].status) if traffic.failed else ("", None)
+            raise PageError(f"it still showed only a loading message{cause}", status, ErrorCode.SCRIPT_ERROR)
         await self._write_in_frames(self.page.main_frame)
         return await self._capture(reply, departure)
 
     async def _capture(self, reply: Reply, departure: str | None) -> Rendering:
-        found, traffic = await self._call("capture"), self._traffic
+        found, traffic = await self._call("capture"), self.traffic
         if len(found["html"]) > limits.PAGE_BYTES:
             raise PageError(f"rendered, it is larger than the limit of {limits.PAGE_BYTES // limits.MB} MB")
         links = tuple(urls.page_address(url) for url in (*found["links"], *traffic.departures) if urls.is_web(url))
         url = urls.page_address(found["url"]) if urls.is_web(found["url"]) else reply.url
-        return Rendering(found["html"], url, links, departure and urls.page_address(departure), traffic.outage)
+        redirect = departure and urls.page_address(departure)
+        return Rendering(found["html"], url, links, redirect, tuple(traffic.failed), traffic.has_data)
 
     async def _load(self, reply: Reply, may_frame: Permission) -> None:
         if "#" in reply.url and self.page.url.partition("#")[0] == reply.url.partition("#")[0]:
             await self.page.goto("about:blank")  # Or only the route would change, on top of the last one's state.
-        self._traffic.expect(reply, may_frame)
+        await self.traffic.expect(reply, may_frame)
         milliseconds = self._options.page_load_timeout
         try:
             await self.page.goto(reply.url, wait_until="commit", timeout=milliseconds)
@@ -68,13 +78,15 @@ class Tab:
 
     async def _settle(self, patience: float, *, is_first: bool = False) -> str | None:
         """Waits for the document and its requests to go quiet together. Says what the page still lacks."""
-        traffic, started = self._traffic, time.monotonic()
+        traffic, started = self.traffic, time.monotonic()
         while True:
             requests, was_idle = traffic.requests, traffic.idle.is_set()
             state = await self._call("quiet", max(started + patience - time.monotonic(), 0) * 1000)
             lack: str | None = state["lack"] if is_first else None
             is_quiet = was_idle and requests == traffic.requests
-            if (is_first and traffic.departures) or (is_quiet and not (lack and state["mayChange"])):
+            if (is_first and (traffic.departures or traffic.needs_relay)) or (
+                is_quiet and not (lack and state["mayChange"])
+            ):
                 return lack
             # An empty page with a request on its way is worth the longer wait.
             longest = max(patience, self._options.script_timeout / 1000) if lack and not is_quiet else patience
@@ -94,10 +106,16 @@ class Tab:
             raise PageError(f"timed out: nothing matched {selector} within {seconds:g} s") from None
         await self._settle(_ROUND_PATIENCE)
 
-    async def _repeat(self, action: str, argument: str) -> None:
+    async def _press(self, selector: str) -> Any:
+        harmless = None
+        if self._is_signed_in:
+            harmless = [each for each in await self._call("targets", selector) if not _target_acts(*json.loads(each))]
+        return await self._call("press", {"selector": selector, "harmless": harmless})
+
+    async def _repeat(self, action: Callable[[], Awaitable[Any]]) -> None:
         end = time.monotonic() + limits.ACTION_SECONDS
         for _ in range(limits.ACTION_ROUNDS):
-            if time.monotonic() > end or not await self._call(action, argument):
+            if time.monotonic() > end or not await action():
                 return
             await self._settle(_ROUND_PATIENCE)
 
@@ -121,3 +139,11 @@ class Tab:
                 return await self.page.evaluate(f"argument => {HANDLE}.{name}(argument)", argument)
         except TimeoutError:
             raise PageError(f"timed out: its scripts ran for more than {self._options.script_timeout} ms") from None
+
+
+def _target_acts(labels: list[str], url: str, method: str, only_unfolds: bool) -> bool:
+    if method.lower() not in ("", "get"):
+        return True
+    if urls.is_web(url):
+        return acts(url) or any(label_acts(label, url) for label in labels)
+    return not only_unfolds and any(map(button_acts, labels))

@@ -55,6 +55,15 @@ class Guard:
         return socket.socket(family, kind, protocol)
 
 
+def is_private(url: str, peer: str | None) -> bool:
+    """`peer` is the address that answered, if that is known."""
+    host = URL(url, encoded=True).raw_host or ""
+    try:
+        return not Guard().allows(peer or host)
+    except ValueError:  # Behind a proxy, a name tells nothing of its address.
+        return host == "localhost"
+
+
 def _unwrapped(address: Address) -> Address:
     if isinstance(address, IPv4Address):
         return address

@@ -21,6 +21,8 @@ _NEAR_A_LIMIT = 2_000
 
 def call_if_of_use(service: Service, job: Job, crawl: Crawl, options: RunOptions, just_requested: int) -> None:
     """Not where they would exceed the user's concurrency, or fetch what a limit then throws away."""
+    if options.login:  # Each would sign in by itself, and try a password that has been changed once more.
+        return
     workers = service.store.workers.count()
     used = ((options.max_pages, crawl.kept), (options.request_limit, crawl.requested))
     is_near_a_limit = options.budget or any(limit and limit - count < _NEAR_A_LIMIT for limit, count in used)

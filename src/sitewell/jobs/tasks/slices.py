@@ -8,7 +8,6 @@ from functools import partial
 
 from sitewell.crawling.crawler import Crawler
 from sitewell.errors import SitewellError
-from sitewell.fetch.access import jar
 from sitewell.jobs.engine import Engine
 from sitewell.jobs.tasks import scouts
 from sitewell.service.crawls import lifecycle
@@ -66,7 +65,7 @@ class _Slice:
             if crawl.status != Status.RUNNING:
                 return
             lease.is_wanted_again = True
-            cookies = jar.dump(lease.session.fetcher.jar)
+            cookies = lease.session.fetcher.session_cookies()
             with base.transaction():
                 if cookies != state.jar:
                     service.store.jobs.change(job, sealed=replace(state, jar=cookies).sealed(service))

@@ -8,7 +8,7 @@ from pydantic import Field
 from sitewell import urls
 from sitewell.crawling import runs
 from sitewell.errors import OptionError
-from sitewell.options import Group, RunOptions, Selectors, Tag, credentials, described, tagged
+from sitewell.options import Group, Login, RunOptions, Selectors, Tag, credentials, described, tagged
 from sitewell.service.crawls.requests import checked_urls
 from sitewell.service.forms import Form, read
 from sitewell.service.service import Service
@@ -56,6 +56,8 @@ def changed(options: RunOptions, settings: Mapping[str, Any], kind: str, field: 
     try:
         for name in given.keys() - settable(kind):
             raise OptionError(name[:60], "there is no such field")
+        if options.login and _lacks_password(given):
+            given["login"] = _with_saved_password(options.login, given["login"])
         result = runs.checked(RunOptions(**options.dump() | given))
         for name, most in (("timeout", _LONGEST_TIMEOUT), ("retries", _MOST_RETRIES)):
             if getattr(result, name) > most:
@@ -76,8 +78,10 @@ def link_detection(source: Source | None, settings: Mapping[str, Any], field: st
 def shown(options: RunOptions, kind: str, source: Source | None = None) -> dict[str, Any]:
     """Of the secrets, only the names."""
     names, values = settable(kind), options.model_dump(mode="json")
+    values["login"] = options.login and {"password": ...}
     secrets = [name for name in names if name in tagged(Tag.SECRET)]
     return {name: values[name] for name in names if name not in secrets} | {
+        "login": options.login and {"url": options.login.url, "username": options.login.username},
         "link_detection": link_detection(source, {}),
         "secrets": {
             name: list(values[name]) if isinstance(values[name], dict) else [name] * bool(values[name])
@@ -106,4 +110,20 @@ def with_chosen_sites(
 
 def keeps_a_secret(old: RunOptions, settings: Mapping[str, Any]) -> bool:
     """Whether one that was given earlier, for the sites of that time, outlasts these settings."""
+    if old.login and _lacks_password(settings):
+        return True
     return any(getattr(old, name) and name not in settings for name in credentials() if name != "passwords")
+
+
+def _lacks_password(settings: Mapping[str, Any]) -> bool:
+    return isinstance(settings.get("login"), dict) and "password" not in settings["login"]
+
+
+def _with_saved_password(saved: Login, given: dict[str, Any]) -> dict[str, Any]:
+    """Or whoever may change settings could read the password, by naming a site of their own."""
+    fields = saved.model_dump() | given
+    checked = RunOptions(**dict[str, Any](login=fields)).login
+    old, new = urls.split(saved.url), urls.split(checked.url if checked else saved.url)
+    if new.site != old.site or new.scheme not in (old.scheme, "https"):
+        raise OptionError("login.password", "is required when the log-in URL moves to another site, or to http")
+    return fields

@@ -1,0 +1,1 @@
+"""Signs in through a site's own form, and stays signed in."""
