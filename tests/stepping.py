@@ -15,6 +15,7 @@ from sitewell.service.service import Service
 from sitewell.service.settings import Settings
 from sitewell.service.tenants import keys
 from sitewell.store.server.records import TaskKind
+from sitewell.ui import add_web_app
 
 HOUR, DAY = 3_600, 86_400
 
@@ -26,8 +27,10 @@ class Stepped:
         keys.ensure_first(self.service.store, KEY)
         self.engine = Engine(self.service)
         self._runner = TaskRunner(self.service, self.engine)
+        self.app = create_app(self.service)
+        add_web_app(self.app)
         listener = socket.create_server(("127.0.0.1", 0))
-        self._server = uvicorn.Server(uvicorn.Config(create_app(self.service), log_config=None, ws="none"))
+        self._server = uvicorn.Server(uvicorn.Config(self.app, log_config=None, ws="none"))
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
         self._thread.start()
         self.api = Api(f"http://127.0.0.1:{listener.getsockname()[1]}", KEY)

@@ -30,6 +30,9 @@ CHANGES_KEPT_SECONDS = 90 * 86_400
 # The server's.
 REQUEST_BYTES = 5 * MB
 UNFINISHED_CRAWLS = 200  # Of one tenant.
+KEYS = 1_000  # Of one tenant.
+SESSIONS = 100  # Of one key, in the web app.
+SESSION_SECONDS = 30 * 86_400
 START_URLS = 1_000
 SOURCE_PAGES = 10_000
 RESULTS_KEPT_SECONDS = 7 * 86_400

@@ -3,6 +3,7 @@
 import zipfile
 
 from playwright.sync_api import expect
+from servers import Api
 from websites import html
 
 from ui.driving import button, field
@@ -28,6 +29,32 @@ def test_signing_in_leads_on_to_the_page_asked_for_and_signing_out_ends_it(visit
     button(page, "Sign out").click()
     visitor.says("Sign in to Sitewell")
     assert page.context.cookies() == []
+    page.context.add_cookies([cookie])
+    assert page.request.get(base).status == 401
+
+
+def test_a_key_is_made_shown_once_and_deleted(app, api, base):
+    page = app.page
+    page.goto("/")
+    page.get_by_role("link", name="Keys").click()
+    button(page, "New key").click()
+    field(page, "Name").fill("Help <b>bot</b>")
+    field(page, "Knowledge bases").fill(" Docs, ")
+    field(page, "Expires").fill("2999-01-31")
+    app.audit()
+    button(page, "Create").click()
+    made = Api(api.url, field(page, "API key").input_value())
+    app.audit()
+    button(page, "Done").click()
+    expect(app.row("Help <b>bot</b>")).to_contain_text("Read-onlydocs")
+    app.audit()
+    assert made.get(base)["slug"] == "docs"
+    made.refusal("DELETE", base, status=403)
+
+    button(page, "Delete Help <b>bot</b>").click()
+    button(app.dialog("Delete this key?"), "Delete").click()
+    app.says("The key was deleted")
+    made.refusal("GET", base, status=401)
 
 
 def test_the_cookie_alone_changes_nothing(app, api, base):

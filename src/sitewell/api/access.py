@@ -1,21 +1,43 @@
-"""Who is asking, and which of their things a path names."""
+"""Who is asking, whether their key allows it, and which of their things a path names.
 
-from typing import Annotated
+A route is closed to keys that are read-only or held to some knowledge bases, unless it is marked `reads` or `writes`.
+Either mark promises that it reaches data only through `TheBaseRow`, or the caller's `check_base` and `visible`.
+"""
+
+from collections.abc import Callable
+from typing import Annotated, TypeVar
 
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from sitewell.service.errors import ForbiddenError
 from sitewell.service.knowledge_bases import catalogue
 from sitewell.service.service import Service
-from sitewell.service.tenants import keys
+from sitewell.service.tenants import keys, sessions
 from sitewell.service.tenants.keys import Caller
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.server.records import KnowledgeBaseRow
 
+Endpoint = TypeVar("Endpoint", bound=Callable[..., object])
+
 SESSION_COOKIE = "sitewell_session"
-SESSION_SECONDS = 30 * 86_400
+UNKNOWN_KEY = "this API key is not known, or has expired"
 
 _bearer = HTTPBearer(auto_error=False)
+_reading: set[object] = set()
+_writing: set[object] = set()
+
+
+def reads(endpoint: Endpoint) -> Endpoint:
+    """Opens a route to every key."""
+    _reading.add(endpoint)
+    return endpoint
+
+
+def writes(endpoint: Endpoint) -> Endpoint:
+    """Opens a route to keys that are held to some knowledge bases, unless they are read-only."""
+    _writing.add(endpoint)
+    return endpoint
 
 
 async def _service(request: Request) -> Service:
@@ -27,9 +49,15 @@ TheService = Annotated[Service, Depends(_service)]
 
 
 def signed_in(request: Request, service: Service) -> Caller | None:
-    """By the web app's cookie, which is the key, sealed. Revoking the key ends the session."""
-    api_key = service.vault.open_if_sound(request.cookies.get(SESSION_COOKIE, ""), SESSION_SECONDS)
-    return keys.caller_with(service.store, api_key) if isinstance(api_key, str) else None
+    """By the web app's cookie."""
+    caller = sessions.caller_of(service, request.cookies.get(SESSION_COOKIE, ""))
+    if caller:
+        note_for_log(request, caller)
+    return caller
+
+
+def note_for_log(request: Request, caller: Caller) -> None:
+    request.state.tenant, request.state.key_id = caller.tenant, caller.key_id
 
 
 def refuse_if_cross_site(request: Request) -> None:
@@ -41,14 +69,27 @@ def refuse_if_cross_site(request: Request) -> None:
 def _caller(
     request: Request, service: TheService, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 ) -> Caller:
-    caller = keys.caller_with(service.store, given.credentials.strip()) if given else signed_in(request, service)
+    if given:
+        caller = keys.authenticate(service.store, given.credentials.strip(), service.clock())
+    else:
+        caller = signed_in(request, service)
     if caller is None:
-        problem = "this API key is not known" if given else "an API key is needed: send Authorization: Bearer KEY"
+        problem = UNKNOWN_KEY if given else "an API key is needed: send Authorization: Bearer KEY"
         raise HTTPException(401, problem, {"WWW-Authenticate": "Bearer"})
     if not given and request.method not in ("GET", "HEAD"):
         refuse_if_cross_site(request)
-    request.state.tenant = caller.tenant
+    note_for_log(request, caller)
+    _check_limits(caller, request.scope["endpoint"])
     return caller
+
+
+def _check_limits(caller: Caller, endpoint: object) -> None:
+    if endpoint in _reading:
+        return
+    if caller.is_read_only:
+        raise ForbiddenError("this key is read-only")
+    if endpoint not in _writing:
+        caller.check_slug(None)
 
 
 TheCaller = Annotated[Caller, Depends(_caller)]

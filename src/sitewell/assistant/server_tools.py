@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Annotated, Any, Protocol
 
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types import ToolAnnotations
@@ -27,6 +28,7 @@ _ADDS_FROM_THE_WEB = ToolAnnotations(read_only_hint=False, destructive_hint=Fals
 # That check guards servers that ask for no key, and would turn away every host name but localhost.
 _ANY_HOST = TransportSecuritySettings(enable_dns_rebinding_protection=False)
 _SITES_NAMED = 5
+_LONGEST_TOOL_NAME = 128
 
 
 class Holdings(Protocol):
@@ -41,8 +43,12 @@ class Holdings(Protocol):
         """Gives the crawl's id."""
 
 
-def http_app() -> ASGIApp:
-    server = _server()
+def http_app(*, may_write: bool) -> ASGIApp:
+    server = tools.new_server()
+    server.middleware.append(_note_tool)
+    _add_reading_tools(server)
+    if may_write:
+        _add_writing_tools(server)
 
     async def answer(scope: Scope, receive: Receive, send: Send) -> None:
         # This makes a new manager, which without sessions need live no longer than the request.
@@ -54,13 +60,18 @@ def http_app() -> ASGIApp:
     return answer
 
 
-def _server() -> MCPServer[Any]:
-    server = tools.new_server()
+async def _note_tool(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
+    """For the request's line in the log, also when the call is refused."""
+    if ctx.method == "tools/call" and ctx.request is not None:
+        ctx.request.state.tool = str((ctx.params or {}).get("name"))[:_LONGEST_TOOL_NAME]
+    return await call_next(ctx)
 
+
+def _add_reading_tools(server: MCPServer[Any]) -> None:
     @tools.tool(server, _LIST)
     def list_knowledge_bases(context: Context) -> str:
         lines = (_described(*each) for each in _holdings(context).bases())
-        return replies.bounded(lines, "\n") or "There are none yet. import_site makes one."
+        return replies.bounded(lines, "\n") or "There are none yet."
 
     @tools.tool(server, tools.SEARCH)
     def search(
@@ -89,14 +100,14 @@ def _server() -> MCPServer[Any]:
     ) -> str:
         return replies.changes(_holdings(context).base(knowledge_base), limit, before)
 
+
+def _add_writing_tools(server: MCPServer[Any]) -> None:
     @tools.tool(server, _IMPORT, _ADDS_FROM_THE_WEB)
     def import_site(
         context: Context, knowledge_base: NewSlug, url: StartUrl, max_pages: MaxPages = 100, max_depth: MaxDepth = 3
     ) -> str:
         crawl_id = _holdings(context).start_import(knowledge_base, url, max_pages, max_depth)
         return f"The import has started, as crawl {crawl_id}. list_knowledge_bases shows when it has ended."
-
-    return server
 
 
 def _holdings(context: Context) -> Holdings:

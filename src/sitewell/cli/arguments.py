@@ -106,8 +106,13 @@ def _worker(parser: ArgumentParser) -> None:
 def _keys(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("action", nargs="?", type=_word, choices=("list", "create", "revoke"), default="list", help="default list")
-    add("name", nargs="?", type=str.strip, default=None, metavar="TENANT|ID", help="whose new key, or which to revoke")
+    add("whose", nargs="?", type=str.strip, default=None, metavar="TENANT|ID", help="whose keys, or which to revoke")
     _data(parser)
+    add = parser.add_argument_group("a new key").add_argument
+    add("--name", metavar="LABEL", help="what it is for")
+    add("--read-only", action="store_true", help="it can search and read, and can change nothing")
+    add("--knowledge-base", dest="knowledge_bases", action="append", metavar="SLUG", help="only this one; repeatable")
+    add("--expires", dest="expires_at", metavar="DATE", help="its last day in UTC, such as 2031-01-31")
 
 
 def _backup(parser: ArgumentParser) -> None:

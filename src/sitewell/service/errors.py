@@ -9,6 +9,10 @@ class RefusalError(SitewellError):
     status: ClassVar[int]
 
 
+class ForbiddenError(RefusalError):
+    status = 403
+
+
 class NotFoundError(RefusalError):
     status = 404
 

@@ -13,6 +13,8 @@ from sitewell.validation import problems_of
 Value = TypeVar("Value")
 Model = TypeVar("Model", bound=BaseModel)
 
+LONGEST_SLUG = 63
+
 _PROBLEMS_NAMED = 20
 
 
@@ -21,6 +23,7 @@ def _lowered(value: object) -> object:
 
 
 AnyCase = Annotated[Value, BeforeValidator(_lowered)]
+Slug = AnyCase[Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=LONGEST_SLUG)]]
 Name = Annotated[str, Field(min_length=1, max_length=300)]
 
 

@@ -29,7 +29,10 @@ ITEMS: Any = _Items("items", expanding=True)
 
 
 class Rows(Generic[Record]):
-    """The record's fields name the table's columns. Keyword arguments pick the rows whose columns equal them."""
+    """The record's fields name the table's columns.
+
+    Keyword arguments pick the rows whose columns equal them. A frozenset stands for any of its values.
+    """
 
     def __init__(self, database: Database, table: Table, record: type[Record], **owner: Any) -> None:
         """With `owner`, such as a knowledge base's id, it sees and writes only the rows that have those values."""
@@ -75,7 +78,11 @@ class Rows(Generic[Record]):
         return [self._table.c[name] == value for name, value in self._owner.items()]
 
     def _matching(self, **equal: object) -> list[ColumnElement[bool]]:
-        return [*self._mine, *(self._table.c[name] == value for name, value in equal.items())]
+        columns = self._table.c
+        return self._mine + [
+            columns[name].in_(sorted(value)) if isinstance(value, frozenset) else columns[name] == value
+            for name, value in equal.items()
+        ]
 
     def _fields_by(self, column: str, values: Iterable[str], fields: tuple[str, ...]) -> list[Any]:
         return self._database.run_for(_lookup(self._table, tuple(self._owner), fields, column), values, **self._owner)

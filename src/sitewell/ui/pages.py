@@ -7,7 +7,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sitewell.api.access import TheService, signed_in
-from sitewell.service.errors import NotFoundError
+from sitewell.service.errors import ForbiddenError, NotFoundError
 from sitewell.service.knowledge_bases import catalogue
 from sitewell.service.service import Service
 
@@ -47,6 +47,11 @@ def home(request: Request, service: TheService) -> HTMLResponse:
     return _page(request, service, "knowledge_bases")
 
 
+@router.get("/app/keys")
+def keys(request: Request, service: TheService) -> HTMLResponse:
+    return _page(request, service, "keys")
+
+
 @router.get("/app/crawls")
 def all_crawls(request: Request, service: TheService) -> HTMLResponse:
     return _page(request, service, "crawls")
@@ -74,10 +79,13 @@ def _page(request: Request, service: Service, name: str, slug: str | None = None
         return _rendered("sign_in")
     try:
         base_row = catalogue.find(service, caller, slug) if slug else None
-    except NotFoundError:
+    except (ForbiddenError, NotFoundError):
         name, base_row = "not_found", None
+    if name == "keys" and caller.is_limited:
+        name = "not_found"
+    facts |= {"tenant": caller.tenant, "is_limited": caller.is_limited, "is_read_only": caller.is_read_only}
     query = request.query_params.get("q", "")
-    return _rendered(name, **{"tab": name} | facts, tenant=caller.tenant, base_row=base_row, tabs=_TABS, query=query)
+    return _rendered(name, **{"tab": name} | facts, base_row=base_row, tabs=_TABS, query=query)
 
 
 def _rendered(name: str, **facts: Any) -> HTMLResponse:

@@ -6,13 +6,15 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Response
 
 from sitewell.api import streams
-from sitewell.api.access import TheCaller, TheService
+from sitewell.api.access import TheCaller, TheService, reads, writes
 from sitewell.api.lists import After, AfterNumber, Json, Limit, Listing, key_cursor, key_of, listing
+from sitewell.deliver.destinations import Webhook
 from sitewell.page import timestamp
 from sitewell.service.crawls import lifecycle
 from sitewell.service.errors import ExpiredError, NotFoundError
 from sitewell.service.knowledge_bases import catalogue
 from sitewell.service.service import Service
+from sitewell.service.tenants.keys import Caller
 from sitewell.store.frontier import Frontier
 from sitewell.store.records import Entry, State, Status
 from sitewell.store.server.records import DeliveryCursor, Job, JobKind, Retry, Stage, TaskKind
@@ -24,6 +26,7 @@ router = APIRouter(prefix="/crawls", tags=["Crawls"])
 
 def _job(service: TheService, caller: TheCaller, crawl_id: str) -> Job:
     if job := service.store.jobs.one(id=crawl_id, tenant=caller.tenant):
+        caller.check_base(service.store, job.knowledge_base_id)
         return job
     raise NotFoundError("crawl")
 
@@ -41,28 +44,31 @@ TheLiveJob = Annotated[Job, Depends(_unexpired)]
 
 
 @router.get("")
+@reads
 def list_crawls(
     service: TheService, caller: TheCaller, after: After = None, limit: Limit = 100, knowledge_base: str | None = None
 ) -> Listing:
     """The newest first."""
-    base_row = catalogue.find(service, caller, knowledge_base) if knowledge_base else None
-    within = {"knowledge_base_id": base_row.knowledge_base_id} if base_row else {}
-    jobs = service.store.jobs.page("id", after or None, limit + 1, backwards=True, tenant=caller.tenant, **within)
+    within = catalogue.within(service, caller, knowledge_base)
+    jobs = service.store.jobs.page("id", after or None, limit + 1, backwards=True, **within)
     return listing(jobs, limit, attrgetter("id"), lambda job: _shown(service, job))
 
 
 @router.get("/{crawl_id}")
+@reads
 def get_crawl(service: TheService, job: TheJob) -> Json:
     return _shown(service, job)
 
 
 @router.get("/{crawl_id}/pages")
+@reads
 async def stream_pages(service: TheService, job: TheLiveJob, after: AfterNumber = 0) -> Response:
     """One page a line, each with its `seq`, until the crawl has ended."""
     return streams.as_lines(service, [job], {"X-Crawl-Id": job.id}, after)
 
 
 @router.get("/{crawl_id}/skipped")
+@reads
 def list_skipped(service: TheService, job: TheLiveJob, after: After = None, limit: Limit = 100) -> Listing:
     def show(entry: Entry) -> Json:
         return {"url": entry.url, "reason": entry.reason, "found_on": entry.found_on, "detail": entry.detail}
@@ -72,6 +78,7 @@ def list_skipped(service: TheService, job: TheLiveJob, after: After = None, limi
 
 
 @router.get("/{crawl_id}/failed")
+@reads
 def list_failed(service: TheService, job: TheLiveJob, after: After = None, limit: Limit = 100) -> Listing:
     def show(entry: Entry) -> Json:
         return {
@@ -87,13 +94,19 @@ def list_failed(service: TheService, job: TheLiveJob, after: After = None, limit
 
 
 @router.get("/{crawl_id}/deliveries")
-def list_deliveries(service: TheService, job: TheLiveJob, after: After = None, limit: Limit = 100) -> Listing:
+@reads
+def list_deliveries(
+    service: TheService, caller: TheCaller, job: TheLiveJob, after: After = None, limit: Limit = 100
+) -> Listing:
     """One item a destination, with the first of its deliveries that are failing."""
     deliveries = service.store.delivery_cursors.page("id", after, limit + 1, job_id=job.id)
-    return listing(deliveries, limit, attrgetter("id"), lambda delivery: _delivery_shown(service, job, delivery))
+    return listing(
+        deliveries, limit, attrgetter("id"), lambda delivery: _delivery_shown(service, caller, job, delivery)
+    )
 
 
 @router.post("/{crawl_id}/deliveries/retry")
+@writes
 def retry_deliveries(service: TheService, job: TheLiveJob) -> Json:
     """Tries the parked and the failing deliveries now, and for another 24 hours."""
     retried = 0
@@ -105,6 +118,7 @@ def retry_deliveries(service: TheService, job: TheLiveJob) -> Json:
 
 
 @router.post("/{crawl_id}/cancel")
+@writes
 def cancel_crawl(service: TheService, caller: TheCaller, job: TheJob) -> Json:
     """The pages that it has are kept and delivered. A crawl that has ended stays as it is."""
     lifecycle.conclude(service, job)
@@ -135,7 +149,7 @@ def _shown(service: Service, job: Job) -> Json:
     }
 
 
-def _delivery_shown(service: Service, job: Job, delivery: DeliveryCursor) -> Json:
+def _delivery_shown(service: Service, caller: Caller, job: Job, delivery: DeliveryCursor) -> Json:
     def show(retry: Retry) -> Json:
         next_try_at = retry.due_at and timestamp(retry.due_at)
         return {
@@ -154,7 +168,7 @@ def _delivery_shown(service: Service, job: Job, delivery: DeliveryCursor) -> Jso
     return {
         "id": delivery.id,
         "kind": delivery.kind,
-        "target": delivery.target,
+        "target": caller.masked(delivery.target) if delivery.kind == Webhook.kind else delivery.target,
         "status": "parked" if parked else "retrying" if retrying else "delivered" if is_through else "pending",
         "delivered": delivery.delivered,
         "retrying": retrying,

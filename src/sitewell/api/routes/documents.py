@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import AliasChoices, Field
 
-from sitewell.api.access import TheBase, TheBaseRow, TheService
+from sitewell.api.access import TheBase, TheBaseRow, TheService, reads, writes
 from sitewell.api.lists import After, Json, Limit, Listing, key_cursor, key_of, next_cursor
 from sitewell.service.forms import Form
 from sitewell.service.knowledge_bases import documents
@@ -20,6 +20,7 @@ class Renaming(Form):
 
 
 @router.get("")
+@reads
 def list_documents(
     base: TheBase,
     after: After = None,
@@ -32,6 +33,7 @@ def list_documents(
 
 
 @router.get("/{document_id}")
+@reads
 def get_document(base: TheBase, document_id: str) -> Json:
     document = documents.find(base, document_id)
     content = base.contents.load([document.content_id])[document.content_id]
@@ -39,12 +41,14 @@ def get_document(base: TheBase, document_id: str) -> Json:
 
 
 @router.patch("/{document_id}")
+@writes
 def rename_document(base: TheBase, document_id: str, renaming: Renaming) -> Json:
     """For citations. The name survives refreshes."""
     return documents.shown(base, [documents.rename(base, document_id, renaming.title)])[0]
 
 
 @router.delete("/{document_id}", status_code=204)
+@writes
 def delete_document(service: TheService, base_row: TheBaseRow, base: TheBase, document_id: str) -> None:
     """It stays out of refreshes until its URL is added again, to a source or as an import's start URL."""
     with base.transaction():

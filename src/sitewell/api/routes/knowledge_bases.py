@@ -10,7 +10,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
-from sitewell.api.access import TheBase, TheBaseRow, TheCaller, TheService
+from sitewell.api.access import TheBase, TheBaseRow, TheCaller, TheService, reads, writes
 from sitewell.api.lists import After, AfterNumber, Json, Limit, Listing, listing, next_cursor
 from sitewell.deliver.changes import change_objects
 from sitewell.service.knowledge_bases import catalogue
@@ -25,35 +25,41 @@ router = APIRouter(prefix="/knowledge_base", tags=["Knowledge bases"])
 
 
 @router.get("")
+@reads
 def list_knowledge_bases(service: TheService, caller: TheCaller, after: After = None, limit: Limit = 100) -> Listing:
-    base_rows = service.store.catalogue.page("slug", after, limit + 1, tenant=caller.tenant)
-    return listing(base_rows, limit, attrgetter("slug"), lambda base_row: catalogue.shown(service, base_row))
+    base_rows = service.store.catalogue.page("slug", after, limit + 1, **caller.visible(service.store))
+    return listing(base_rows, limit, attrgetter("slug"), lambda base_row: catalogue.shown(service, caller, base_row))
 
 
 @router.post("", status_code=201)
+@writes
 def create_knowledge_base(service: TheService, caller: TheCaller, form: NewKnowledgeBase) -> Json:
-    return catalogue.shown(service, catalogue.create(service, caller, form))
+    return catalogue.shown(service, caller, catalogue.create(service, caller, form))
 
 
 @router.get("/{slug}")
-def get_knowledge_base(service: TheService, base_row: TheBaseRow) -> Json:
-    return catalogue.shown(service, base_row)
+@reads
+def get_knowledge_base(service: TheService, caller: TheCaller, base_row: TheBaseRow) -> Json:
+    return catalogue.shown(service, caller, base_row)
 
 
 @router.patch("/{slug}")
+@writes
 def change_knowledge_base(
     service: TheService, caller: TheCaller, base_row: TheBaseRow, changes: KnowledgeBaseChanges
 ) -> Json:
-    return catalogue.shown(service, catalogue.change(service, caller, base_row, changes))
+    return catalogue.shown(service, caller, catalogue.change(service, caller, base_row, changes))
 
 
 @router.delete("/{slug}", status_code=204)
+@writes
 def delete_knowledge_base(service: TheService, base_row: TheBaseRow) -> None:
     """With its documents, sources, schedules and crawls."""
     catalogue.delete(service, base_row)
 
 
 @router.post("/{slug}/imports", status_code=202)
+@writes
 def start_import(service: TheService, caller: TheCaller, base: TheBase, payload: Payload, response: Response) -> Json:
     """A schedule's payload, run now."""
     response.headers["X-Crawl-Id"] = crawl_id = imports.start(service, caller, base, payload).id
@@ -61,6 +67,7 @@ def start_import(service: TheService, caller: TheCaller, base: TheBase, payload:
 
 
 @router.get("/{slug}/imports")
+@reads
 def list_imports(service: TheService, base: TheBase, after: After = None, limit: Limit = 100) -> Listing:
     """One for each set of start URLs that was imported or scheduled."""
     found = base.sources.page("id", after, limit + 1, kind=SourceKind.IMPORT)
@@ -68,12 +75,14 @@ def list_imports(service: TheService, base: TheBase, after: After = None, limit:
 
 
 @router.delete("/{slug}/imports/{import_id}", status_code=204)
+@writes
 def delete_import(service: TheService, base_row: TheBaseRow, import_id: str) -> None:
     """With its secrets, its schedule and the documents that no other source holds."""
     websites.delete(service, base_row, import_id, SourceKind.IMPORT)
 
 
 @router.get("/{slug}/changes")
+@reads
 def list_changes(
     base: TheBase,
     after: AfterNumber = 0,
@@ -88,6 +97,7 @@ def list_changes(
 
 
 @router.get("/{slug}/export")
+@reads
 def export_knowledge_base(service: TheService, base_row: TheBaseRow) -> Response:
     """The Markdown folder, in a zip."""
     archive = TemporaryFile()  # noqa: SIM115 - it is read after this returns, and leaves nothing behind.

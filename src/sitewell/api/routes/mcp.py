@@ -7,7 +7,7 @@ from functools import cache
 from fastapi import APIRouter, Request, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from sitewell.api.access import TheCaller, TheService
+from sitewell.api.access import TheCaller, TheService, reads
 from sitewell.service.errors import ConflictError
 from sitewell.service.forms import read
 from sitewell.service.knowledge_bases import catalogue
@@ -23,16 +23,18 @@ router = APIRouter(include_in_schema=False)
 
 
 @router.api_route("/mcp", methods=["GET", "POST", "DELETE"])
+@reads
 def mcp(request: Request, service: TheService, caller: TheCaller) -> Response:
+    """A read-only key gets a server that has no tool that writes."""
     request.state.holdings = _Holdings(service, caller)
-    return _SdkResponse(_sdk())
+    return _SdkResponse(_sdk(may_write=not caller.is_read_only))
 
 
 @cache
-def _sdk() -> ASGIApp:
+def _sdk(*, may_write: bool) -> ASGIApp:
     from sitewell.assistant.server_tools import http_app  # The SDK takes most of a second to import.
 
-    return http_app()
+    return http_app(may_write=may_write)
 
 
 class _SdkResponse(Response):
@@ -45,7 +47,7 @@ class _SdkResponse(Response):
 
 
 class _Holdings:
-    """All that the tools can reach: what belongs to the caller's tenant."""
+    """All that the tools can reach: what the caller's key may see."""
 
     def __init__(self, service: Service, caller: Caller) -> None:
         self._service, self._caller = service, caller
@@ -55,7 +57,7 @@ class _Holdings:
 
     def bases(self) -> Iterator[tuple[str, str, KnowledgeBase, bool]]:
         store = self._service.store
-        for base_row in sorted(store.catalogue.where(tenant=self._caller.tenant)):
+        for base_row in sorted(store.catalogue.where(**self._caller.visible(store))):
             is_busy = store.jobs.count(knowledge_base_id=base_row.knowledge_base_id, stage=Stage.OPEN) > 0
             yield base_row.slug, base_row.name, store.base(base_row.knowledge_base_id), is_busy
 

@@ -10,7 +10,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sitewell.api.access import TheCaller, TheService
+from sitewell.api.access import TheCaller, TheService, reads
 from sitewell.api.lists import Json
 from sitewell.store.records import Status
 from sitewell.store.server.store import Store
@@ -32,8 +32,10 @@ async def health() -> Json:
 
 
 @router.get("/metrics", response_class=Response)
+@reads
 def metrics(service: TheService, caller: TheCaller) -> Response:
     """For Prometheus: this process, and the caller's own crawls and deliveries."""
+    caller.check_slug(None)
     text = generate_latest(REGISTRY) + generate_latest(_Stored(service.store, caller.tenant))
     return Response(text, media_type=CONTENT_TYPE_LATEST)
 
@@ -82,7 +84,9 @@ class Observer:
                         "status": message["status"],
                         "ms": round(seconds * 1000),
                     }
-                    log.info("request", extra=facts | {"tenant": scope.get("state", {}).get("tenant")})
+                    state = scope.get("state", {})
+                    facts |= {"tenant": state.get("tenant"), "key_id": state.get("key_id")}
+                    log.info("request", extra=facts | ({"tool": state["tool"]} if "tool" in state else {}))
             await send(message)
 
         await self._app(scope, receive, noting)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from sitewell.api.access import TheCaller, TheService
+from sitewell.api.access import TheCaller, TheService, reads, writes
 from sitewell.api.lists import After, Json, Limit, Listing, listing
 from sitewell.service.knowledge_bases import catalogue
 from sitewell.service.schedules import schedules
@@ -16,12 +16,14 @@ router = APIRouter(prefix="/knowledge_base/crawl-schedules", tags=["Schedules"])
 
 
 @router.post("", status_code=201)
+@writes
 def create_schedule(service: TheService, caller: TheCaller, form: NewSchedule) -> Json:
     base_row = catalogue.find(service, caller, form.knowledge_base, "knowledgeBase")
-    return schedules.shown(service, schedules.create(service, caller, base_row, form))
+    return schedules.shown(service, caller, schedules.create(service, caller, base_row, form))
 
 
 @router.get("")
+@reads
 def list_schedules(
     service: TheService,
     caller: TheCaller,
@@ -29,26 +31,28 @@ def list_schedules(
     after: After = None,
     limit: Limit = 100,
 ) -> Listing:
-    base_row = catalogue.find(service, caller, slug, "knowledgeBase") if slug else None
-    within = {"knowledge_base_id": base_row.knowledge_base_id} if base_row else {}
+    within = catalogue.within(service, caller, slug, "knowledgeBase")
     found = service.store.schedules.page(
-        "id", after, limit + 1, backwards=False, tenant=caller.tenant, source_kind=SourceKind.IMPORT, **within
+        "id", after, limit + 1, backwards=False, source_kind=SourceKind.IMPORT, **within
     )
-    return listing(found, limit, attrgetter("id"), lambda schedule: schedules.shown(service, schedule))
+    return listing(found, limit, attrgetter("id"), lambda schedule: schedules.shown(service, caller, schedule))
 
 
 @router.get("/{schedule_id}")
+@reads
 def get_schedule(service: TheService, caller: TheCaller, schedule_id: str) -> Json:
-    return schedules.shown(service, schedules.find(service, caller, schedule_id))
+    return schedules.shown(service, caller, schedules.find(service, caller, schedule_id))
 
 
 @router.patch("/{schedule_id}")
+@writes
 def change_schedule(service: TheService, caller: TheCaller, schedule_id: str, changes: ScheduleChanges) -> Json:
     """Merges what it is given."""
-    return schedules.shown(service, schedules.change(service, caller, schedule_id, changes))
+    return schedules.shown(service, caller, schedules.change(service, caller, schedule_id, changes))
 
 
 @router.delete("/{schedule_id}", status_code=204)
+@writes
 def delete_schedule(service: TheService, caller: TheCaller, schedule_id: str) -> None:
     """A run that is going is left to finish. Its import and its documents stay."""
     with schedules.changing(service):

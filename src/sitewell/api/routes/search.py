@@ -8,7 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from sitewell.api.access import TheBase
+from sitewell.api.access import TheBase, reads
 from sitewell.api.lists import After, Json, Limit, Listing, key_cursor, key_of, listing
 from sitewell.errors import OptionError
 from sitewell.search.chunking.chunks import chunk_entries
@@ -29,6 +29,7 @@ class Hits(Listing):
 
 
 @router.get("/search")
+@reads
 def search_knowledge_base(
     base: TheBase,
     q: Annotated[str, Query(description="A question, words or a name. There is no syntax.")],
@@ -44,6 +45,7 @@ def search_knowledge_base(
 
 
 @router.get("/chunks")
+@reads
 def list_chunks(
     base: TheBase, after: After = None, limit: Limit = 100, document_id: str | None = None, include_gone: bool = False
 ) -> Listing:

@@ -4,9 +4,7 @@ import re
 import shutil
 import unicodedata
 from pathlib import Path
-from typing import Annotated, Any
-
-from pydantic import Field
+from typing import Any
 
 from sitewell.errors import OptionError
 from sitewell.folder.disk import STATE
@@ -16,7 +14,7 @@ from sitewell.page import timestamp
 from sitewell.search.words import index
 from sitewell.service.crawls import lifecycle
 from sitewell.service.errors import ConflictError, NotFoundError
-from sitewell.service.forms import AnyCase, Form, Name, merged, read
+from sitewell.service.forms import LONGEST_SLUG, AnyCase, Form, Name, Slug, merged, read
 from sitewell.service.schedules import schedules
 from sitewell.service.service import Service
 from sitewell.service.sources.imports import Feed
@@ -25,13 +23,12 @@ from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.server.records import KnowledgeBaseRow, TaskKind
 
 _RESERVED = "crawl-schedules"
-_LONGEST_SLUG = 63
 
 
 class NewKnowledgeBase(Feed):
     """Its feed gets every change."""
 
-    slug: AnyCase[Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=_LONGEST_SLUG)]] | None = None
+    slug: Slug | None = None
     name: Name | None = None
 
 
@@ -43,9 +40,18 @@ class KnowledgeBaseChanges(Form):
 
 
 def find(service: Service, caller: Caller, slug: str, field: str | None = None) -> KnowledgeBaseRow:
-    if base_row := service.store.catalogue.one(tenant=caller.tenant, slug=slug.strip().lower()):
+    slug = slug.strip().lower()
+    caller.check_slug(slug)
+    if base_row := service.store.catalogue.one(tenant=caller.tenant, slug=slug):
         return base_row
     raise NotFoundError("knowledge base", field)
+
+
+def within(service: Service, caller: Caller, slug: str | None, field: str | None = None) -> dict[str, Any]:
+    """Picks the rows of the knowledge base that is named, or else all that the caller may see."""
+    if slug:
+        return {"tenant": caller.tenant, "knowledge_base_id": find(service, caller, slug, field).knowledge_base_id}
+    return caller.visible(service.store)
 
 
 def create(service: Service, caller: Caller, form: NewKnowledgeBase) -> KnowledgeBaseRow:
@@ -53,6 +59,7 @@ def create(service: Service, caller: Caller, form: NewKnowledgeBase) -> Knowledg
         raise OptionError(
             "slug", f"{_RESERVED} is reserved" if slug else "is required, unless the name has Latin letters"
         )
+    caller.check_slug(slug)
     store, sealed = service.store, _sealed(service, caller, form)
     with store.transaction():
         store.database.lock("catalogue")
@@ -99,13 +106,13 @@ def export(service: Service, base_row: KnowledgeBaseRow, scratch: Path) -> Path:
     return Path(shutil.make_archive(str(root), "zip", root))
 
 
-def shown(service: Service, base_row: KnowledgeBaseRow) -> dict[str, Any]:
+def shown(service: Service, caller: Caller, base_row: KnowledgeBaseRow) -> dict[str, Any]:
     feed = Feed.model_validate(service.vault.open(base_row.sealed)["feed"])
     return {
         "slug": base_row.slug,
         "name": base_row.name,
         "documents": service.store.base(base_row.knowledge_base_id).documents.count(),
-        "webhook": feed.webhook and feed.webhook.shown(),
+        "webhook": feed.webhook_shown(caller),
         "data_connectors": feed.data_connectors and feed.data_connectors.shown(),
         "created_at": timestamp(base_row.created_at),
     }
@@ -121,4 +128,4 @@ def _sealed(service: Service, caller: Caller, feed: Feed) -> str:
 
 def _slug_of(name: str) -> str:
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
-    return "-".join(re.findall(r"[a-z0-9]+", plain))[:_LONGEST_SLUG]
+    return "-".join(re.findall(r"[a-z0-9]+", plain))[:LONGEST_SLUG]

@@ -102,6 +102,7 @@ def changing(service: Service) -> Iterator[None]:
 
 def find(service: Service, caller: Caller, schedule_id: str) -> Schedule:
     if schedule := service.store.schedules.one(id=schedule_id, tenant=caller.tenant, source_kind=SourceKind.IMPORT):
+        caller.check_base(service.store, schedule.knowledge_base_id)
         return schedule
     raise NotFoundError("schedule")
 
@@ -168,14 +169,14 @@ def local_time(schedule: Schedule, moment: float) -> str:
     return dt.datetime.fromtimestamp(moment, Config.model_validate(schedule.config).zone).isoformat(timespec="seconds")
 
 
-def shown(service: Service, schedule: Schedule) -> dict[str, Any]:
+def shown(service: Service, caller: Caller, schedule: Schedule) -> dict[str, Any]:
     base_row = service.store.catalogue.one(knowledge_base_id=schedule.knowledge_base_id)
     return {
         "id": schedule.id,
         "knowledgeBase": base_row and base_row.slug,
         "isActive": schedule.is_active,
         "config": schedule.config,
-        "payload": _payload_shown(service, schedule),
+        "payload": _payload_shown(service, caller, schedule),
         "nextRunAt": schedule.next_run_at and local_time(schedule, schedule.next_run_at),
         "runs": schedule.runs,
     }
@@ -192,10 +193,12 @@ def _change_payload(service: Service, caller: Caller, schedule: Schedule, change
     return _sealed(service, payload.feed, caller)
 
 
-def _payload_shown(service: Service, schedule: Schedule) -> dict[str, Any]:
+def _payload_shown(service: Service, caller: Caller, schedule: Schedule) -> dict[str, Any]:
     (source,), feed = service.store.sources.where(id=schedule.source_id), feed_of(service, schedule)[0]
-    destinations = {"webhook": feed.webhook, "dataConnectors": feed.data_connectors}
-    return imports.payload_shown(service, source) | {name: each and each.shown() for name, each in destinations.items()}
+    return imports.payload_shown(service, source) | {
+        "webhook": feed.webhook_shown(caller),
+        "dataConnectors": feed.data_connectors and feed.data_connectors.shown(),
+    }
 
 
 def _sealed(service: Service, feed: Feed, caller: Caller) -> str:

@@ -37,6 +37,10 @@ class Feed(Form):
     def routes(self, api_key: str) -> list[Route]:
         return routes_of(self.webhook, self.data_connectors, api_key, unasked=Subscription(on_find=True))
 
+    def webhook_shown(self, caller: Caller) -> dict[str, Any] | None:
+        shown = self.webhook.shown() if self.webhook else None
+        return shown and shown | {"url": caller.masked(shown["url"])}
+
     def check(self, service: Service) -> None:
         for route in self.routes(""):
             route.check(service.guard)

@@ -21,6 +21,19 @@ class ApiKey(NamedTuple):
     digest: str
     tenant: str
     created_at: float
+    name: str | None = None
+    is_read_only: bool | None = None
+    slugs: list[str] | None = None  # The knowledge bases that it is held to.
+    expires_at: float | None = None
+    used_at: float | None = None
+
+
+class Session(NamedTuple):
+    """A browser that is signed in to the web app."""
+
+    id: str
+    key_id: str
+    started_at: float
 
 
 class KnowledgeBaseRow(NamedTuple):

@@ -11,7 +11,7 @@ from sitewell.store.rows import Rows
 from sitewell.store.server import tables
 from sitewell.store.server.cluster import Hosts, Workers
 from sitewell.store.server.jobs import Jobs, Retries
-from sitewell.store.server.records import ApiKey, DeliveryCursor, Fact, KnowledgeBaseRow
+from sitewell.store.server.records import ApiKey, DeliveryCursor, Fact, KnowledgeBaseRow, Session
 from sitewell.store.server.sources import Schedules, SourcePages
 from sitewell.store.server.tasks import Tasks
 
@@ -27,6 +27,7 @@ class Store:
         self.transaction = database.transaction
         self.facts = Rows(database, tables.facts, Fact)
         self.keys = Rows(database, tables.api_keys, ApiKey)
+        self.sessions = Rows(database, tables.sessions, Session)
         self.catalogue = Rows(database, tables.catalogue, KnowledgeBaseRow)
         self.jobs = Jobs(database)
         self.delivery_cursors = Rows(database, tables.outlets, DeliveryCursor)

@@ -17,7 +17,20 @@ api_keys = Table(
     key("id"),
     *required(TEXT, "digest", "tenant"),
     *required(Double, "created_at"),
+    *optional(TEXT, "name"),
+    *optional(Boolean, "is_read_only"),
+    *optional(JSON, "slugs"),
+    *optional(Double, "expires_at", "used_at"),
     Index("api_keys_by_digest", "digest"),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    key("id"),
+    *required(TEXT, "key_id"),
+    *required(Double, "started_at"),
+    Index("sessions_by_key", "key_id"),
 )
 
 # The knowledge bases that users have named. Any other belongs to one crawl, and goes with it.

@@ -12,8 +12,8 @@ from sitewell.store.database import Database
 from sitewell.store.server import tables
 from sitewell.store.server.store import SCHEMAS
 
-# The format row is there already, and the others describe running processes.
-_LEFT_OUT = (core.store_format, tables.workers, tables.hosts)
+# The format row is there already, a restore must revive no session, and the others describe running processes.
+_LEFT_OUT = (core.store_format, tables.sessions, tables.workers, tables.hosts)
 _COPIED = [table for schema in SCHEMAS for table in schema.tables.values() if table not in _LEFT_OUT]
 _ROWS_AT_ONCE = 500
 _LARGE_ROWS_AT_ONCE = 20

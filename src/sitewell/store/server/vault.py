@@ -18,9 +18,9 @@ class Vault:
     def open(self, sealed: str | None) -> Any:
         return json.loads(self._fernet.decrypt(sealed or ""))
 
-    def open_if_sound(self, sealed: str, most_seconds: int | None = None) -> Any:
-        """None for what this vault did not seal, or sealed too long ago."""
+    def open_if_sound(self, sealed: str) -> Any:
+        """None for what this vault did not seal."""
         try:
-            return json.loads(self._fernet.decrypt(sealed.encode(errors="replace"), most_seconds))
+            return json.loads(self._fernet.decrypt(sealed.encode(errors="replace")))
         except InvalidToken:
             return None
