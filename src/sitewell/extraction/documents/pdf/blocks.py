@@ -224,6 +224,8 @@ class _Layout:
     def _line_end(self, text: str, next_line: str) -> str:
         """A hyphen at the end of a line is the typesetter's, unless the rest of the document says otherwise."""
         broken, following = _BROKEN_WORD.search(text[-40:]), _WORD.match(next_line)
+        if text.endswith("/-"):  # A long URL, broken after a slash.
+            return text[:-1]
         if broken is None or following is None:
             return text if UNSPACED_SCRIPT.match(text[-1:]) or UNSPACED_SCRIPT.match(next_line) else f"{text} "
         head, tail = broken[1].lower(), following[0].lower()
@@ -244,7 +246,7 @@ def _usual_leading(lines: list[Line], body_size: int) -> float:
     drops = Counter(
         round((above.baseline - below.baseline) / below.size, 1)
         for above, below in pairwise(lines)
-        if round(below.size) == body_size and above.width > 12 * above.size and _runs_on(above, below)
+        if round(below.size) == body_size and above.width > _NARROWEST_COLUMN * above.size and _runs_on(above, below)
     )
     return max((drop for drop in drops if 0.9 < drop < 2.5), key=drops.__getitem__, default=1.25)
 

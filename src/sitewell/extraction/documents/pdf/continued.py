@@ -13,18 +13,20 @@ def join_continued_tables(pages: list[list[Part]]) -> None:
     for page in pages:
         had_parts = bool(page)
         while table and page and isinstance(page[0], Line) and (row := _as_row(table, page[0])):
-            table.rows.append(row)
+            _extend(table, [row])
             del page[0]
         if table and page and isinstance(page[0], Table) and (rows := _continuation(table, page[0])) is not None:
             del page[0]
-            if rows and table.is_ruled and _is_rest_of_row(table.rows[-1], rows[0]):
-                for cell, rest in {
-                    id(cell): (cell, rest) for cell, rest in zip(table.rows[-1], rows.pop(0), strict=True)
-                }.values():
-                    cell += rest
-            table.rows += rows
+            _extend(table, rows)
         if page or not had_parts:
             table = page[-1] if page and isinstance(page[-1], Table) else None
+
+
+def _extend(table: Table, rows: list[list[Cell]]) -> None:
+    if rows and _is_rest_of_row(table.rows[-1], rows[0]):
+        for cell, rest in {id(pair[0]): pair for pair in zip(table.rows[-1], rows.pop(0), strict=True)}.values():
+            cell += rest
+    table.rows += rows
 
 
 def _as_row(table: Table, line: Line) -> list[Cell] | None:
@@ -36,7 +38,7 @@ def _as_row(table: Table, line: Line) -> list[Cell] | None:
         if not any(abs(piece.left - each.left) < 1 or abs(piece.right - each.right) < 1 for each in above):
             return None
         row[column].append(piece)
-    return row if sum(map(bool, row)) > 1 else None
+    return row if sum(map(bool, row)) > 1 or _is_rest_of_row(table.rows[-1], row) else None
 
 
 def _continuation(table: Table, following: Table) -> list[list[Cell]] | None:

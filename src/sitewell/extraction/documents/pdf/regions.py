@@ -1,7 +1,7 @@
 """Puts a page's lines and tables in reading order, column by column."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ _NARROWEST_PROSE = 12
 _SECTION_GAP = 4
 
 _DEEPEST = 6
+_FEWEST_LINES = 6
 _MOST_LINES = 4_000  # More than this is a map or a chart, and is read from the top down.
 
 
@@ -83,6 +84,8 @@ def _longest_columns(rows: list[Row]) -> _Columns | None:
         left, right = [line for line in lines if line.left < gutter], [line for line in lines if line.left >= gutter]
         if len(left) > 1 < len(right) and _are_columns(left, right):
             return _without_what_follows(rows, columns, left, right)
+        if within := _drawn_as_columns(rows, columns, lines):
+            return within
         if _changes_of_side(left, right) > (end - start) / 3:
             tables.append(columns)
     return None
@@ -115,6 +118,20 @@ def _are_columns(left: list[Line], right: list[Line]) -> bool:
     # Two lists side by side, unless their lines pair up as those of a table that is drawn column by column.
     rows = rows_of(left + right)
     return shorter > 5 and len(rows_of(left)) + len(rows_of(right)) < 1.8 * len(rows)
+
+
+def _drawn_as_columns(rows: list[Row], columns: _Columns, lines: list[Line]) -> _Columns | None:
+    """A gutter may run on into a table's gap. The columns are then two long stretches of prose, drawn in turn."""
+    drawn = sorted(lines, key=lambda line: line.order)
+    stretches = [list(side) for _, side in groupby(drawn, key=lambda line: line.left < columns.gutter)]
+    for left, right in pairwise(stretches):
+        if min(len(left), len(right)) < _FEWEST_LINES or left[0].left > right[0].left:
+            continue
+        if all(_is_prose(side, side[0].size, _NARROWEST_PROSE) for side in (left, right)):
+            both = {*left, *right}
+            held = [index for index in range(columns.start, columns.end) if not both.isdisjoint(rows[index])]
+            return columns._replace(start=held[0], end=held[-1] + 1)
+    return None
 
 
 def _changes_of_side(left: list[Line], right: list[Line]) -> int:

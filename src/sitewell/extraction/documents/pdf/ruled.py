@@ -12,6 +12,7 @@ from sitewell.extraction.documents.pdf.lines import Box, Line, rows_of, whole_li
 from sitewell.extraction.documents.pdf.tables import Cell, Table, column_of, rows_without_rules, split_at
 
 _MOST_RULES = 600  # Once joined end to end. More than this is a drawing.
+_MOST_LINES_IN_A_LONE_ROW = 8  # More are columns of prose with a rule between them.
 _MOST_CELLS = 20_000
 _NARROWEST_CELL = 4.5  # Points. Anything less lies between the two lines of a double border.
 
@@ -77,11 +78,13 @@ def _grids(level: list[_Rule], upright: list[_Rule]) -> list["_Grid"]:
 
 class _Grid:
     def __init__(self, lids: list[_Rule], walls: list[_Rule]) -> None:
-        self._lids, self._walls = lids, walls
+        self._walls = walls
         # A table may have no rules at its sides, or none where it runs on to the next page.
         self.xs = _distinct(
             [*(wall.at for wall in walls), min(lid.start for lid in lids), max(lid.end for lid in lids)]
         )
+        # An underline may touch one side of its cell.
+        self._lids = lids = [lid for lid in lids if sum(lid.covers(x) for x in self.xs) > 1]
         self.ys = _distinct([*(lid.at for lid in lids), min(w.start for w in walls), max(w.end for w in walls)])
 
     def add_shaded_header(self, shades: list[Box]) -> None:
@@ -110,6 +113,8 @@ class _Grid:
             cell[:] = whole_lines(cell)
         rows = [row for row in rows if any(row)]
         if not any(len({id(cell) for cell in row if cell}) > 1 for row in rows):
+            return None
+        if len(rows) == 1 and max(map(len, rows[0])) > _MOST_LINES_IN_A_LONE_ROW:
             return None
         box = Box(self.xs[0], self.ys[0], self.xs[-1], self.ys[-1])
         return Table(rows, self.xs, box, min(line.order for line in lines), is_ruled=True)

@@ -87,7 +87,7 @@ class _Spacing:
         pairs = [(column, row[column][-1], line) for column, line in level.cells.items() if row[column]]
         if not pairs:  # A cell that is centred beside the lines of another.
             return upper.baseline - level.baseline > 0.9 * level.size
-        if any(is_amount(above.text) and is_amount(line.text) for _, above, line in pairs):
+        if any(is_amount(above.text) and is_amount(line.text) and above.text[-1] != "-" for _, above, line in pairs):
             return True
         wraps = all(self._wraps(*pair, level.edges) for pair in pairs)
         is_whole = len(level.cells) == len(row)
