@@ -1,6 +1,5 @@
 """A closer look at a page that has just been read: is it the page, a wall, or the old text with new noise?"""
 
-import re
 import secrets
 import time
 from collections.abc import Mapping
@@ -18,9 +17,7 @@ from sitewell.fetch.reply import Reply, Validators
 from sitewell.media import Kind
 from sitewell.page import Content
 
-_SECOND_LOOKS = 2  # A page that shows one of a few values may show the same twice.
 _SAME_APOLOGY = 0.8
-_MAY_BE_NOISE = re.compile(r"\d|\]\(|^#\S")
 
 
 class Inspector:
@@ -56,20 +53,17 @@ class Inspector:
         lines = noise.unexplained(before, after)
         if not lines:
             return lines is not None
-        is_static = reply.validators != Validators() and not new.rendered
-        if is_static and not all(_MAY_BE_NOISE.search(after.lines[at]) for at in lines):
-            return False
+        # A timing or a counter may show the same twice.
+        is_number = noise.has_new_number(before, after, lines)
+        validators = None if new.rendered else Validators(reply.validators.etag)  # A static page then answers 304.
         again: list[noise.Sample] = []
-        for _ in range(_SECOND_LOOKS):
-            # A page that the server vouches for needs no second download.
-            content = await self._content_at(reply.url, Validators(reply.validators.etag) if is_static else None)
+        for _ in range(2 if is_number else 1):
+            content = await self._content_at(reply.url, validators)
             if content is None:
                 return False
             again.append(noise.Sample.of(content, time.time()))
             if noise.is_noise(before, after, again):
                 return True
-            if not any(map(str.isdigit, "".join(after.lines[at] for at in lines))):
-                break
         return False
 
     async def _is_said_of_missing_pages(self, content: Content, url: str) -> bool:

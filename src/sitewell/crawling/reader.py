@@ -29,10 +29,11 @@ class Reader:
         fetcher, robots = session.fetcher, session.robots
         self._fetcher, self._robots, self._scope, self._options = fetcher, robots, scope, fetcher.options
         self._pool, self._settings = fetcher.resources.pool, Settings.of(fetcher.options)
+        self._renders = fetcher.options.renders
 
     async def read(self, reply: Reply) -> tuple[Reading, RawPage]:
         """With what it was read from."""
-        renders = self._options.renders if reply.kind in (Kind.HTML, Kind.XHTML) else False
+        renders = self._renders if reply.kind in (Kind.HTML, Kind.XHTML) else False
         if renders or (renders is None and urls.is_route(urls.split(reply.url).fragment)):
             return await self._rendered(reply)
         reading = await self._extracted(

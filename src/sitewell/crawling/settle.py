@@ -119,7 +119,7 @@ class Settlement:
             if not self._discovery.has_news(links, signals):
                 is_barren = True
                 self._profile.note_barren(entry.url, entry.found_on)
-        elif isinstance(outcome, Fetched):
+        elif isinstance(outcome, Fetched) and arrival.state != State.OPEN:
             self._profile.note_fruitful(entry.url, entry.found_on)
         self._discovery.add_links(links, outcome.url, entry.depth + 1, entry.barren + 1 if is_barren else 0, signals)
 

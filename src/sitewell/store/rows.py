@@ -4,7 +4,19 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from sqlalchemy import JSON, BindParameter, ColumnElement, Select, Table, bindparam, delete, func, select, update
+from sqlalchemy import (
+    JSON,
+    BindParameter,
+    ColumnElement,
+    Delete,
+    Select,
+    Table,
+    bindparam,
+    delete,
+    func,
+    select,
+    update,
+)
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
@@ -71,7 +83,7 @@ class Rows(Generic[Record]):
         self._database.run(delete(self._table).where(*self._matching(**equal)))
 
     def remove_by(self, column: str, values: Iterable[str]) -> None:
-        self._database.run_for(delete(self._table).where(*self._mine, self._table.c[column].in_(ITEMS)), values)
+        self._database.run_for(_deletion(self._table, tuple(self._owner), column), values, **self._owner)
 
     @cached_property
     def _mine(self) -> list[ColumnElement[bool]]:
@@ -105,6 +117,11 @@ class Rows(Generic[Record]):
             yield from records
             is_full = len(records) == _PAGE_ROWS
             records = self._found(query.where(column > getattr(records[-1], order))) if is_full else []
+
+
+@cache
+def _deletion(table: Table, owner: tuple[str, ...], column: str) -> Delete:
+    return delete(table).where(*(table.c[name] == bindparam(name) for name in owner), table.c[column].in_(ITEMS))
 
 
 @cache

@@ -12,6 +12,7 @@ from sitewell.page import Content
 
 _MOST_LINES = 200
 _TOKEN = re.compile(r"\d+(?:[.,:]\d+)+|[\w%+=-]+|\S")
+_DIGIT = re.compile(r"\d")
 _CLOCK = re.compile(r"(?<![\d:])([012]?\d):([0-5]\d)(?::[0-5]\d(?:[.,]\d+)?)?(?: ?([ap])\.?m\b\.?)?", re.I)
 _AGE = re.compile(r"\b(\d+|an?|one) (second|minute|hour|day|week|month|year)s? ago\b|\bjust now\b", re.I)
 _UNITS = {
@@ -55,6 +56,14 @@ def unexplained(old: Sample, new: Sample) -> list[int] | None:
     if len(differing) > _MOST_LINES:
         return None
     return [at for at in differing if len(set(_timeless(old.lines[at], old.at, new.lines[at], new.at))) > 1]
+
+
+def has_new_number(old: Sample, new: Sample, lines: Sequence[int]) -> bool:
+    return any(
+        _DIGIT.search(token)
+        for at in lines
+        for token in set(_TOKEN.findall(new.lines[at])) - set(_TOKEN.findall(old.lines[at]))
+    )
 
 
 def is_noise(old: Sample, new: Sample, again: Sequence[Sample]) -> bool:

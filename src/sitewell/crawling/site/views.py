@@ -96,7 +96,9 @@ def is_calendar(url: str, content: Content) -> bool:
 def originals_of(url: str, signals: Signals) -> list[str]:
     """The pages that this one may be a view of."""
     parts, found = urls.split(url), []
-    if signals.original and urls.split(signals.original).site == parts.site:
+    canonical = urls.split(signals.original) if signals.original else None
+    # A template that names the home page on every page is the usual mistake.
+    if signals.original and canonical and canonical.site == parts.site and (canonical.path != "/" or parts.query):
         found.append(signals.original)
     if parts.path.endswith(".md"):
         stem = parts.origin + parts.path.removesuffix(".md")
@@ -109,10 +111,13 @@ def originals_of(url: str, signals: Signals) -> list[str]:
 def is_view_of(url: str, content: Content, signals: Signals, original: Content) -> bool:
     """Sites name a wrong canonical address often enough that the text must agree."""
     path = urls.split(url).path
-    is_named_alike = original.title.casefold() in content.title.casefold()
-    if _SUFFIX.search(path) and (signals.has_editor or (is_named_alike and _REVISIONS.search(content.text))):
-        return True
-    return (is_named_alike or path.endswith(".md")) and share_of(content.text, original.text) >= _SAME_TEXT
+    if _SUFFIX.search(path):
+        is_history = original.title.casefold() in content.title.casefold() and _REVISIONS.search(content.text)
+        if signals.has_editor or is_history:
+            return True
+    elif original.title != content.title and not path.endswith(".md"):
+        return False
+    return share_of(content.text, original.text) >= _SAME_TEXT
 
 
 def _undated(url: str) -> str:

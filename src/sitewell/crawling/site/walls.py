@@ -125,6 +125,8 @@ def wall_in(
     for code, sure, likely, phrase in _compiled():
         headings = [name for name in names if sure.fullmatch(name)]
         hints = headings or [name for name in names if likely.fullmatch(name)]
+        if not (hints or replaces or signals.asks_password or len(body) < _ONE_LINE):
+            continue  # Looking for the phrase is the slow part.
         said = phrase.search(body)
         if (
             code is ErrorCode.SIGN_IN

@@ -7,9 +7,10 @@ from pydantic import Field
 
 from sitewell import urls
 from sitewell.crawling import runs
-from sitewell.errors import OptionError
+from sitewell.errors import OptionError, SitewellError
 from sitewell.options import Group, Login, RunOptions, Selectors, Tag, credentials, described, tagged
 from sitewell.service.crawls.requests import checked_urls
+from sitewell.service.errors import ConflictError
 from sitewell.service.forms import Form, read
 from sitewell.service.service import Service
 from sitewell.store.records import Source, SourceKind
@@ -43,7 +44,10 @@ def settable(kind: str) -> list[str]:
 
 
 def options_of(service: Service, source: Source) -> RunOptions:
-    return RunOptions.load(source.options | service.vault.open(source.sealed))
+    try:
+        return RunOptions.load(source.options | service.vault.open(source.sealed))
+    except SitewellError as error:
+        raise ConflictError(f"source {source.id}: {error}") from None
 
 
 def with_options(service: Service, source: Source, options: RunOptions) -> Source:
