@@ -29,6 +29,10 @@ FIRST = ("tests/faults/", "tests/service/test_operations.py", "tests/fetch/test_
 
 # A test that takes one of these starts a server or a browser, and is marked as slow.
 SLOW_FIXTURES = {"server", "own_server", "stepped", "guarded", "postgres", "minio", "chromium", "whole_chromium"}
+# So are the tests of these files, which start many processes or try many inputs.
+SLOW_FILES = {"accuracy", "calendar", "commands", "mcp_folder", "outsized", "pool", "resume", "round_trip"}
+# And so is a test that crawls a website, but for these, which stand for the rest.
+QUICK_CRAWL_FILES = {"reach", "refresh"}
 
 
 class Ended(NamedTuple):
@@ -121,14 +125,20 @@ def whole_chromium(monkeypatch):
     monkeypatch.setenv("SITEWELL_BROWSER", WHOLE_CHROMIUM)
 
 
+def _is_slow(item):
+    file, parameters = item.path.stem.removeprefix("test_"), item.name.partition("[")[2]
+    if file in SLOW_FILES or SLOW_FIXTURES.intersection(item.fixturenames) or "postgresql" in parameters:
+        return True
+    return "website" in item.fixturenames and file not in QUICK_CRAWL_FILES
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     def turn(item):
         return next((place for place, start in enumerate(FIRST) if item.nodeid.startswith(start)), len(FIRST))
 
-    for item in items:
-        if SLOW_FIXTURES.intersection(item.fixturenames) or "postgresql" in item.name.partition("[")[2]:
-            item.add_marker("slow")
+    for item in filter(_is_slow, items):
+        item.add_marker("slow")
     items.sort(key=turn)
     gc.freeze()
 

@@ -164,6 +164,7 @@ def test_include_selectors_win_over_the_model() -> None:
     assert "A backup" not in markdown
 
 
+@pytest.mark.slow
 def test_the_same_html_gives_the_same_markdown_in_any_process() -> None:
     page = FRAMES["classes"].format(OPENING + "".join([*STRUCTURES.values(), *BOILERPLATE.values()]))
     script = "import sys, sitewell; print(ascii(sitewell.extract(sys.stdin.buffer.read().decode()).markdown))"
@@ -188,6 +189,7 @@ def test_the_same_html_gives_the_same_markdown_in_any_process() -> None:
         pytest.param(f"<div class='{'name ' * 100_000}'>" + "<p>word</p>" * 5_000, id="long class"),
     ],
 )
+@pytest.mark.slow
 def test_a_monstrous_page_takes_seconds_at_most(filling: str) -> None:
     started = time.process_time()
     assert "A backup copies" in markdown_of(f"<h1>Backups</h1>{OPENING}{filling}")

@@ -69,6 +69,7 @@ def test_names_that_a_disk_would_confuse_are_told_apart(website, crawl, output):
     assert set(files) < set(output.files())
 
 
+@pytest.mark.slow
 @settings(max_examples=300, derandomize=True, database=None, deadline=None)
 @given(st.lists(st.one_of(st.text(), st.sampled_from(["/", "..", "%2e", "%5c", "%00", "?", "#/", "NUL", ". "]))))
 def test_every_address_gets_a_safe_name(pieces):
