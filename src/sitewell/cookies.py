@@ -1,6 +1,7 @@
 """One cookie, and the files that browsers and curl keep them in."""
 
 import json
+import math
 import re
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -32,6 +33,10 @@ class Cookie(NamedTuple):
         """A cookie with the same replaces it."""
         return self.domain, self.is_host_only, self.path, self.name, self.port if self.is_host_only else ANY_PORT
 
+    @property
+    def fits_a_header(self) -> bool:
+        return not _CONTROL.search(self.name + self.value)
+
     def fits_host(self, host: str) -> bool:
         return host == self.domain or (not self.is_host_only and host.endswith(f".{self.domain}"))
 
@@ -56,8 +61,7 @@ def read_cookie_file(text: str) -> list[Cookie]:
     cookies = _from_json(text) if text.lstrip().startswith(("[", "{")) else _from_lines(text)
     if not cookies:
         raise ValueError("holds no cookies")
-    # One that no header could carry must not spoil a whole browser's export.
-    return [cookie for cookie in cookies if not _CONTROL.search(cookie.name + cookie.value)]
+    return cookies
 
 
 def _from_lines(text: str) -> list[Cookie]:
@@ -137,6 +141,8 @@ def _time(value: object) -> float | None:
     if not text or "session" in text.lower():
         return None
     seconds = datetime.fromisoformat(text).timestamp() if re.match(r"\d{4}-", text) else float(text)
+    if not math.isfinite(seconds):
+        raise ValueError
     return None if seconds <= 0 else seconds / 1000 if seconds > _LATEST_SECOND else seconds
 
 

@@ -54,9 +54,11 @@ def test_a_cookie_file_is_read_however_it_was_saved(tmp_path, data):
         ('[{"name": "sid", "value": "hush"}]', "cookie 1 needs a name, a value and a domain"),
         ('[{"value": "hush', "is not valid JSON"),
         ("other.example\tFALSE\t/\tFALSE\t0\tsid\thush", "holds no cookie for 127.0.0.1"),
+        ("127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\thush\0", "the cookie 'sid' holds a semicolon or a control character"),
+        ("127.0.0.1\tFALSE\t/\tFALSE\tNaN\tsid\thush", "line 1 is not"),
         ("#" * 2_000_001, ".* is larger than the limit of 2 MB"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_bad_cookie_file_is_refused_without_showing_a_value(website, crawl, tmp_path, text, cause):
     if text:

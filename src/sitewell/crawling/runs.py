@@ -42,9 +42,19 @@ def checked(options: CrawlOptions | None, typed_urls: Sequence[str] = ()) -> Run
     if not typed_urls:
         return whole
     whole = whole.given_for(typed_urls)
-    if whole.cookie_file and not Access(whole).file_cookies:
-        raise OptionError("cookie_file", f"holds no cookie for {urls.split(typed_urls[0]).host}")
+    if whole.cookie_file:
+        _check_cookie_file(whole)
     return whole
+
+
+def _check_cookie_file(options: RunOptions) -> None:
+    """Only for the given sites: an odd cookie of another must not spoil a whole browser's export."""
+    cookies = Access(options).file_cookies
+    if not cookies:
+        raise OptionError("cookie_file", f"holds no cookie for {urls.split(options.sites[0]).host}")
+    for cookie in cookies:
+        if not cookie.fits_a_header:
+            raise OptionError("cookie_file", f"the cookie {cookie.name!r} holds a semicolon or a control character")
 
 
 def is_same_job(crawl: Crawl, start_urls: Sequence[str], options: RunOptions) -> bool:

@@ -29,7 +29,7 @@ class Jar:
 
     def reset(self) -> None:
         """Leaves only those of the user's cookie file."""
-        self._cookies = {cookie.identity: cookie for cookie in self._access.file_cookies}
+        self._cookies = {cookie.identity: cookie for cookie in self._access.file_cookies if cookie.fits_a_header}
         self.generation += 1
 
     def put(self, cookie: Cookie) -> None:
