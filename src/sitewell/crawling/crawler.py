@@ -13,7 +13,7 @@ from sitewell.crawling.outcomes import Outcome, Skipped, from_json
 from sitewell.crawling.review import Review
 from sitewell.crawling.session import Session
 from sitewell.crawling.settle import Settlement
-from sitewell.crawling.sign_in_check import lost_sign_in
+from sitewell.crawling.sign_in.lapse import lost_sign_in
 from sitewell.crawling.site.profile import SiteProfile
 from sitewell.crawling.sitemaps import read_sitemaps
 from sitewell.crawling.visit import Visit, Visitor, store_visits

@@ -7,6 +7,7 @@ from pydantic import Field
 from sitewell import urls
 from sitewell.deliver.destinations import Connectors, Subscription, Webhook
 from sitewell.deliver.routes import Route, routes_of
+from sitewell.errors import OptionError
 from sitewell.options import RunOptions, Texts
 from sitewell.page import timestamp
 from sitewell.service.crawls.requests import CrawlRequest, checked_urls, submit
@@ -117,10 +118,11 @@ def configured(
         options = settings.with_chosen_sites(service, options, payload.sites, f"{within}sites")
     elif settings.keeps_a_secret(old, payload.settings):
         dropped = {urls.split(url).site for url in source.start_urls} - {urls.split(url).site for url in payload.urls}
-        typed_in = [url for url in payload.urls if urls.split(url).userinfo]
-        sites = [each for each in old.sites if urls.split(each).site not in dropped]
-        passwords = settings.with_sites(options, sites + typed_in).passwords
-        options = options.model_copy(update={"sites": tuple(sites), "passwords": passwords})
+        options = settings.with_sites(options, (each for each in old.sites if urls.split(each).site not in dropped))
+        if any(parts.userinfo and parts.origin not in options.sites for parts in map(urls.split, payload.urls)):
+            raise OptionError(
+                f"{within}sites", "must name the site of a new password, as it then gets the other secrets too"
+            )
     else:
         options = settings.with_sites(options, payload.urls)
     source = source._replace(

@@ -22,6 +22,8 @@ async def lost_sign_in(base: KnowledgeBase, crawl: Crawl, session: Session) -> s
     opened = next((each for each in starts if each.state != State.FAILED and session.is_signed_in_at(each.url)), None)
     if opened is None or await _is_refused(base, crawl, session, opened):
         return problem
+    if session.options.login:  # It has signed in again for each of them, to no avail.
+        return None
     walled = [each for each in refused if each.code == ErrorCode.SIGN_IN]
     if not any(each.outcome for each in walled) and len(walled) <= crawl.kept:  # Only a known page is held.
         return None
