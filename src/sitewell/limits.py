@@ -4,6 +4,7 @@ MB = 1_000_000
 
 PAGE_BYTES = 20 * MB
 DOCUMENT_BYTES = 50 * MB
+READING_BYTES = 60 * MB  # All that is made of one page: its Markdown, its text and its links.
 IMAGE_BYTES = 20 * MB
 ROBOTS_BYTES = 500 * 1024  # The least that RFC 9309 asks a crawler to read.
 SITEMAP_BYTES = 50 * 1024 * 1024  # The sitemap protocol's own limit.
@@ -29,6 +30,9 @@ CHANGES_KEPT_SECONDS = 90 * 86_400
 
 # The server's.
 REQUEST_BYTES = 5 * MB
+REQUEST_VALUES = 50_000  # In its JSON, apart from the texts in lists.
+REQUEST_TEXTS = 250_000
+BATCH_BYTES = 4 * MB  # Of the pages that a stream, a delivery or a part of the feed loads at once.
 UNFINISHED_CRAWLS = 200  # Of one tenant.
 KEYS = 1_000  # Of one tenant.
 SESSIONS = 100  # Of one key, in the web app.

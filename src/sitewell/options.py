@@ -111,7 +111,7 @@ _LIMIT = Tag.SCOPE | Tag.LIMIT
 _STEP = Tag.TEXT | Tag.RENDERS
 
 Text = Annotated[str, Field(min_length=1)]
-Texts = Annotated[tuple[Text, ...], BeforeValidator(_one_or_many)]
+Texts = Annotated[tuple[Annotated[Text, Field(max_length=limits.URL_LENGTH)], ...], BeforeValidator(_one_or_many)]
 Selectors = Annotated[
     tuple[Annotated[Text, Field(max_length=1000)], ...], Field(max_length=100), BeforeValidator(_one_or_many)
 ]
@@ -267,7 +267,7 @@ class CrawlOptions(BaseModel):
             value = "\n".join(map(str, value))
         if not isinstance(value, str):
             return value
-        text = re.sub(r"(?im)^\s*cookie:", "", value)
+        text = re.sub(r"(?im)^[^\S\n]*cookie:", "", value)
         pairs = [pair.partition("=") for pair in re.split(r"[;\r\n]", text) if pair.strip()]
         if not all(equals for _, equals, _ in pairs):
             raise ValueError("each cookie must look like name=value")

@@ -91,3 +91,28 @@ def test_knowledge_bases_neither_see_nor_sway_each_other(stock, database):
     assert catch_up(other.base)
     assert SearchIndex(other.base).progress() is None
     assert stock.hits("the animal ant") == before
+
+
+def test_a_long_document_comes_and_goes_a_step_at_a_time(database, monkeypatch):
+    def steps():
+        counts = []
+        while not catch_up(stock.base, 0):
+            counts.append(chunks_in(stock))
+            index._paused.clear()  # As if another process went on.
+        return list(dict.fromkeys([*counts, chunks_in(stock)]))
+
+    def sections(word, count):
+        return "".join(f"<h2>Part {number}</h2><p>The {word}{number}.</p>" for number in range(count))
+
+    monkeypatch.setattr(index, "_STEP_CHUNKS", 3)
+    stock = Stock(database)
+    stock.put("/long", "Long", sections("ant", 8))
+    assert steps() == [3, 6, 8]
+    stock.put("/long", "Long", sections("bee", 4))
+    assert steps() == [5, 2, 3, 4]
+    assert [len(stock.found(word)) for word in ("ant0", "ant7", "bee0", "bee3")] == [0, 0, 1, 1]
+
+    stock.put("/long", "Long", "<p>Short.</p>")
+    assert not catch_up(stock.base, 0)
+    stock.put("/long", "Long", sections("bee", 4))
+    assert (len(stock.found("bee3")), chunks_in(stock)) == (1, 4)

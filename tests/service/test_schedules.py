@@ -74,7 +74,7 @@ def test_bad_input_names_its_field_and_changes_nothing(stepped, site):
         ("config.time", {"time": "07:59"}),
         ("config.time", {"time": "25:00"}),
         ("config.startDate", {"startDate": "2031-02-30"}),
-        ("config.repeat", {"repeat": "hour"}),
+        ("config.repeat", {"repeat": "minute"}),
         ("config.utcOffset", {"utcOffset": "two"}),
         ("config.timezone", {"timezone": "Mars/Olympus"}),
         ("config", {"timezone": "Europe/Paris", "utcOffset": "+01:00"}),
@@ -122,16 +122,44 @@ def test_missed_ticks_give_one_run_and_a_pause_gives_none(stepped, site):
     assert outcomes(api, path) == ["ran"]
 
 
-def test_those_that_lost_to_the_cap_go_first_next_time_across_tenants(stepped, site):
+def test_those_that_meet_the_cap_run_when_a_slot_frees_and_tenants_take_turns(stepped, site):
     server = stepped()
-    tenants = [server.api, *map(server.new_tenant, "abcd")]
-    paths = [schedule(api, site) for api in tenants]
-    server.go(9 * HOUR)
-    for _ in range(4):
-        server.go(DAY)
-    histories = [outcomes(api, path) for api, path in zip(tenants, paths, strict=True)]
-    assert [sorted(day) for day in zip(*histories, strict=True)] == [["concurrency_cap"] * 3 + ["ran"] * 2] * 5
-    assert all("ran" in history[day : day + 3] for history in histories for day in range(3))
+    api, other = server.api, server.new_tenant("other")
+    paths, others = [schedule(api, site) for _ in range(4)], schedule(other, site)
+    server.go(9 * HOUR, crawling=False)
+    server.go(HOUR, crawling=False)
+    assert [outcomes(api, path) for path in paths] == [["ran"]] + [["concurrency_cap"]] * 3
+    assert outcomes(other, others) == ["ran"]
+    api.patch(paths[3], {"isActive": False})
+    server.work()
+    assert [outcomes(api, path) for path in paths[1:]] == [["concurrency_cap", "ran"]] * 2 + [["concurrency_cap"]]
+    assert api.get(paths[1])["nextRunAt"] == "2031-01-02T09:00:00+00:00"
+
+
+def test_running_now_keeps_the_cap_and_the_calendar(stepped, site):
+    server = stepped(max_scheduled_crawls=1)
+    api, first, paused = server.api, schedule(server.api, site), schedule(server.api, site)
+    api.patch(paused, {"isActive": False})
+    server.new_tenant("other").refusal("POST", f"{first}/run", status=404)
+    run = api.post(f"{first}/run", status=202)
+    assert "already_running" in api.refusal("POST", f"{first}/run", status=409)
+    assert api.post(f"{paused}/run")["skipped"] == "concurrency_cap"
+    server.work()
+    assert (api.get(first)["runs"], api.get(f"/crawls/{run['crawlId']}")["counts"]["added"]) == ([run], 2)
+    assert outcomes(api, paused) == ["concurrency_cap", "ran"]
+    assert [api.get(path)["nextRunAt"] for path in (first, paused)] == ["2031-01-01T09:00:00+00:00", None]
+
+
+def test_an_hourly_schedule_runs_in_both_of_a_repeated_hour(stepped, site):
+    server = stepped(at="2031-10-25T23:50Z")
+    api = server.api
+    path = schedule(api, site, startDate="2031-10-26", time="02:15", repeat="hour", timezone="Europe/Paris")
+    for _ in range(3):
+        server.go(HOUR)
+    assert [run["at"][11:] for run in api.get(path)["runs"]] == ["02:50:00+02:00", "02:50:00+01:00", "03:50:00+01:00"]
+    assert api.get(path)["nextRunAt"] == "2031-10-26T04:15:00+01:00"
+    plain = {"knowledgeBase": "docs", "config": {"repeat": "hour"}, "payload": {"urls": [site.url]}}
+    assert api.post(SCHEDULES, plain)["nextRunAt"] == "2031-10-26T03:00:00+00:00"
 
 
 def test_a_slot_is_held_while_its_crawl_lives_and_six_hours_after_its_last_sign(stepped, site):
@@ -144,8 +172,8 @@ def test_a_slot_is_held_while_its_crawl_lives_and_six_hours_after_its_last_sign(
         server.go(f"2031-01-01T{moment}Z", crawling=False)
     assert [outcomes(api, path) for path in (stuck, early, late)] == [
         ["ran", "already_running"],
+        ["concurrency_cap", "ran"],
         ["concurrency_cap"],
-        ["ran"],
     ]
     assert "6 hours" in api.get(f"/crawls/{api.get(stuck)['runs'][0]['crawlId']}")["error"]
 

@@ -2,6 +2,7 @@
 
 import json
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -10,6 +11,15 @@ from sitewell import limits
 from sitewell.api.errors import failure
 
 _TOO_LARGE = f"the request is larger than the limit of {limits.REQUEST_BYTES // limits.MB} MB"
+_TOO_MANY = (
+    f"the request holds more than the limit of {limits.REQUEST_TEXTS:,} texts in lists, "
+    f"or {limits.REQUEST_VALUES:,} other values"
+)
+_SMALL_BYTES = 20_000
+
+
+class _TooManyValuesError(Exception):
+    pass
 
 
 class Intake:
@@ -25,7 +35,9 @@ class Intake:
         try:
             if (body := await _within_limit(request)) is None:
                 return await failure(413, _TOO_LARGE)(scope, receive, send)
-            body = body and json.dumps(json.loads(body), ensure_ascii=False, allow_nan=False).encode()
+            body = await run_in_threadpool(_as_utf8, body) if len(body) > _SMALL_BYTES else _as_utf8(body)
+        except _TooManyValuesError:
+            return await failure(413, _TOO_MANY)(scope, receive, send)
         except (ValueError, RecursionError) as error:
             where = f" at line {error.lineno}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else ""
             return await failure(400, f"the body is not valid JSON in UTF-8{where}")(scope, receive, send)
@@ -39,6 +51,26 @@ class Intake:
             return unread.pop() if unread else await receive()
 
         return await self._app(scope, replay, send)
+
+
+def _as_utf8(body: bytes) -> bytes:
+    """Each value is checked later on the event loop, and can give an error of its own, so their number is limited."""
+    if not body:
+        return body
+    value = json.loads(body)
+    values, texts = [value], 0
+    for each in values:
+        if isinstance(each, dict):
+            values += each.values()
+        elif isinstance(each, list):
+            others = [
+                item for item in each[: limits.REQUEST_TEXTS + limits.REQUEST_VALUES] if not isinstance(item, str)
+            ]
+            values += others
+            texts += len(each) - len(others)
+        if len(values) > limits.REQUEST_VALUES or texts > limits.REQUEST_TEXTS:
+            raise _TooManyValuesError
+    return json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
 
 
 async def _within_limit(request: Request) -> bytes | None:

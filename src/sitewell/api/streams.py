@@ -6,10 +6,11 @@ from contextlib import aclosing
 from functools import partial
 
 from fastapi.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from sitewell.deliver.pages import Shape, page_objects
 from sitewell.deliver.sending import as_json
-from sitewell.service.crawls.following import follow
+from sitewell.service.crawls.following import attending, follow
 from sitewell.service.service import Service
 from sitewell.store.records import Event
 from sitewell.store.server.records import Job
@@ -18,12 +19,31 @@ _KEEP_ALIVE_SECONDS = 5
 _UNBUFFERED = {"Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no"}
 
 
+class _Stream(StreamingResponse):
+    """Its jobs have a reader for as long as the connection lasts."""
+
+    def __init__(
+        self,
+        service: Service,
+        jobs: Sequence[Job],
+        body: AsyncIterator[bytes],
+        headers: Mapping[str, str],
+        media_type: str,
+    ) -> None:
+        super().__init__(body, headers=_UNBUFFERED | dict(headers), media_type=media_type)
+        self._service, self._jobs = service, jobs
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with attending(self._service, self._jobs):
+            await super().__call__(scope, receive, send)
+
+
 def as_lines(service: Service, jobs: Sequence[Job], headers: Mapping[str, str], after: int = 0) -> StreamingResponse:
     async def body() -> AsyncIterator[bytes]:
         async for pages in _batches(service, jobs, after):
             yield b"\n".join(pages) + b"\n"
 
-    return StreamingResponse(body(), headers=_UNBUFFERED | dict(headers), media_type="application/jsonl")
+    return _Stream(service, jobs, body(), headers, "application/jsonl")
 
 
 def as_array(service: Service, jobs: Sequence[Job], headers: Mapping[str, str]) -> StreamingResponse:
@@ -35,14 +55,14 @@ def as_array(service: Service, jobs: Sequence[Job], headers: Mapping[str, str]) 
             comma = b"," if pages else comma
         yield b"]"
 
-    return StreamingResponse(body(), headers=_UNBUFFERED | dict(headers), media_type="application/json")
+    return _Stream(service, jobs, body(), headers, "application/json")
 
 
 async def _batches(service: Service, jobs: Sequence[Job], after: int) -> AsyncIterator[list[bytes]]:
     """An empty one is a keep-alive."""
     sent_at = time.monotonic()
     for job in jobs:
-        async with aclosing(follow(service, job, after, partial(_encoded, service, job), present_for=jobs)) as batches:
+        async with aclosing(follow(service, job, after, partial(_encoded, service, job))) as batches:
             async for pages in batches:
                 if pages or time.monotonic() - sent_at > _KEEP_ALIVE_SECONDS:
                     yield pages

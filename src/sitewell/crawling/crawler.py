@@ -5,17 +5,21 @@ import time
 from collections import deque
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, suppress
+from contextvars import copy_context
 from dataclasses import dataclass
+from functools import partial
 
 from sitewell.crawling import runs
 from sitewell.crawling.discovery import DEFERRED_LEVEL, Discovery
 from sitewell.crawling.outcomes import Outcome, Skipped, from_json
+from sitewell.crawling.policy import pacing
 from sitewell.crawling.review import Review
 from sitewell.crawling.session import Session
 from sitewell.crawling.settle import Settlement
 from sitewell.crawling.sign_in.lapse import lost_sign_in
 from sitewell.crawling.site.profile import SiteProfile
-from sitewell.crawling.sitemaps import read_sitemaps
+from sitewell.crawling.sitemaps import Listing, read_sitemaps
+from sitewell.crawling.threads import in_thread
 from sitewell.crawling.visit import Visit, Visitor, store_visits
 from sitewell.errors import ErrorCode, SignInError
 from sitewell.store.database import parts
@@ -35,6 +39,7 @@ class _Turn:
     outcome: Outcome | None
     last: tuple[Snapshot, Stored] | None
     is_with_scout: bool
+    has_begun: bool = False  # Whether a request for it has left.
 
 
 class Crawler:
@@ -73,14 +78,17 @@ class Crawler:
                 if self._is_winding_down:
                     return
             review = await self._reviewed()
-            for entries in review.batches():
+            batches = review.batches()
+            while entries := await in_thread(next, batches, None):
                 with self._base.transaction():
                     review.release(entries)
                     self._base.save_crawl(self._crawl)
                 yield
-                await asyncio.sleep(0)  # Other crawls share the loop.
                 if self._is_winding_down:
                     return
+            pruning = runs.prune(self._base, self._crawl, self._options)
+            while await in_thread(next, pruning, False):
+                yield
             runs.finish(self._base, self._crawl, self._options, self._profile)
             yield
         finally:
@@ -91,6 +99,21 @@ class Crawler:
     def wind_down(self) -> None:
         """Ends `commits` once the requests in flight are stored, leaving the rest to a later crawler."""
         self._is_winding_down = True
+        visits = {turn.entry.key: visit for visit, turn in self._visits.items()}
+        # Pages that still wait for the host's pace are left too. The first stays, so that every crawler gets on.
+        while len(self._turns) > 1 and not self._settles_together(self._turns[-1].entry.level):
+            turn = self._turns[-1]
+            if visit := visits.get(turn.entry.key):
+                if turn.has_begun or visit.done():
+                    break
+                visit.cancel()
+                del self._visits[visit]
+            self._with_scouts.pop(turn.entry.key, None)
+            self._turns.pop()
+
+    def _settles_together(self, level: int) -> bool:
+        """Links are judged against the scope, which every start URL's redirect may widen."""
+        return level == 0 and self._options.depth != 0
 
     async def _reviewed(self) -> Review:
         base, crawl = self._base, self._crawl
@@ -99,8 +122,10 @@ class Crawler:
             if self._session.fetcher.access.is_signed_in and crawl.error is None and self._seconds_left() != 0:
                 crawl.error = await lost_sign_in(base, crawl, self._session)
                 crawl.error_code = crawl.error and ErrorCode.SIGNED_OUT
-            review.hold_unasked()
+            await in_thread(review.hold_unasked)
             assessment = await asyncio.to_thread(review.assess)
+            if limit := self._limit_reached(0):
+                await in_thread(runs.shrink_frontier, base, crawl, limit)
             with base.transaction():
                 runs.close_frontier(base, crawl, self._options, self._limit_reached(0))
                 review.record(assessment)
@@ -155,7 +180,9 @@ class Crawler:
         return bool(self._turns)
 
     def _visit(self, turn: _Turn) -> None:
-        self._visits[asyncio.create_task(self._visitor.visit(turn.entry, turn.last))] = turn
+        context = copy_context()
+        context.run(pacing.on_request.set, partial(setattr, turn, "has_begun", True))
+        self._visits[asyncio.create_task(self._visitor.visit(turn.entry, turn.last), context=context)] = turn
 
     def _hear_from_scouts(self) -> None:
         for entry in self._frontier.by("key", self._with_scouts):
@@ -195,8 +222,7 @@ class Crawler:
         if self._seconds_left() == 0:  # What has come is kept, and no slow page is waited for.
             ready = [(turn.entry, turn.outcome) for turn in self._turns if turn.outcome]
             self._turns.clear()
-        # Links are judged against the scope, which every start URL's redirect may widen.
-        elif not (level == 0 and self._visits and self._options.depth != 0):
+        elif not (self._visits and self._settles_together(level)):
             while self._turns and (outcome := self._turns[0].outcome):
                 ready.append((self._turns.popleft().entry, outcome))
         if not (arrived or ready):
@@ -242,10 +268,14 @@ class Crawler:
         with suppress(TimeoutError, SignInError):  # The next page will meet the same refusal.
             async with asyncio.timeout(self._seconds_left()):
                 async for listing in read_sitemaps(roots, self._session):
-                    with self._base.transaction():
-                        self._discovery.add_sitemap(listing)
+                    await in_thread(self._add_listing, listing)
         with self._base.transaction():
             self._mark_done("sitemaps")
+
+    def _add_listing(self, listing: Listing) -> None:
+        self._discovery.add_sitemap(listing)
+        with self._base.transaction():
+            self._discovery.flush()
 
     def _is_due(self, step: str) -> bool:
         return step not in self._crawl.steps_done

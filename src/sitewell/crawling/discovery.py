@@ -71,12 +71,11 @@ class Discovery:
         return found | {entry.key: entry for entry in self._frontier.by("key", keys)}
 
     def add_sitemap(self, listing: Listing) -> None:
+        """It is stored by the next `flush`."""
         if listing.error:
             failed = Entry(urls.page_key(listing.sitemap), listing.sitemap, 1, 1, state=State.FAILED)
-            self._frontier.put([failed._replace(detail=str(listing.error))], replace=False)
-        for pages in parts(listing.pages, _BATCH):
-            self.add_links(pages, listing.sitemap, 1)
-            self.flush()
+            self._found.setdefault(failed.key, failed._replace(detail=str(listing.error)))
+        self.add_links(listing.pages, listing.sitemap[: limits.URL_LENGTH + 1], 1)
 
     def flush(self) -> None:
         known = self._frontier.ways_to(self._found)

@@ -66,6 +66,11 @@ class Fetcher:
             if self._account:
                 self._account.resume()
 
+    @property
+    def longest_wait(self) -> float:
+        """How long a request is still held back by its host's pace."""
+        return max((pacer.wait_left for pacer in self._pacers.values()), default=0)
+
     def pacer(self, url: str) -> Pacer:
         site = urls.split(url).site
         if site not in self._pacers:

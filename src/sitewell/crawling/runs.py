@@ -1,7 +1,7 @@
 """How a crawl begins, or takes up an unfinished one, and how it ends."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sitewell import urls
@@ -26,6 +26,7 @@ from sitewell.store.records import (
 
 _TRUSTED_SECONDS = 86_400
 _BATCH = 500
+_SKIPPED_AT_ONCE = 1_000
 
 
 def checked(options: CrawlOptions | None, typed_urls: Sequence[str] = ()) -> RunOptions:
@@ -99,13 +100,30 @@ def close_frontier(base: KnowledgeBase, crawl: Crawl, options: RunOptions, limit
         crawl.stopped_by = Reason.DEPTH_LIMIT
 
 
+def shrink_frontier(base: KnowledgeBase, crawl: Crawl, reason: Reason) -> None:
+    """Skips most of a large frontier in short transactions, leaving a few entries for the one that ends the crawl."""
+    is_large = True
+    while is_large:
+        with base.transaction():
+            is_large = base.frontier(crawl).skip_the_last(reason, _SKIPPED_AT_ONCE)
+
+
+def prune(base: KnowledgeBase, crawl: Crawl, options: RunOptions) -> Iterator[bool]:
+    """Deletes the gone documents, if the run may. Pauses after each transaction."""
+    if options.prune and crawl.kept and crawl.error is None and not _why_failed(base, crawl, options):
+        batches = parts(base.documents.to_prune(crawl.source_id), _BATCH)
+        while True:
+            with base.transaction():
+                if not (gone := next(batches, None)):
+                    return
+                base.delete_documents(crawl, gone)
+            yield True
+
+
 def finish(base: KnowledgeBase, crawl: Crawl, options: RunOptions, profile: SiteProfile) -> None:
     with base.transaction():
         if crawl.error is None and (error := _why_failed(base, crawl, options)):
             crawl.error, crawl.error_code = str(error), error.code
-        if options.prune and crawl.kept and crawl.error is None:
-            for gone in parts(base.documents.to_prune(crawl.source_id), _BATCH):
-                base.delete_documents(crawl, gone)
         for source in base.sources.where(id=crawl.source_id):
             base.sources.change(source, profile=profile.lasting())
         end(base, crawl, Status.FAILED if crawl.error else Status.COMPLETED)

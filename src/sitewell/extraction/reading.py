@@ -9,10 +9,14 @@ from sitewell.extraction.settings import RawPage, Reading, Settings
 from sitewell.extraction.webpages import read_webpage
 from sitewell.media import DOCUMENT_KINDS, Kind
 
+_LONGEST_TITLE = 1_000  # Every chunk, hit and list repeats it.
+
 
 def read(source: RawPage, settings: Settings) -> Reading:
     reading = _read(source, settings)
-    if reading.content.title or not source.url:
+    if len(title := reading.content.title) > _LONGEST_TITLE:
+        return reading._replace(content=replace(reading.content, title=title[:_LONGEST_TITLE]))
+    if title or not source.url:
         return reading
     parts = urls.split(source.url)
     name = " ".join(unquote(parts.path.rstrip("/").rpartition("/")[2]).split()) or parts.host

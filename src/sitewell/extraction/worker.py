@@ -56,7 +56,9 @@ def serve() -> None:
         except Exception as error:  # noqa: BLE001 - whatever one page does, it fails alone, with the reason.
             result = f"could not be read: {type(error).__name__}: {error}"
         _die_after(0)
-        results.write(framed(result))
+        if len(answer := framed(result)) > limits.READING_BYTES:
+            answer = framed(f"its text and links are larger than the limit of {limits.READING_BYTES // limits.MB} MB")
+        results.write(answer)
         results.flush()
 
 

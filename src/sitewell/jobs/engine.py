@@ -40,7 +40,7 @@ class Engine:
         asyncio.run_coroutine_threadsafe(self._drain(seconds), self._loop).result()
 
     def close(self) -> None:
-        self.run(self.sessions.close_idle(0))
+        self.run(self.sessions.close())
         self.run(self.transports.session.close())
         self.run(self.resources.__aexit__())
 

@@ -1,11 +1,14 @@
-"""All that touches DBOS. It gives each ticket to one worker with a free slot, and to another if that one dies."""
+"""All that touches DBOS. It gives each ticket to one worker with a free slot, and to another if that one dies.
+
+Each queue has a partition for each tenant, and a free slot goes to any of them alike, however long its line is.
+"""
 
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
-from dbos import DBOS, DBOSConfig, SetWorkflowID
+from dbos import DBOS, DBOSConfig, SetEnqueueOptions, SetWorkflowID
 
 from sitewell.service.service import Service
 from sitewell.store.engines import postgres_url
@@ -16,7 +19,7 @@ _VERSION = "1"
 _UNFINISHED = ["ENQUEUED", "PENDING"]
 _FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 _DELIVERY_SLOTS = 32
-_OTHER_SLOTS = {TaskKind.SCOUT: 1, TaskKind.INDEX: 1, "chores": 2}
+_OTHER_SLOTS = {TaskKind.SCOUT: 1, TaskKind.INDEX: 2, "chores": 4}
 _HISTORY = timedelta(minutes=1)
 _FORGOTTEN_AT_ONCE = 5_000
 
@@ -36,8 +39,8 @@ class TaskQueue:
         DBOS(config=config | _place(service))
 
         @DBOS.workflow(name="task")
-        def task(kind: str, subject: str, ticket: str) -> None:
-            run_task(Task(kind, subject, ticket=ticket))
+        def task(kind: str, subject: str, ticket: str, tenant: str | None = None) -> None:
+            run_task(Task(kind, subject, ticket=ticket, tenant=tenant))
 
         self._workflow = task
         DBOS.launch()
@@ -45,14 +48,19 @@ class TaskQueue:
         interval = 0.25 if service.store.database.is_postgres else 1
         for queue, slots in self._slots.items():
             DBOS.register_queue(
-                str(queue), worker_concurrency=slots, polling_interval_sec=interval, on_conflict="always_update"
+                str(queue),
+                worker_concurrency=slots,
+                partition_worker_concurrency=share_of(slots),
+                polling_interval_sec=interval,
+                on_conflict="always_update",
             )
+        _drop_unpartitioned()
 
     def enqueue(self, tasks: Sequence[Task]) -> None:
         for task in tasks:
             queue = task.kind if task.kind in self._slots else "chores"
-            with SetWorkflowID(task.ticket or ""):
-                DBOS.enqueue_workflow(queue, self._workflow, task.kind, task.subject, task.ticket or "")
+            with SetWorkflowID(task.ticket or ""), SetEnqueueOptions(queue_partition_key=f"tenant:{task.tenant or ''}"):
+                DBOS.enqueue_workflow(queue, self._workflow, task.kind, task.subject, task.ticket or "", task.tenant)
             DBOS.wake_queue(queue)
 
     def lost(self, tasks: Sequence[Task]) -> list[Task]:
@@ -77,6 +85,18 @@ class TaskQueue:
 
     def close(self) -> None:
         DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=3)
+
+
+def share_of(slots: int) -> int:
+    """The most that one tenant may hold, so that another's work need not wait for a slot."""
+    return max(slots * 3 // 4, 1)
+
+
+def _drop_unpartitioned() -> None:
+    """Version 0.1 left them, and no partitioned queue would start them. Their tasks get new tickets."""
+    unfinished = DBOS.list_workflows(status=_UNFINISHED, load_input=False, load_output=False)
+    if stranded := [each.workflow_id for each in unfinished if each.queue_partition_key is None]:
+        DBOS.delete_workflows(stranded)
 
 
 def _place(service: Service) -> DBOSConfig:

@@ -9,6 +9,7 @@ from sitewell.jobs.engine import Engine, StoppedError
 from sitewell.jobs.tasks import deliveries
 from sitewell.jobs.tasks.scouts import run_scout
 from sitewell.jobs.tasks.slices import run_slice
+from sitewell.jobs.waiting import ReleaseSlot
 from sitewell.search.words import index
 from sitewell.service.crawls import lifecycle
 from sitewell.service.schedules import ticks
@@ -29,13 +30,13 @@ class TaskRunner:
         self._service, self._engine = service, engine
         self._faults: Counter[tuple[str, str]] = Counter()
 
-    def run(self, ticket: Task) -> None:
+    def run(self, ticket: Task, release_slot: ReleaseSlot = lambda: None) -> None:
         """Safe to run again, also while an earlier run is still going."""
         tasks = self._service.store.tasks
         while not self._engine.is_stopping.is_set():
             try:
                 if task := tasks.hold(ticket):
-                    tasks.finish(task, self._outcome(task))
+                    tasks.finish(task, self._outcome(task, release_slot))
                     self._service.has_work.set()
                 return
             except StoreError as error:
@@ -43,9 +44,9 @@ class TaskRunner:
                 time.sleep(_PAUSE_AFTER_OUTAGE)
         tasks.void(ticket)
 
-    def _outcome(self, task: Task) -> float | None:
+    def _outcome(self, task: Task, release_slot: ReleaseSlot) -> float | None:
         try:
-            again_at = self._do(task)
+            again_at = self._do(task, release_slot)
         except SupersededError:
             return None
         except StoppedError:
@@ -58,20 +59,23 @@ class TaskRunner:
         self._faults.pop((task.kind, task.subject), None)
         return again_at
 
-    def _do(self, task: Task) -> float | None:
+    def _do(self, task: Task, release_slot: ReleaseSlot) -> float | None:
         service = self._service
         match task.kind:
             case TaskKind.SLICE:
-                return run_slice(service, self._engine, task)
+                return run_slice(service, self._engine, task, release_slot)
             case TaskKind.SCOUT:
                 run_scout(service, self._engine, task)
                 return None
             case TaskKind.DELIVERY:
-                return deliveries.deliver(service, self._engine, task)
+                return deliveries.deliver(service, self._engine, task, release_slot)
             case TaskKind.INDEX:
                 base = service.store.base(int(task.subject))
                 is_held = service.store.catalogue.one(knowledge_base_id=base.id)
                 return service.clock() if is_held and not index.catch_up(base, _INDEX_SECONDS) else None
+            case TaskKind.ERASURE:
+                lifecycle.clear_away(service, task.subject)
+                return None
             case TaskKind.TICK:
                 return ticks.fire_due(service)
             case TaskKind.SWEEP:

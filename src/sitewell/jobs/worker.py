@@ -10,10 +10,13 @@ from sitewell.errors import StoreError
 from sitewell.jobs.engine import Engine
 from sitewell.jobs.queue import TaskQueue
 from sitewell.jobs.runner import TaskRunner
+from sitewell.jobs.waiting import WaitingTasks
 from sitewell.service.service import Service
 from sitewell.store.server.records import TaskKind
 
 _DRAIN_SECONDS = 10
+_LAST_WRITE_SECONDS = 3
+_ISSUED_AT_ONCE = 4  # Enqueuing takes a while, and another tenant's new task waits for it.
 
 _DISPATCH_SECONDS = 0.25
 _BEAT_SECONDS = 2
@@ -37,7 +40,8 @@ class Worker:
         self._engine = Engine(service)
         if self._is_shared:
             self._every(_BEAT_SECONDS, self._beat)
-        self._queue = TaskQueue(service, TaskRunner(service, self._engine).run)
+        self._waiting = WaitingTasks(service, TaskRunner(service, self._engine).run)
+        self._queue = TaskQueue(service, self._waiting.run)
         service.enqueue_task(TaskKind.TICK)
         service.enqueue_task(TaskKind.SWEEP)
         self._every(0, self._dispatch)
@@ -49,6 +53,7 @@ class Worker:
         self._engine.drain(_DRAIN_SECONDS)
         self._is_closed.set()
         self._queue.close()
+        self._waiting.join(_LAST_WRITE_SECONDS)
         self._engine.close()
         if self._is_shared:
             with suppress(StoreError):
@@ -71,10 +76,14 @@ class Worker:
         self._service.has_work.wait(_DISPATCH_SECONDS)
         self._service.has_work.clear()
         if not self._engine.is_stopping.is_set():
-            self._queue.enqueue(self._store.tasks.issue(self._service.clock()))
+            self._queue.enqueue(issued := self._store.tasks.issue(self._service.clock(), _ISSUED_AT_ONCE))
+            if len(issued) == _ISSUED_AT_ONCE:
+                self._service.has_work.set()
 
     def _mend(self) -> None:
-        for task in self._queue.lost(self._store.tasks.issued_before(self._service.clock() - _MENDING_SECONDS)):
+        issued = self._store.tasks.issued_before(self._service.clock() - _MENDING_SECONDS)
+        lost = self._queue.lost([task for task in issued if not task.waits_in])
+        for task in lost + self._waiting.lost([task for task in issued if task.waits_in]):
             self._store.tasks.void(task)
         self._queue.forget_finished()
         self._engine.run(self._engine.sessions.close_idle())

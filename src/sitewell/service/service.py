@@ -31,7 +31,9 @@ class Service:
     def close(self) -> None:
         self.store.database.close()
 
-    def enqueue_task(self, kind: TaskKind, subject: str = "", at: float | None = None) -> None:
-        """For a worker to do something, now or at a time."""
-        self.store.tasks.enqueue(kind, subject, self.clock() if at is None else at)
+    def enqueue_task(
+        self, kind: TaskKind, subject: str = "", at: float | None = None, *, tenant: str | None = None
+    ) -> None:
+        """For a worker to do something, now or at a time. Tenants share the slots fairly."""
+        self.store.tasks.enqueue(kind, subject, self.clock() if at is None else at, tenant)
         self.store.database.after_commit(self.has_work.set)

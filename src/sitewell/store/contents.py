@@ -6,7 +6,7 @@ from dataclasses import fields
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from sitewell.page import NO_SIGNALS, Content, Heading, Signals, digest
 from sitewell.store import tables
@@ -36,6 +36,10 @@ class Packed(NamedTuple):
     @property
     def stored(self) -> Stored:
         return Stored(self.id, self.content_hash, self.fingerprint, self.title)
+
+    @property
+    def size(self) -> int:
+        return sum(len(value) for value in self if isinstance(value, str))
 
     @classmethod
     def of(
@@ -75,7 +79,15 @@ class Contents(Rows[Stored]):
         super().__init__(database, tables.contents, Stored, knowledge_base_id=knowledge_base_id)
 
     def add(self, rows: Iterable[Packed]) -> None:
-        self._database.put(self._table, [row._asdict() | self._owner for row in rows], replace=False)
+        self._database.put(
+            self._table, [row._asdict() | self._owner | {"size": row.size} for row in rows], replace=False
+        )
+
+    def sizes(self, ids: Iterable[str]) -> dict[str, int]:
+        """About how much memory each takes when it is loaded."""
+        columns = self._table.c
+        size = func.coalesce(columns.size, 2 * func.length(columns.markdown))
+        return dict(self._database.run_for(select(columns.id, size).where(*self._mine, columns.id.in_(ITEMS)), ids))
 
     def load(self, ids: Iterable[str]) -> dict[str, Content]:
         return {row.id: _unpacked(row) for row in self._columns(ids, "details", *_OWN_COLUMNS)}

@@ -11,7 +11,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from sqlalchemy import JSON, Connection, Executable, MetaData, Table, func, select
+from sqlalchemy import JSON, ColumnElement, Connection, Executable, MetaData, Table, delete, func, select, tuple_
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
@@ -23,11 +23,26 @@ from sitewell.store.engines import postgres_engine, sqlite_engine
 Item = TypeVar("Item")
 
 _MOST_PARAMETERS = 500
+_REFUSED_VALUE = ("22", "54")  # PostgreSQL's classes of error that are no outage, so waiting would not help.
 
 
 class _Current(threading.local):
     transaction: Connection | None = None
     after_commit: list[Callable[[], None]]
+
+
+class _FairLock:
+    """A thread that gives it up and asks again at once cannot pass one that was waiting."""
+
+    def __init__(self) -> None:
+        self._door, self._lock = threading.Lock(), threading.Lock()
+
+    def __enter__(self) -> None:
+        with self._door:
+            self._lock.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
 
 
 class Database:
@@ -46,7 +61,7 @@ class Database:
         self._name = f"the database {self._engine.url.database}" if self.is_postgres else str(place)
         self._current = _Current()
         # SQLite's own wait for its one writer is a loop of sleeps, in which a busy crawl starves a request.
-        self._writer: AbstractContextManager[object] = nullcontext() if self.is_postgres else threading.Lock()
+        self._writer: AbstractContextManager[object] = nullcontext() if self.is_postgres else _FairLock()
         try:
             self._prepare(schemas, secret)
         except BaseException:
@@ -78,6 +93,8 @@ class Database:
         except IntegrityError:
             raise
         except DBAPIError as error:
+            if (getattr(error.orig, "sqlstate", None) or "").startswith(_REFUSED_VALUE):
+                raise
             cause = str(error.orig).strip().partition("\n")[0]
             hint = "; is the disk full?" if "I/O" in cause else ""
             raise StoreError(f"cannot use {self._name}: {cause}{hint}") from None
@@ -138,6 +155,13 @@ class Database:
             sql, values_of = plain
             with self.transaction(), self.connection() as connection:
                 connection.exec_driver_sql(sql, list(map(values_of, rows)))
+
+    def delete_gradually(self, table: Table, *conditions: ColumnElement[bool], at_once: int = 1_000) -> None:
+        """Outside a transaction, other writers get their turns meanwhile."""
+        key = list(table.primary_key)
+        some = delete(table).where(tuple_(*key).in_(select(*key).where(*conditions).limit(at_once)))
+        while len(self.run(some.returning(key[0]))) == at_once:
+            pass
 
     def insert(self, table: Table) -> Any:
         """An INSERT that can take this database's ON CONFLICT clause."""

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from sqlalchemy import bindparam, func, select, update
 
+from sitewell import limits
 from sitewell.errors import ErrorCode
 from sitewell.store import tables
 from sitewell.store.columns import DATABASE_NOW
@@ -109,6 +111,17 @@ class Frontier(Rows[Entry]):
         still_open = update(self._table).where(*self._mine, _entry.state == State.OPEN)
         self._database.run(still_open.values(state=State.SKIPPED, reason=reason, outcome=None))
 
+    def skip_the_last(self, reason: Reason, count: int) -> bool:
+        """That many open entries, the last in turn, but only if more than as many would be left."""
+        last = select(_entry.key).where(*self._mine, _entry.state == State.OPEN)
+        last = last.order_by(_entry.level.desc(), _entry.url.desc())
+        if not self._database.run(last.offset(2 * count).limit(1)):
+            return False
+        keys = [row.key for row in self._database.run(last.limit(count))]
+        chosen = update(self._table).where(*self._mine, _entry.key.in_(ITEMS))
+        self._database.run_for(chosen.values(state=State.SKIPPED, reason=reason, outcome=None), keys)
+        return True
+
     def first_broken_link(self) -> Entry | None:
         return next(self._stream("key", _entry.state == State.FAILED, _entry.status.in_((404, 410))), None)
 
@@ -124,3 +137,8 @@ class Frontier(Rows[Entry]):
                 {name: row[0] for name in (row.state, row.reason, row.change, row.code and f"code {row.code}") if name}
             )
         return tally
+
+    def _row(self, record: Entry) -> dict[str, Any]:
+        row = super()._row(record)
+        row["url"] = record.url[: limits.URL_LENGTH + 1]  # Still too long to request, but not for PostgreSQL's index.
+        return row

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, fields
+from itertools import accumulate
 from typing import Any, Self
 
 from sqlalchemy import ColumnElement, bindparam, delete, except_, insert, select, update
@@ -23,6 +24,7 @@ _crawl, _event = tables.crawls.c, tables.events.c
 _CRAWL_COLUMNS = [_crawl[field.name] for field in fields(Crawl)]
 _FIXED_AT_BIRTH = ("id", "knowledge_base_id", "source_id", "start_urls", "options")
 _SAVE_CRAWL = update(tables.crawls).where(_crawl.id == bindparam("crawl_id"))
+_ROWS_AT_ONCE, _CONTENTS_AT_ONCE = 1_000, 20
 _EMPTY = {"sites": [], "last_change_seq": 0}
 
 
@@ -81,6 +83,13 @@ class KnowledgeBase:
         snapshots.remove_by("key", [document.key for document in documents])
         self.events.append(crawl.id, [Event.of_removal(document, Change.DELETED) for document in documents])
 
+    def first_batch(self, events: Sequence[Event]) -> list[Event]:
+        """As many of the first events as have a batch's worth of content, and at least one."""
+        ids = [(event.content_id, event.previous_content_id) for event in events]
+        sizes = self.contents.sizes({each for pair in ids for each in pair if each})
+        totals = accumulate(sum(sizes.get(each or "", 0) for each in pair) for pair in ids)
+        return list(events[: max(sum(total <= limits.BATCH_BYTES for total in totals), 1)])
+
     def frontier(self, crawl: Crawl) -> Frontier:
         return Frontier(self.database, crawl.id)
 
@@ -123,6 +132,9 @@ class KnowledgeBase:
 
     def drop_unused_contents(self) -> None:
         """Not while a crawl runs: it stores content before anything points at it."""
+        self.contents.remove_by("id", self.unused_contents())
+
+    def unused_contents(self) -> list[str]:
         content = tables.contents.c
         columns = (
             content.id,
@@ -133,18 +145,19 @@ class KnowledgeBase:
             _event.previous_content_id,
         )
         unused = except_(*(select(each).where(each.table.c.knowledge_base_id == self.id) for each in columns))
-        self.database.run(delete(tables.contents).where(content.knowledge_base_id == self.id, content.id.in_(unused)))
+        return [row[0] for row in self.database.run(unused)]
 
     def erase(self, *, keep_crawls: bool = False) -> None:
         self._forget(select(_crawl.id).where(_crawl.knowledge_base_id == self.id))
         for table in tables.metadata.tables.values():
             if "knowledge_base_id" in table.c and not (keep_crawls and table is tables.crawls):
-                self.database.run(delete(table).where(table.c.knowledge_base_id == self.id))
+                at_once = _CONTENTS_AT_ONCE if table is tables.contents else _ROWS_AT_ONCE
+                self.database.delete_gradually(table, table.c.knowledge_base_id == self.id, at_once=at_once)
         self.database.run(delete(tables.knowledge_bases).where(self._row))
 
     def _forget(self, crawl_ids: Any, *of_events: ColumnElement[bool]) -> None:
-        self.database.run(delete(tables.frontier).where(tables.frontier.c.crawl_id.in_(crawl_ids)))
-        self.database.run(delete(tables.events).where(_event.crawl_id.in_(crawl_ids), *of_events))
+        self.database.delete_gradually(tables.frontier, tables.frontier.c.crawl_id.in_(crawl_ids))
+        self.database.delete_gradually(tables.events, _event.crawl_id.in_(crawl_ids), *of_events)
 
     def _latest(self, *conditions: ColumnElement[bool]) -> Crawl | None:
         query = select(*_CRAWL_COLUMNS).where(_crawl.knowledge_base_id == self.id, *conditions)

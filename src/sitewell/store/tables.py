@@ -67,6 +67,7 @@ contents = Table(
     key("knowledge_base_id", Integer),
     key("id"),
     # SQLite reads a row from its start, so the short and often read columns come first.
+    *optional(Integer, "size"),  # Of its text, in characters. Format 1 had none.
     *required(TEXT, "content_hash", "fingerprint", "title", "links"),
     *optional(TEXT, "signals"),
     *required(TEXT, "details", "markdown", "text"),

@@ -112,7 +112,7 @@ def retry_deliveries(service: TheService, job: TheLiveJob) -> Json:
     retried = 0
     for delivery in service.store.delivery_cursors.where(job_id=job.id):
         with service.store.transaction():
-            service.enqueue_task(TaskKind.DELIVERY, delivery.id)
+            service.enqueue_task(TaskKind.DELIVERY, delivery.id, tenant=job.tenant)
             retried += service.store.retries.start_afresh(delivery.id, service.clock())
     return {"retried": retried}
 

@@ -91,9 +91,8 @@ def list_changes(
 ) -> Listing:
     """To follow the feed, ask again with the last `seq` that you have as `after`."""
     events = (base.events.latest_changes if newest_first else base.events.changes)(after, limit + 1)
-    return Listing(
-        items=change_objects(base, events[:limit]), next=next_cursor(events, limit, attrgetter("change_seq"))
-    )
+    batch = base.first_batch(events[:limit])
+    return Listing(items=change_objects(base, batch), next=next_cursor(events, len(batch), attrgetter("change_seq")))
 
 
 @router.get("/{slug}/export")

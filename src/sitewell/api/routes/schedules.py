@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query
 from sitewell.api.access import TheCaller, TheService, reads, writes
 from sitewell.api.lists import After, Json, Limit, Listing, listing
 from sitewell.service.knowledge_bases import catalogue
-from sitewell.service.schedules import schedules
+from sitewell.service.schedules import schedules, ticks
 from sitewell.service.schedules.schedules import NewSchedule, ScheduleChanges
 from sitewell.store.records import SourceKind
 
@@ -49,6 +49,13 @@ def get_schedule(service: TheService, caller: TheCaller, schedule_id: str) -> Js
 def change_schedule(service: TheService, caller: TheCaller, schedule_id: str, changes: ScheduleChanges) -> Json:
     """Merges what it is given."""
     return schedules.shown(service, caller, schedules.change(service, caller, schedule_id, changes))
+
+
+@router.post("/{schedule_id}/run", status_code=202)
+@writes
+def run_schedule(service: TheService, caller: TheCaller, schedule_id: str) -> Json:
+    """Gives the new entry of its `runs`. If it meets the cap, it runs as soon as a slot is free."""
+    return ticks.run_now(service, caller, schedule_id)
 
 
 @router.delete("/{schedule_id}", status_code=204)

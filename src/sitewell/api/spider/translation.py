@@ -17,9 +17,9 @@ from sitewell.fetch.guard.addresses import Guard
 from sitewell.options import RunOptions
 from sitewell.service.crawls.requests import CrawlRequest, checked_urls
 
-_BETWEEN_URLS = re.compile(r",\s+|\s*,(?=https?://)|\s*[\r\n]\s*", re.I)
+_BETWEEN_URLS = re.compile(r",(?=\s|https?://)|[\r\n]", re.I)
 # Dots, question marks, plus signs and brackets all occur in real URLs.
-_ONLY_IN_A_PATTERN = re.compile(r"[\\*]|\.\+|\$$|\(\?|\[\^|\][+?{]|\([^()?]*\|[^()]*\)")
+_ONLY_IN_A_PATTERN = re.compile(r"[\\*]|\.\+|\$$|\(\?|\[\^|\][+?{]|\([^()?|]*\|[^()]*\)")
 _MOST_PATTERNS = 200
 _MOST_CONCURRENCY = 64
 _LONGEST_TIMEOUT_IN_SECONDS = 255  # Spider's clients disagree on the unit; those that mean seconds stop here.
@@ -38,7 +38,7 @@ class Translation:
 def translate(
     request: SpiderRequest, api_key: str, guard: Guard, *, follows_links: bool, has_content: bool
 ) -> Translation:
-    typed = [part for text in request.url for part in _BETWEEN_URLS.split(text)]
+    typed = _each_url(request.url)
     if len(typed) > limits.START_URLS:
         raise OptionError("url", f"there may be at most {limits.START_URLS:,}")
     start_urls = checked_urls(typed, "url", guard)
@@ -76,6 +76,11 @@ def translate(
     except OptionError as error:
         raise OptionError(_FIELDS.get(error.field, error.field), error.problem) from None
     return Translation(CrawlRequest(start_urls, options), shape, routes, list(map(urls.page_key, known.values())))
+
+
+def _each_url(texts: list[str]) -> list[str]:
+    found = [part for text in texts for part in map(str.strip, _BETWEEN_URLS.split(text)) if part]
+    return found or [""]
 
 
 def _reach(request: SpiderRequest, starts: int) -> dict[str, Any]:

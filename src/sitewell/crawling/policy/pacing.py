@@ -3,8 +3,10 @@
 import asyncio
 import threading
 import time
+from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 from weakref import WeakValueDictionary
 
 _AUTO_REQUESTS_IN_FLIGHT = 4
@@ -12,6 +14,12 @@ _AUTO_FIRST_LATENCY = 0.2
 _AUTO_LONGEST_GAP = 10
 _AUTO_RECOVERY = 0.8
 _SHORTEST_GAP = 0.002  # A timer cannot keep a shorter one.
+_LOOK_SECONDS = 0.25  # Another crawl's turn can bring this one's nearer.
+_SHARED_LOOK_SECONDS = 2
+_GIVING_WAY_SECONDS = 0.01
+
+# Called when a request of the current task is about to leave. Until then, cancelling the task wastes nothing.
+on_request: ContextVar[Callable[[], None]] = ContextVar("on_request", default=lambda: None)
 
 
 class SharedTurns(Protocol):
@@ -22,20 +30,41 @@ class SharedTurns(Protocol):
     def pause(self, site: str, seconds: float) -> None: ...
 
 
+class _Request(NamedTuple):
+    at: float
+    gap: float
+
+
 @dataclass
 class _Host:
-    last_sent: float = float("-inf")
+    """Two requests are apart by the shorter of their crawls' gaps, so neither a fast nor a slow one holds up others."""
+
     paused_until: float = float("-inf")
+    sent: dict[object, _Request] = field(default_factory=dict)  # Each crawl's last, while its gap lasts.
+    waiting: dict[object, _Request] = field(default_factory=dict)  # In order of arrival, with when each last asked.
     lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def take_turn(self, gap: float) -> float:
+    def take_turn(self, asker: object, gap: float, now: float) -> float:
         """Zero if the turn is taken; otherwise how long to wait before asking again."""
         with self.lock:
-            now = time.monotonic()
-            wait = max(self.last_sent + gap, self.paused_until) - now
-            if wait <= 0:
-                self.last_sent = now
-            return max(wait, 0)
+            self.waiting[asker] = _Request(now, gap)
+            if (wait := self._free_at(gap) - now) > 0:
+                return wait
+            for other, asked in self.waiting.items():
+                if other is asker:
+                    break
+                if now - asked.at < 4 * _LOOK_SECONDS and self._free_at(asked.gap) <= now:
+                    return _GIVING_WAY_SECONDS
+            self.sent = {other: each for other, each in self.sent.items() if each.at + each.gap > now}
+            self.sent[asker] = self.waiting.pop(asker)
+            return 0
+
+    def leave(self, asker: object) -> None:
+        with self.lock:
+            self.waiting.pop(asker, None)
+
+    def _free_at(self, gap: float) -> float:
+        return max([self.paused_until, *(each.at + min(each.gap, gap) for each in self.sent.values())])
 
 
 _hosts: WeakValueDictionary[str, _Host] = WeakValueDictionary()
@@ -52,6 +81,12 @@ class Pacer:
         self._queue = asyncio.Lock()
         self._latency: float | None = None
         self._strain = 0.0
+        self._name = object()  # The host must not keep this pacer alive.
+        self._sent_at = self._turn_at = float("-inf")
+
+    @property
+    def wait_left(self) -> float:
+        return max(self._turn_at - time.monotonic(), 0)
 
     @property
     def gap(self) -> float:
@@ -64,10 +99,16 @@ class Pacer:
     async def wait_for_turn(self) -> None:
         # No send time is promised ahead, so a pause also holds the requests that are already waiting.
         async with self._queue:
-            while wait := self._host.take_turn(self.gap):
-                await asyncio.sleep(wait)
-            while self._shared and self.gap and (wait := self._shared.take_turn(self._site, self.gap)):
-                await asyncio.sleep(wait)
+            try:
+                while wait := self._take_turn():
+                    await self._sleep(wait, _LOOK_SECONDS)
+                while self._shared and self.gap and (wait := self._shared.take_turn(self._site, self.gap)):
+                    await self._sleep(wait, _SHARED_LOOK_SECONDS)
+            finally:
+                self._host.leave(self._name)
+                self._turn_at = float("-inf")
+            self._sent_at = time.monotonic()
+        on_request.get()()
 
     def pause(self, seconds: float) -> None:
         self._host.paused_until = max(self._host.paused_until, time.monotonic() + seconds)
@@ -80,3 +121,14 @@ class Pacer:
 
     def note_trouble(self) -> None:
         self._strain = min(max(self._strain * 2, 0.1), _AUTO_LONGEST_GAP)
+
+    def _take_turn(self) -> float:
+        now = time.monotonic()
+        if (own_wait := self._sent_at + self.gap - now) > 0:
+            self._host.leave(self._name)
+            return own_wait
+        return self._host.take_turn(self._name, self.gap, now)
+
+    async def _sleep(self, wait: float, at_most: float) -> None:
+        self._turn_at = time.monotonic() + wait
+        await asyncio.sleep(min(wait, at_most))

@@ -76,7 +76,7 @@ class Robots:
             raise PageError(problem, code=ErrorCode.ROBOTS_UNREADABLE)
         if not reply.body:
             return None
-        rules = Rules(reply.body, self._fetcher.options.user_agent)
+        rules = await asyncio.to_thread(Rules, reply.body, self._fetcher.options.user_agent)
         if not self._fetcher.options.ignore_robots:
             self._fetcher.pacer(origin).crawl_delay = rules.crawl_delay
         return rules

@@ -11,12 +11,15 @@ from sitewell.deliver.routes import Route
 from sitewell.deliver.sending import DeliveryError, Message
 from sitewell.jobs.engine import Engine
 from sitewell.jobs.tasks.messages import START, messages_of, wants_status
+from sitewell.jobs.waiting import ReleaseSlot
 from sitewell.service.service import Service
 from sitewell.store.records import Event, EventKind
 from sitewell.store.server.records import DeliveryCursor, Job, Retry, Stage, Task, TaskKind
 
 _TURN_SECONDS = 5
 _LINGER_SECONDS = 0.1
+_IDLE_SECONDS = 1  # Then the crawl has to ask again.
+_SLOW_SECONDS = 1  # A receiver that takes longer is waited for without a slot.
 _BATCH = 48
 _AT_ONCE = 8
 _FIRST_BACKOFF = 0.5
@@ -25,11 +28,11 @@ _LONGEST_BACKOFF = 900
 log = logging.getLogger(__name__)
 
 
-def deliver(service: Service, engine: Engine, task: Task) -> float | None:
+def deliver(service: Service, engine: Engine, task: Task, release_slot: ReleaseSlot) -> float | None:
     """Gives the time when there is more to do, if it is known."""
     delivery = service.store.delivery_cursors.one(id=task.subject)
     job = delivery and service.store.jobs.one(id=delivery.job_id)
-    return _Delivery(service, engine, task, job, delivery).run() if delivery and job else None
+    return _Delivery(service, engine, task, job, delivery).run(release_slot) if delivery and job else None
 
 
 def after_failure(earlier: Retry, error: str, now: float) -> Retry:
@@ -42,16 +45,18 @@ class _Delivery:
     def __init__(self, service: Service, engine: Engine, task: Task, job: Job, delivery: DeliveryCursor) -> None:
         self._service, self._store, self._engine, self._task = service, service.store, engine, task
         self._job, self._delivery = job, delivery
-        self._events = service.store.base(job.knowledge_base_id).events
+        self._base = service.store.base(job.knowledge_base_id)
+        self._events = self._base.events
         route = Route.load(service.vault.open(delivery.sealed))
         self._subscription, self._sender = route.subscription, route.sender(engine.transports)
 
-    def run(self) -> float | None:
-        ends_at = time.monotonic() + _TURN_SECONDS
+    def run(self, release_slot: ReleaseSlot) -> float | None:
+        ends_at, busy_at = time.monotonic() + _TURN_SECONDS, time.monotonic()
         while not self._engine.is_stopping.is_set():
             self._job = self._store.jobs.one(id=self._job.id) or self._job
-            is_busy = self._send_some()
-            is_late = time.monotonic() > ends_at
+            is_busy = self._send_some(release_slot)
+            busy_at = time.monotonic() if is_busy else busy_at
+            is_late = time.monotonic() > min(ends_at, busy_at + _IDLE_SECONDS)
             if not is_busy and (is_late or self._job.stage != Stage.OPEN):
                 self._wake_those_waiting()
                 return self._store.retries.next_due_at(self._delivery.id)
@@ -60,15 +65,19 @@ class _Delivery:
             time.sleep(0 if is_busy else _LINGER_SECONDS)
         return self._service.clock()
 
-    def _send_some(self) -> bool:
+    def _send_some(self, release_slot: ReleaseSlot) -> bool:
         store, delivery = self._store, self._delivery
         retries = {each.seq: each for each in store.retries.due(delivery.id, self._service.clock(), _BATCH)}
         fresh = self._fresh_events()
         if not fresh and not retries:
             return False
-        again = self._events.numbered(self._job.crawl_id, list(retries)) + ([START] if START.seq in retries else [])
+        owed = self._events.numbered(self._job.crawl_id, list(retries))
+        again = self._base.first_batch(owed)
+        for event in owed[len(again) :]:
+            del retries[event.seq]
+        again += [START] if START.seq in retries else []
         messages = messages_of(self._service, self._job, self._subscription, again + fresh)
-        errors, now = self._engine.run(self._send_all(messages)), self._service.clock()
+        errors, now = self._engine.run(self._send_all(messages, release_slot)), self._service.clock()
         failed = [
             after_failure(
                 retries.get(each.seq) or Retry(delivery.id, each.seq, each.body["url"], 0, now, "", None), error, now
@@ -90,7 +99,7 @@ class _Delivery:
     def _fresh_events(self) -> list[Event]:
         if self._delivery.cursor < START.seq:
             return [START]
-        events = self._events.of_crawl(self._job.crawl_id, self._delivery.cursor, _BATCH)
+        events = self._base.first_batch(self._events.of_crawl(self._job.crawl_id, self._delivery.cursor, _BATCH))
         if events and events[-1].kind == EventKind.END and wants_status(self._job, self._subscription):
             return events if self._is_all_settled() else events[:-1]
         return events
@@ -108,9 +117,9 @@ class _Delivery:
             end = self._events.last_seq(self._job.crawl_id)
             for delivery in self._store.delivery_cursors.where(job_id=self._job.id):
                 if delivery.cursor < end:
-                    self._service.enqueue_task(TaskKind.DELIVERY, delivery.id)
+                    self._service.enqueue_task(TaskKind.DELIVERY, delivery.id, tenant=self._job.tenant)
 
-    async def _send_all(self, messages: Sequence[Message]) -> list[str | None]:
+    async def _send_all(self, messages: Sequence[Message], release_slot: ReleaseSlot) -> list[str | None]:
         room = asyncio.Semaphore(_AT_ONCE)
 
         async def send(message: Message) -> str | None:
@@ -121,4 +130,8 @@ class _Delivery:
                 return str(error) or "the delivery failed"
             return None
 
-        return await asyncio.gather(*map(send, messages))
+        timer = asyncio.get_running_loop().call_later(_SLOW_SECONDS, release_slot)
+        try:
+            return await asyncio.gather(*map(send, messages))
+        finally:
+            timer.cancel()

@@ -29,7 +29,7 @@ def call_if_of_use(service: Service, job: Job, crawl: Crawl, options: RunOptions
     is_busy = just_requested >= _ROUNDS_OF_A_BUSY_SLICE * service.settings.concurrency
     if workers > 1 and is_busy and not (is_near_a_limit or options.has_own_concurrency):
         for number in range(min(workers, _MOST_SCOUTS)):
-            service.enqueue_task(TaskKind.SCOUT, f"{job.id} {number}")
+            service.enqueue_task(TaskKind.SCOUT, f"{job.id} {number}", tenant=job.tenant)
 
 
 def run_scout(service: Service, engine: Engine, task: Task) -> None:
@@ -48,7 +48,7 @@ async def _scout(service: Service, engine: Engine, task: Task, job: Job) -> None
 
     base, state = service.store.base(job.knowledge_base_id, fence), JobState.of(service, job)
     ends_at = time.monotonic() + _SCOUT_SECONDS
-    async with engine.sessions.of(job.id, state) as lease:
+    async with engine.sessions.of(job, state) as lease:
         while may_go_on() and (crawl := base.crawl(job.crawl_id)) and crawl.status == Status.RUNNING:
             await scout_level(base, crawl, lease.session, may_go_on)
             await asyncio.sleep(_PAUSE_SECONDS)

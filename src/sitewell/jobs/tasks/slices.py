@@ -7,9 +7,11 @@ from dataclasses import replace
 from functools import partial
 
 from sitewell.crawling.crawler import Crawler
+from sitewell.crawling.fetcher import Fetcher
 from sitewell.errors import SitewellError
 from sitewell.jobs.engine import Engine
 from sitewell.jobs.tasks import scouts
+from sitewell.jobs.waiting import ReleaseSlot
 from sitewell.service.crawls import lifecycle
 from sitewell.service.crawls.requests import JobState
 from sitewell.service.service import Service
@@ -20,9 +22,10 @@ from sitewell.store.server.records import Job, JobKind, Stage, Task
 
 _SLICE_SECONDS = 5
 _WATCH_SECONDS = 0.5
+_LONG_WAIT_SECONDS = 2
 
 
-def run_slice(service: Service, engine: Engine, task: Task) -> float | None:
+def run_slice(service: Service, engine: Engine, task: Task, release_slot: ReleaseSlot) -> float | None:
     """Gives the time of the next slice, if the crawl needs one."""
     store = service.store
     if (job := store.jobs.one(id=task.subject, stage=Stage.OPEN)) is None:
@@ -41,7 +44,7 @@ def run_slice(service: Service, engine: Engine, task: Task) -> float | None:
             base.save_crawl(crawl)
         store.jobs.change(job, alive_at=service.clock())
     if crawl.status == Status.RUNNING:
-        engine.run(_Slice(service, engine, task, job, base, crawl).run(state))
+        engine.run(_Slice(service, engine, task, job, base, crawl).run(state, release_slot))
     if crawl.status == Status.RUNNING:
         lifecycle.announce(service, job)
         return service.clock()
@@ -56,12 +59,14 @@ class _Slice:
         self._service, self._engine, self._task = service, engine, task
         self._job, self._base, self._crawl = job, base, crawl
 
-    async def run(self, state: JobState) -> None:
+    async def run(self, state: JobState, release_slot: ReleaseSlot) -> None:
         service, job, base, crawl = self._service, self._job, self._base, self._crawl
         requested_before = crawl.requested
-        async with self._engine.sessions.of(job.id, state) as lease:
+        async with self._engine.sessions.of(job, state) as lease:
             may_have_scouts = service.store.database.is_postgres and job.alive_at is not None
-            await self._watched(Crawler(base, crawl, lease.session, is_shared=may_have_scouts))
+            # In a thread, as it compiles the user's patterns.
+            crawler = await asyncio.to_thread(Crawler, base, crawl, lease.session, is_shared=may_have_scouts)
+            await self._watched(crawler, lease.session.fetcher, release_slot)
             if crawl.status != Status.RUNNING:
                 return
             lease.is_wanted_again = True
@@ -71,13 +76,16 @@ class _Slice:
                     service.store.jobs.change(job, sealed=replace(state, jar=cookies).sealed(service))
                 scouts.call_if_of_use(service, job, crawl, state.options, crawl.requested - requested_before)
 
-    async def _watched(self, crawler: Crawler) -> None:
+    async def _watched(self, crawler: Crawler, fetcher: Fetcher, release_slot: ReleaseSlot) -> None:
         work = asyncio.create_task(self._commit_all(crawler))
         ends_at, requested = time.monotonic() + _SLICE_SECONDS, -1
         try:
             while not (await asyncio.wait([work], timeout=_WATCH_SECONDS))[0]:
                 self._service.store.tasks.fence(self._task)  # A cancelled crawl stops even with nothing to commit.
-                if time.monotonic() > ends_at or self._engine.is_stopping.is_set():
+                is_held_back = requested == self._crawl.requested and fetcher.longest_wait > _LONG_WAIT_SECONDS
+                if is_held_back or time.monotonic() > ends_at + _WATCH_SECONDS:
+                    release_slot()  # It starts no more pages, and only sees out those that it has begun.
+                if is_held_back or time.monotonic() > ends_at or self._engine.is_stopping.is_set():
                     crawler.wind_down()
                 if requested != (requested := self._crawl.requested):
                     lifecycle.ask_for_deliveries(self._service, self._job)

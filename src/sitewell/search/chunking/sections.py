@@ -45,6 +45,8 @@ def sections_of(content: Content) -> Iterator[Section]:
             known = outline.get((level, _letters(text)))
             heading = known.popleft() if known else Heading(level, text, None)
             heading = heading._replace(text=heading.text[:_LONGEST_HEADING])
+            if len(heading.anchor or "") > _LONGEST_HEADING:  # Each chunk would hold a copy.
+                heading = heading._replace(anchor=None)
             section = Section((*(outer for outer in section.path if outer.level < level), heading), [])
         section.blocks.append(block)
     if section.blocks:

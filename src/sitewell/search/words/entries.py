@@ -19,10 +19,13 @@ _AFTERWORD = re.compile(r"[(=]| [|–—·-] ")
 _LONGEST_NAME = 300
 
 
-def entries_of(content: Content) -> Iterator[Entry]:
+def entries_of(content: Content, start: int = 0) -> Iterator[Entry]:
     title = _names(content.title)
     previous: Chunk | None = None
-    for chunk in chunks_of(content):
+    for number, chunk in enumerate(chunks_of(content)):
+        if number < start:
+            previous = chunk
+            continue
         text, labels = without_links(chunk.text)
         *outer, own = [_names(heading) for heading in chunk.headings] or [title]
         if previous is None:

@@ -1,18 +1,28 @@
 """Keeps a knowledge base's search index up with its change log. Any number of processes may do so at once."""
 
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from sitewell.search.words.entries import entries_of
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.search.index import SearchIndex
-from sitewell.store.search.records import Progress, Version
+from sitewell.store.search.records import Entry, Indexed, Progress, Version
 
-FORMAT = 4  # Raise it when chunks or terms change: an index of another format is built again.
+FORMAT = 5  # Raise it when chunks or terms change: an index of another format is built again.
 
 _STEP_DOCUMENTS = 200
-_STEP_CHUNKS = 500  # A transaction ends with the document that passes this many.
+_STEP_CHUNKS = 200  # A transaction ends with the document that passes this many, and holds no more of any one.
+_MORE_TO_COME = "+"  # Follows the content's id in every part of a document but its last.
+_MOST_PAUSED = 2
+
+# The rest of a long document, by its content and the chunks done. It only saves splitting it again for each part.
+_paused: dict[tuple[str, int], Iterator[Entry]] = {}
+# Only one of several steps made at once is written, so the threads of a process take turns.
+_stepping: WeakValueDictionary[tuple[object, int], threading.Semaphore] = WeakValueDictionary()
 
 
 class _Due(NamedTuple):
@@ -26,22 +36,24 @@ def catch_up(base: KnowledgeBase, seconds: float | None = None) -> bool:
     """True when the index holds every change made before the call. Stops after about `seconds`."""
     index, started = SearchIndex(base), time.monotonic()
     goal, has_stepped = index.last_change_seq(), False
+    stepping = _stepping.setdefault((base.database, base.id), threading.Semaphore())
     while goal and (last_seq := index.last_change_seq()):
         progress = index.progress()
         if progress is None or progress.format != FORMAT:
             _begin(index)
         elif progress.swept_to is None and progress.change_seq >= goal:
             break
-        elif has_stepped and seconds is not None and time.monotonic() - started >= seconds:
-            return False
         else:
-            is_sweeping = progress.swept_to is not None
-            _step(
-                base,
-                index,
-                progress,
-                _swept(base, index, progress) if is_sweeping else _logged(base, progress, last_seq),
-            )
+            left = None if seconds is None else max(started + seconds - time.monotonic(), 0)
+            if (has_stepped and left == 0) or not stepping.acquire(timeout=left):
+                return False
+            try:
+                if index.progress() == progress:
+                    is_sweeping = progress.swept_to is not None
+                    due = _swept(base, index, progress) if is_sweeping else _logged(base, progress, last_seq)
+                    _step(base, index, progress, due)
+            finally:
+                stepping.release()
             has_stepped = True
     return True
 
@@ -81,20 +93,38 @@ def _step(base: KnowledgeBase, index: SearchIndex, before: Progress, due: Sequen
     """The slow part, making the entries, is done before the transaction."""
     ids = [each.document_id for each in due if each.document_id]
     current = {document.id: document.content_id for document in base.documents.by("id", ids)}
-    indexed = index.content_ids(ids)
+    indexed = index.indexed(ids)
     versions: dict[str, Version] = {}
     chunks, reached = 0, before
     for document_id, progress in due:
-        reached = progress
-        if document_id and document_id not in versions and current.get(document_id) != indexed.get(document_id):
-            versions[document_id] = version = _version(base, document_id, current.get(document_id, ""))
-            if (chunks := chunks + len(version.entries)) >= _STEP_CHUNKS:
+        old = indexed.get(document_id or "", Indexed(None, 0))
+        if document_id and document_id not in versions and current.get(document_id) != old.content_id:
+            version, is_whole = _next_part(base, document_id, current.get(document_id, ""), old)
+            versions[document_id] = version
+            chunks += max(len(version.entries), old.chunks - version.kept)
+            if not is_whole:
                 break
+        reached = progress
+        if chunks >= _STEP_CHUNKS:
+            break
     with index.transaction():
         if index.progress() == before:  # Or another process has done this step.
             index.write(list(versions.values()), reached)
 
 
-def _version(base: KnowledgeBase, document_id: str, content_id: str) -> Version:
-    content = base.contents.load([content_id]).get(content_id)
-    return Version(document_id, content_id, list(entries_of(content)) if content else [])
+def _next_part(base: KnowledgeBase, document_id: str, content_id: str, old: Indexed) -> tuple[Version, bool]:
+    """And whether it is the last. A long document's old chunks go, and its new ones come, a step's worth at a time."""
+    start = old.chunks if old.content_id == content_id + _MORE_TO_COME else 0
+    if not start and old.chunks > _STEP_CHUNKS:
+        return Version(document_id, content_id, [], kept=old.chunks - _STEP_CHUNKS), False
+    entries = _paused.pop((content_id, start), None)
+    if entries is None:
+        content = base.contents.load([content_id]).get(content_id)
+        entries = entries_of(content, start) if content else iter(())
+    part = list(islice(entries, _STEP_CHUNKS))
+    if (following := next(entries, None)) is None:
+        return Version(document_id, content_id, part, kept=start), True
+    for oldest in list(_paused)[:-_MOST_PAUSED]:
+        _paused.pop(oldest, None)
+    _paused[content_id, start + len(part)] = chain([following], entries)
+    return Version(document_id, content_id + _MORE_TO_COME, part, kept=start), False

@@ -5,13 +5,16 @@ from functools import partial
 
 from sitewell import limits
 from sitewell.crawling import runs
+from sitewell.search.words import index
 from sitewell.service.service import Service
 from sitewell.service.sources import progress
+from sitewell.store.database import parts
 from sitewell.store.knowledge_base import KnowledgeBase
-from sitewell.store.records import Change, Crawl, State, Status
+from sitewell.store.records import Change, Crawl, Reason, State, Status
 from sitewell.store.server.records import Job, Stage, TaskKind
 
 _COUNTED = (State.KEPT, State.FAILED, State.SKIPPED, Change.ADDED, Change.CHANGED, Change.GONE)
+_CONTENTS_AT_ONCE = 20
 
 log = logging.getLogger(__name__)
 
@@ -25,17 +28,23 @@ def announce(service: Service, job: Job) -> None:
     """Passes the job's new events on to all that follow them."""
     ask_for_deliveries(service, job)
     if not job.owns_its_base:
-        service.enqueue_task(TaskKind.INDEX, str(job.knowledge_base_id))
+        service.enqueue_task(TaskKind.INDEX, str(job.knowledge_base_id), tenant=job.tenant)
 
 
 def ask_for_deliveries(service: Service, job: Job) -> None:
     for delivery in service.store.delivery_cursors.where(job_id=job.id):
-        service.enqueue_task(TaskKind.DELIVERY, delivery.id)
+        service.enqueue_task(TaskKind.DELIVERY, delivery.id, tenant=job.tenant)
 
 
 def conclude(service: Service, job: Job, unfinished_as: Status = Status.CANCELLED, error: str | None = None) -> None:
     """Ends the job, and its crawl if that is still running. A slice at work can commit no more after this."""
     store, base = service.store, service.store.base(job.knowledge_base_id)
+    if (crawl := base.crawl(job.crawl_id)) is None:
+        return
+    # A frontier can be large. That of an ended crawl no longer changes, so it is counted before the transaction.
+    counts = None if crawl.status == Status.RUNNING else counts_of(base, crawl)
+    if crawl.status == Status.RUNNING:
+        runs.shrink_frontier(base, crawl, Reason.STOPPED)
     with base.transaction():
         if store.jobs.one(id=job.id, stage=Stage.OPEN) is None or (crawl := base.crawl(job.crawl_id)) is None:
             return
@@ -43,7 +52,11 @@ def conclude(service: Service, job: Job, unfinished_as: Status = Status.CANCELLE
             crawl.error = error
             runs.abandon(base, crawl, unfinished_as)
         store.tasks.remove(kind=TaskKind.SLICE, subject=job.id)
-        store.jobs.change(job, stage=Stage.ENDED, ended_at=service.clock(), counts=counts_of(base, crawl), sealed=None)
+        store.jobs.change(
+            job, stage=Stage.ENDED, ended_at=service.clock(), counts=counts or counts_of(base, crawl), sealed=None
+        )
+        if job.schedule_id:
+            service.enqueue_task(TaskKind.TICK)  # Another schedule may be waiting for its slot.
         if job.source_id:
             progress.close(service, job, base, crawl)
         announce(service, job)
@@ -54,26 +67,63 @@ def conclude(service: Service, job: Job, unfinished_as: Status = Status.CANCELLE
 
 def expire(service: Service, job: Job) -> None:
     """Its results go. Its counts stay, and its changes in the feed."""
-    base = service.store.base(job.knowledge_base_id)
-    with base.transaction():
+    with service.store.base(job.knowledge_base_id).transaction():
         _drop_deliveries(service, job)
+        service.store.jobs.change(job, stage=Stage.EXPIRED)
+        service.enqueue_task(TaskKind.ERASURE, f"results {job.id}", tenant=job.tenant)
+
+
+def erase(service: Service, job: Job) -> None:
+    """A job that has ended. Its row goes last, so that what a crash leaves is found again."""
+    store, base = service.store, service.store.base(job.knowledge_base_id)
+    _drop_deliveries(service, job)
+    if job.owns_its_base:
+        base.erase()
+    else:
+        base.forget_crawl(job.crawl_id)
+    store.jobs.remove(id=job.id)
+
+
+def clear_away(service: Service, subject: str) -> None:
+    """Deletes, in short transactions, what users can no longer reach: `results <job>` or `base <knowledge base>`."""
+    store = service.store
+    kind, name = subject.split()
+    if kind == "base":
+        _erase_base(service, store.base(int(name)))
+    elif job := store.jobs.one(id=name):
+        base = store.base(job.knowledge_base_id)
         if job.owns_its_base:
             base.erase(keep_crawls=True)
         else:
             base.forget_results(job.crawl_id)
-        service.store.jobs.change(job, stage=Stage.EXPIRED)
+            _drop_unused_contents(service, base)
 
 
-def erase(service: Service, job: Job) -> None:
-    store, base = service.store, service.store.base(job.knowledge_base_id)
-    with base.transaction():
-        store.tasks.remove(kind=TaskKind.SLICE, subject=job.id)
-        _drop_deliveries(service, job)
-        store.jobs.remove(id=job.id)
-        if job.owns_its_base:
-            base.erase()
-        else:
-            base.forget_crawl(job.crawl_id)
+def _erase_base(service: Service, base: KnowledgeBase) -> None:
+    store = service.store
+    for job in store.jobs.where(knowledge_base_id=base.id):
+        erase(service, job)
+    for source in store.sources.where(knowledge_base_id=base.id):
+        store.source_pages.remove(source_id=source.id)
+    base.erase()
+    index.forget(base)  # Last, as nothing builds it again once the knowledge base's own row is gone.
+
+
+def _drop_unused_contents(service: Service, base: KnowledgeBase) -> None:
+    """A running crawl stores content before anything points at it, so this gives way to any that begins."""
+
+    def latest_job() -> list[str]:
+        return [job.id for job in jobs.page("id", None, 1, backwards=True, knowledge_base_id=base.id)]
+
+    jobs = service.store.jobs
+    before = latest_job()
+    if jobs.count(knowledge_base_id=base.id, stage=Stage.OPEN):
+        return
+    for ids in parts(base.unused_contents(), _CONTENTS_AT_ONCE):
+        with base.transaction():
+            if latest_job() != before:
+                return
+            base.contents.remove_by("id", ids)
 
 
 def _drop_deliveries(service: Service, job: Job) -> None:
@@ -101,10 +151,8 @@ def sweep(service: Service) -> float:
     expired = store.jobs.expired_and_ended_before(now - limits.CHANGES_KEPT_SECONDS, _JOBS_AT_ONCE)
     for job in expired:
         erase(service, job)
-    for base in map(store.base, {job.knowledge_base_id for job in ended + expired if not job.owns_its_base}):
-        with base.transaction():
-            if not store.jobs.count(knowledge_base_id=base.id, stage=Stage.OPEN):
-                base.drop_unused_contents()
+    for base in map(store.base, {job.knowledge_base_id for job in expired if not job.owns_its_base}):
+        _drop_unused_contents(service, base)
     if store.database.is_postgres:
         store.hosts.forget_idle()
     return now if _JOBS_AT_ONCE in (len(ended), len(expired)) else now + _PAUSE_SECONDS

@@ -111,5 +111,5 @@ def submit(
                     )
                 ]
             )
-        service.enqueue_task(TaskKind.SLICE, job.id)
+        service.enqueue_task(TaskKind.SLICE, job.id, tenant=tenant)
     return job

@@ -11,7 +11,6 @@ from sitewell.folder.disk import STATE
 from sitewell.folder.folder import opened
 from sitewell.folder.subset import write_whole
 from sitewell.page import timestamp
-from sitewell.search.words import index
 from sitewell.service.crawls import lifecycle
 from sitewell.service.errors import ConflictError, NotFoundError
 from sitewell.service.forms import LONGEST_SLUG, AnyCase, Form, Name, Slug, merged, read
@@ -20,9 +19,10 @@ from sitewell.service.service import Service
 from sitewell.service.sources.imports import Feed
 from sitewell.service.tenants.keys import Caller
 from sitewell.store.knowledge_base import KnowledgeBase
-from sitewell.store.server.records import KnowledgeBaseRow, TaskKind
+from sitewell.store.server.records import KnowledgeBaseRow, Stage, TaskKind
 
 _RESERVED = "crawl-schedules"
+_ERASURE_SECONDS = 60
 
 
 class NewKnowledgeBase(Feed):
@@ -84,17 +84,19 @@ def change(
 
 
 def delete(service: Service, base_row: KnowledgeBaseRow) -> None:
+    """One short transaction puts it out of reach. If the rest is cut short, a task finishes it."""
     store, base = service.store, service.store.base(base_row.knowledge_base_id)
+    erasure = f"base {base.id}"
     with schedules.changing(service), base.transaction():
-        for job in store.jobs.where(knowledge_base_id=base.id):
-            lifecycle.erase(service, job)
-        for source in store.sources.where(knowledge_base_id=base.id):
-            store.source_pages.remove(source_id=source.id)
+        for job in store.jobs.where(knowledge_base_id=base.id, stage=Stage.OPEN):
+            store.tasks.remove(kind=TaskKind.SLICE, subject=job.id)
+            store.jobs.change(job, stage=Stage.EXPIRED, sealed=None)
         for rows in (store.schedules, store.catalogue):
             rows.remove(knowledge_base_id=base.id)
         store.tasks.remove(kind=TaskKind.INDEX, subject=str(base.id))
-        index.forget(base)
-        base.erase()
+        service.enqueue_task(TaskKind.ERASURE, erasure, service.clock() + _ERASURE_SECONDS, tenant=base_row.tenant)
+    lifecycle.clear_away(service, erasure)
+    store.tasks.remove(kind=TaskKind.ERASURE, subject=erasure)
 
 
 def export(service: Service, base_row: KnowledgeBaseRow, scratch: Path) -> Path:

@@ -6,10 +6,11 @@ from functools import cache
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
-Repeat = Literal["day", "weekday", "week", "month"]
+Repeat = Literal["hour", "day", "weekday", "week", "month"]
 
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?(?:([+−-])(\d\d?)(?::?([0-5]\d))?|Z)?|00:?00", re.I)
 _DAY = timedelta(days=1)
+_HOUR_SECONDS = 3_600
 _FRIDAY = 4
 
 
@@ -34,6 +35,9 @@ class Calendar(NamedTuple):
         return True
 
     def next_after(self, moment: float) -> float:
+        if self.repeat == "hour":
+            start = self.moment_on(self.start_date)
+            return start + max((moment - start) // _HOUR_SECONDS + 1, 0) * _HOUR_SECONDS
         # From the day before, as a missing hour can push a firing past midnight.
         day = max(self.start_date, datetime.fromtimestamp(moment, self.zone).date() - _DAY)
         while not (self.fires_on(day) and self.moment_on(day) > moment):

@@ -145,6 +145,8 @@ def change(service: Service, caller: Caller, schedule_id: str, changes: Schedule
             new = new._replace(sealed=_change_payload(service, caller, old, changes.payload))
         if changes.is_active is not None:
             new = new._replace(is_active=changes.is_active)
+        if old.is_active and not new.is_active:
+            new = new._replace(waiting_since=None)
         if (new.config, new.is_active) != (old.config, old.is_active):
             return register(service, new)
         service.store.schedules.put([new])  # A tick that is due stays due.
@@ -208,7 +210,10 @@ def _sealed(service: Service, feed: Feed, caller: Caller) -> str:
 def _completed(config: Config, now: float, *, is_start_set: bool) -> dict[str, Any]:
     today = dt.datetime.fromtimestamp(now, config.zone).date()
     offset = config.utc_offset or (None if config.timezone else "+00:00")
-    whole = config.model_copy(update={"start_date": config.start_date or today, "utc_offset": offset})
+    # With no start named, an hourly one begins within the hour rather than at 09:00.
+    is_at_once = config.repeat == "hour" and not {"start_date", "time"} & config.model_fields_set
+    start = {"start_date": config.start_date or today, "time": dt.time() if is_at_once else config.time}
+    whole = config.model_copy(update=start | {"utc_offset": offset})
     # A time alone means its next coming.
     if is_start_set and config.start_date and whole.calendar.moment_on(config.start_date) < now:
         field = "config.startDate" if config.start_date < today else "config.time"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field
@@ -21,10 +22,11 @@ from sitewell.service.sources.settings import Settings, Sites
 from sitewell.store.records import Source, SourceKind
 from sitewell.store.server.records import Job, KnowledgeBaseRow, PageStatus, Schedule, SourcePage, new_id
 
-_CALENDAR_REPEATS = {"daily": "day", "weekly": "week", "monthly": "month"}
+_CALENDAR_REPEATS = {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month"}
 _IN_EVERY_MONTH = 28
+_RELEASED_AT_ONCE = 500
 
-Repeat = AnyCase[Literal["never", "daily", "weekly", "monthly"]]
+Repeat = AnyCase[Literal["never", "hourly", "daily", "weekly", "monthly"]]
 
 
 class ChosenPage(Form):
@@ -150,17 +152,23 @@ def remove_page(service: Service, base_row: KnowledgeBaseRow, source: Source, ur
 
 
 def delete(service: Service, base_row: KnowledgeBaseRow, source_id: str, kind: str = SourceKind.WEBSITE) -> None:
-    """Its documents go too, but for those that another source holds."""
+    """Its documents go too, but for those that another source holds. A batch at a time, and the source last."""
     store, base = service.store, service.store.base(base_row.knowledge_base_id)
-    with schedules.changing(service), base.transaction():
-        source = find(service, base_row, source_id, kind)
-        for job in updates.running(service, source.id):
-            lifecycle.conclude(service, job, error="its source was deleted")
-        documents.release(service, base_row, source.id, list(base.documents.held_by(source.id)))
-        store.schedules.remove(source_id=source.id)
-        store.source_pages.remove(source_id=source.id)
-        store.sources.remove(id=source.id)
-        base.snapshots(source.id).remove()
+    for job in updates.running(service, find(service, base_row, source_id, kind).id):
+        lifecycle.conclude(service, job, error="its source was deleted")
+    while True:
+        with schedules.changing(service), base.transaction():
+            source = find(service, base_row, source_id, kind)
+            store.schedules.remove(source_id=source.id)
+            for job in updates.running(service, source.id):  # One that began meanwhile.
+                lifecycle.conclude(service, job, error="its source was deleted")
+            held = list(islice(base.documents.held_by(source.id), _RELEASED_AT_ONCE))
+            documents.release(service, base_row, source.id, held)
+            if len(held) < _RELEASED_AT_ONCE:
+                store.source_pages.remove(source_id=source.id)
+                store.sources.remove(id=source.id)
+                base.snapshots(source.id).remove()
+                return
 
 
 def shown(service: Service, source: Source) -> dict[str, Any]:

@@ -8,14 +8,27 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import BigInteger, Double, Index, Integer, LargeBinary, MetaData, Table, exists, inspect, select, text
+from sqlalchemy import (
+    BigInteger,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    exists,
+    func,
+    inspect,
+    select,
+    text,
+)
 
 from sitewell.store import tables
 from sitewell.store.columns import TEXT, key, optional, required
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.rows import ITEMS
 from sitewell.store.search.postgres_words import PostgresWords
-from sitewell.store.search.records import Candidate, Fields, Progress, Version
+from sitewell.store.search.records import Candidate, Fields, Indexed, Progress, Version
 from sitewell.store.search.sqlite_words import SqliteWords
 
 _ID = BigInteger().with_variant(Integer, "sqlite")  # Only this spelling makes it SQLite's own row id.
@@ -60,11 +73,12 @@ class SearchIndex:
         for name in (self._progress.name, self._chunks.name, self.words.table):
             self._database.run(text(f"DROP TABLE IF EXISTS {name}"))
 
-    def content_ids(self, document_ids: Iterable[str]) -> dict[str, str]:
+    def indexed(self, document_ids: Iterable[str]) -> dict[str, Indexed]:
         """What the index holds of each document."""
         chunk = self._chunks.c
-        query = select(chunk.document_id, chunk.content_id).where(chunk.document_id.in_(ITEMS)).distinct()
-        return {row.document_id: row.content_id for row in self._database.run_for(query, document_ids)}
+        query = select(chunk.document_id, func.min(chunk.content_id), func.count()).group_by(chunk.document_id)
+        rows = self._database.run_for(query.where(chunk.document_id.in_(ITEMS)), document_ids)
+        return {row[0]: Indexed(*row[1:]) for row in rows}
 
     def deleted_documents(self, limit: int) -> list[str]:
         """Those that only the index still holds."""
@@ -73,10 +87,10 @@ class SearchIndex:
         return [row[0] for row in self._database.run(select(chunk.document_id).where(~is_kept).distinct().limit(limit))]
 
     def write(self, versions: Sequence[Version], progress: Progress) -> None:
-        removed = self._remove([version.document_id for version in versions])
+        removed = self._remove(versions)
         added: dict[int, Fields] = {}
         rows = []
-        for document_id, content_id, entries in versions:
+        for document_id, content_id, entries, _ in versions:
             for fields, link_share, passage in entries:
                 added[chunk_id := progress.last_id + len(added) + 1] = fields
                 ids = {"id": chunk_id, "document_id": document_id, "content_id": content_id}
@@ -97,9 +111,14 @@ class SearchIndex:
         rows: list[Any] = self._database.run_for(query.where(chunk.id.in_(ITEMS)), ids)
         return [Candidate(row[0], row[1], row[2], row[3], Fields._make(row[4:])) for row in rows]
 
-    def _remove(self, document_ids: list[str]) -> dict[int, Fields]:
-        statement = self._chunks.delete().where(self._chunks.c.document_id.in_(ITEMS))
-        rows = self._database.run_for(statement.returning(self._chunks.c.id, *self._fields), document_ids)
+    def _remove(self, versions: Sequence[Version]) -> dict[int, Fields]:
+        chunk = self._chunks.c
+        statement = self._chunks.delete().returning(chunk.id, *self._fields)
+        replaced = [version.document_id for version in versions if not version.kept]
+        rows = self._database.run_for(statement.where(chunk.document_id.in_(ITEMS)), replaced)
+        for version in (each for each in versions if each.kept):
+            rest = select(chunk.id).where(chunk.document_id == version.document_id).order_by(chunk.id)
+            rows += self._database.run(statement.where(chunk.id.in_(rest.offset(version.kept))))
         removed = {row[0]: Fields._make(row[1:]) for row in sorted(rows, key=lambda row: row[0])}
         if removed:
             self.words.remove(removed)

@@ -25,6 +25,12 @@ class Version(NamedTuple):
     document_id: str
     content_id: str
     entries: list[Entry]
+    kept: int = 0  # How many of the chunks that it holds stay, ahead of these.
+
+
+class Indexed(NamedTuple):
+    content_id: str | None  # The least among a document's chunks.
+    chunks: int
 
 
 class Progress(NamedTuple):

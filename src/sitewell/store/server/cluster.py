@@ -1,6 +1,6 @@
 """What processes that share PostgreSQL know of each other. Every time here is on the database's clock."""
 
-from sqlalchemy import column, delete, func, select, table, update
+from sqlalchemy import case, column, delete, func, select, table, update
 
 from sitewell.store.columns import DATABASE_NOW
 from sitewell.store.database import Database
@@ -31,6 +31,9 @@ class Workers:
     def count(self) -> int:
         return int(self._database.run(select(func.count()).select_from(tables.workers))[0][0])
 
+    def ids(self) -> set[str]:
+        return {row.id for row in self._database.run(select(_worker.id))}
+
     def disconnect(self, worker_id: str) -> None:
         """A frozen worker may be holding locks."""
         self._database.run(
@@ -49,11 +52,20 @@ class Hosts:
         self._database = database
 
     def take_turn(self, site: str, gap: float) -> float:
-        """Zero if the turn is taken; otherwise how long to wait before asking again."""
-        free_at = func.greatest(_host.sent_at + gap, _host.paused_until)
-        first = self._database.insert(tables.hosts).values(site=site, sent_at=DATABASE_NOW, paused_until=0)
+        """Zero if the turn is taken; otherwise how long to wait before asking again.
+
+        Two requests are apart by the shorter of their gaps. It keeps the last one, and the one whose gap ends last.
+        """
+        after_slow = _host.slow_sent_at + func.least(_host.slow_gap, gap)
+        free_at = func.greatest(_host.sent_at + func.least(_host.gap, gap), after_slow, _host.paused_until)
+        ends_sooner = DATABASE_NOW + gap < _host.slow_sent_at + _host.slow_gap
+        sent = {"sent_at": DATABASE_NOW, "gap": gap}
+        slow = {f"slow_{name}": value for name, value in sent.items()}
+        first = self._database.insert(tables.hosts).values(site=site, paused_until=0, **sent, **slow)
         turn = first.on_conflict_do_update(
-            index_elements=["site"], set_={"sent_at": DATABASE_NOW}, where=free_at <= DATABASE_NOW
+            index_elements=["site"],
+            set_=sent | {name: case((ends_sooner, _host[name]), else_=value) for name, value in slow.items()},
+            where=free_at <= DATABASE_NOW,
         )
         if self._database.run(turn.returning(_host.site)):
             return 0

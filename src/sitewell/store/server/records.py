@@ -139,7 +139,7 @@ class Schedule(NamedTuple):
     source_id: str
     source_kind: str
     next_run_at: float | None = None
-    waiting_since: float | None = None  # When it first lost to the cap, if it has not run since.
+    waiting_since: float | None = None  # When it met the cap, while it waits for a slot.
 
 
 class TaskKind(StrEnum):
@@ -147,6 +147,7 @@ class TaskKind(StrEnum):
     SCOUT = "scout"
     DELIVERY = "delivery"
     INDEX = "index"
+    ERASURE = "erasure"
     TICK = "tick"
     SWEEP = "sweep"
 
@@ -158,3 +159,5 @@ class Task(NamedTuple):
     ticket: str | None = None  # The id of the workflow that is to do it now.
     issued_at: float | None = None
     holder: str | None = None  # Of the runs of that workflow, the one that may write.
+    tenant: str | None = None  # None for the server's own work.
+    waits_in: str | None = None  # The process in which it goes on without a slot, and so without its workflow.

@@ -47,7 +47,8 @@ class Schedules(Rows[Schedule]):
         super().__init__(database, tables.schedules, Schedule)
 
     def due(self, now: float) -> list[Schedule]:
-        return self._found(self._select().where(_schedule.next_run_at <= now))
+        """With those that wait for a slot."""
+        return self._found(self._select().where((_schedule.next_run_at <= now) | _schedule.waiting_since.is_not(None)))
 
     def next_run_at(self) -> float | None:
         return self._database.run(select(func.min(_schedule.next_run_at)))[0][0]  # type: ignore[no-any-return]

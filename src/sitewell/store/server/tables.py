@@ -119,9 +119,15 @@ tasks = Table(
     key("kind"),
     key("subject"),
     *optional(Double, "due_at", "issued_at"),
-    *optional(TEXT, "ticket", "holder"),
+    *optional(TEXT, "ticket", "holder", "tenant", "waits_in"),
 )
 
 workers = Table("workers", metadata, key("id"), *required(Double, "seen_at"))
 
-hosts = Table("hosts", metadata, key("site"), *required(Double, "sent_at", "paused_until"))
+hosts = Table(
+    "hosts",
+    metadata,
+    key("site"),
+    *required(Double, "sent_at", "paused_until"),
+    *optional(Double, "gap", "slow_sent_at", "slow_gap"),
+)

@@ -2,7 +2,7 @@
 
 from uuid import uuid4
 
-from sqlalchemy import ColumnElement, case, delete, select, update
+from sqlalchemy import ColumnElement, case, delete, func, select, tuple_, update
 
 from sitewell.errors import SitewellError
 from sitewell.store.database import Database
@@ -11,7 +11,7 @@ from sitewell.store.server import tables
 from sitewell.store.server.records import Task
 
 _task = tables.tasks.c
-_ISSUED_AT_ONCE = 100
+_UNISSUED = {"ticket": None, "holder": None, "waits_in": None}
 
 
 class SupersededError(SitewellError):
@@ -22,20 +22,24 @@ class Tasks(Rows[Task]):
     def __init__(self, database: Database) -> None:
         super().__init__(database, tables.tasks, Task)
 
-    def enqueue(self, kind: str, subject: str, due_at: float) -> None:
+    def enqueue(self, kind: str, subject: str, due_at: float, tenant: str | None = None) -> None:
         """If it is being done just now, it will be done again."""
-        statement = self._database.insert(self._table).values(kind=kind, subject=subject, due_at=due_at)
-        sooner = {"due_at": _sooner(due_at)}
+        statement = self._database.insert(self._table).values(kind=kind, subject=subject, due_at=due_at, tenant=tenant)
+        sooner = {"due_at": _sooner(due_at), "tenant": tenant}
         self._database.run(statement.on_conflict_do_update(index_elements=["kind", "subject"], set_=sooner))
 
-    def issue(self, now: float) -> list[Task]:
-        """Gives a ticket to each task that is due, the oldest first. No two callers get the same one."""
+    def issue(self, now: float, limit: int = 100) -> list[Task]:
+        """Gives tickets to due tasks: each tenant's oldest, then each one's next. No two callers get the same task."""
         is_due = (_task.ticket.is_(None), _task.due_at <= now)
-        query = self._select().where(*is_due).order_by(_task.due_at).limit(_ISSUED_AT_ONCE)
-        if not self._found(query):
+        place = func.row_number().over(partition_by=_task.tenant, order_by=_task.due_at)
+        chosen = self._found(self._select().where(*is_due).order_by(place, _task.due_at).limit(limit))
+        if not chosen:
             return []
+        names = [(task.kind, task.subject) for task in chosen]
+        query = self._select().where(*is_due, tuple_(_task.kind, _task.subject).in_(names))
         with self._database.transaction():
             due = self._found(query.with_for_update(skip_locked=True))
+            due.sort(key=lambda task: names.index((task.kind, task.subject)))
             return [self.change(task, ticket=uuid4().hex, issued_at=now, due_at=None) for task in due]
 
     def issued_before(self, moment: float) -> list[Task]:
@@ -46,13 +50,20 @@ class Tasks(Rows[Task]):
 
     def void(self, task: Task) -> None:
         """Its workflow is lost, so it needs a new ticket."""
-        reopened = {"ticket": None, "holder": None, "due_at": _sooner(task.issued_at or 0)}
-        self._database.run(update(self._table).where(*_same(task)).values(reopened))
+        reopened = _UNISSUED | {"due_at": _sooner(task.issued_at or 0)}
+        is_as_seen = _task.waits_in == task.waits_in  # Or its workflow has only just ended, and left it waiting.
+        self._database.run(update(self._table).where(*_same(task), is_as_seen).values(reopened))
+
+    def wait_in(self, task: Task, process_name: str) -> None:
+        """It is not lost when its workflow ends, for as long as that process lives."""
+        self._database.run(update(self._table).where(*_same(task)).values(waits_in=process_name))
 
     def hold(self, task: Task) -> Task | None:
         """From now on, no earlier run of the ticket can write. None if the ticket is stale."""
-        taken = update(self._table).where(*_same(task)).values(holder=uuid4().hex).returning(_task.holder)
-        return next((task._replace(holder=row.holder) for row in self._database.run(taken)), None)
+        taken = update(self._table).where(*_same(task)).values(holder=uuid4().hex, waits_in=None)
+        return next(
+            (task._replace(holder=row.holder) for row in self._database.run(taken.returning(_task.holder))), None
+        )
 
     def fence(self, task: Task) -> None:
         """In a transaction, this also keeps a successor waiting until the commit."""
@@ -61,7 +72,7 @@ class Tasks(Rows[Task]):
             raise SupersededError
 
     def finish(self, task: Task, again_at: float | None) -> None:
-        done = {"ticket": None, "holder": None, "due_at": _task.due_at if again_at is None else _sooner(again_at)}
+        done = _UNISSUED | {"due_at": _task.due_at if again_at is None else _sooner(again_at)}
         is_unwanted = (_task.ticket.is_(None), _task.due_at.is_(None))
         with self._database.transaction():
             self._database.run(update(self._table).where(*_same(task), _task.holder == task.holder).values(done))

@@ -11,7 +11,7 @@ import { badge, capitalized, counted, facts, moment, number, whyRunSkipped } fro
 import { openSettings } from "./settings-dialog.js";
 import { openWebsite } from "./website-dialog.js";
 
-const REPEATS = ["never", "daily", "weekly", "monthly"];
+const REPEATS = ["never", "hourly", "daily", "weekly", "monthly"];
 
 const pathTo = (source) => `${BASE}/sources/${source.id}`;
 

@@ -42,5 +42,5 @@ export function describeCalendar(config) {
   const days =
     { week: `Every ${weekdayOf(startDate)}`, month: `Every month on day ${day}` }[repeat] ?? `Every ${repeat}`;
   const caveat = repeat === "month" && day > 28 ? ", except in shorter months" : "";
-  return `${days} at ${time} (${zoneLabel(zoneOf(config))})${caveat}`;
+  return `${days} ${repeat === "hour" ? "from" : "at"} ${time} (${zoneLabel(zoneOf(config))})${caveat}`;
 }

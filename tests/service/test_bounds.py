@@ -1,0 +1,199 @@
+"""Work whose size a user or a site decides is limited, or done a little at a time."""
+
+import os
+import random
+from difflib import unified_diff
+
+import pytest
+from sqlalchemy import event, func, select
+from stepping import HOUR
+from websites import Answer, html, tree
+
+from sitewell import limits
+from sitewell.api import streams
+from sitewell.crawling import runs, sitemaps
+from sitewell.deliver import changes
+from sitewell.jobs.tasks import deliveries
+from sitewell.page import Content
+from sitewell.service.crawls import lifecycle
+from sitewell.service.sources import websites
+from sitewell.store import knowledge_base, tables
+from sitewell.store.frontier import Frontier
+
+
+def sizes_of(monkeypatch, owner, name, size):
+    """Gives a list, to which each call adds its size."""
+    real, sizes = getattr(owner, name), []
+
+    def spy(*arguments, **options):
+        sizes.append(size(*arguments))
+        return real(*arguments, **options)
+
+    monkeypatch.setattr(owner, name, spy)
+    return sizes
+
+
+def transactions_with(server, words):
+    """Gives a list that has, for each transaction from now on, how many of its statements begin with the words."""
+    counts = []
+
+    @event.listens_for(server.service.store.database._engine, "before_cursor_execute")
+    def note(_connection, _cursor, statement, *_):
+        if statement.startswith("BEGIN"):
+            counts.append(0)
+        elif statement.startswith(words):
+            counts[-1] += 1
+
+    return counts
+
+
+def run_import(server, base, url, **payload):
+    whole = {"urls": [url], "maxPages": None, "delay": 0} | payload
+    crawl_id = server.api.post(f"{base}/imports", whole)["crawl_id"]
+    server.work()
+    return server.api.get(f"/crawls/{crawl_id}")
+
+
+def test_requests_that_would_take_quadratic_time_or_endless_errors(stepped):
+    api, url = stepped().api, "http://127.0.0.1:9/"
+    assert "longer than" in api.refusal("POST", "/scrape", {"url": f"{url}a{' ' * 1_000_000}b"})
+    assert "blacklist" in api.refusal("POST", "/scrape", {"url": url, "blacklist": ["(" + "|" * 1_000_000]})
+    assert "exclude" in api.refusal("POST", f"{api.knowledge_base()}/imports", {"urls": [url], "exclude": "a*" * 2_000})
+    assert "50,000 other" in api.refusal("POST", "/scrape", {"url": [0] * 60_000}, status=413)
+    assert "250,000 texts" in api.refusal("POST", "/scrape", {"url": [""] * 260_000}, status=413)
+
+
+def test_a_sitemap_is_stored_and_skipped_in_parts(stepped, website, monkeypatch):
+    monkeypatch.setattr(sitemaps, "_BATCH", 10)
+    monkeypatch.setattr(runs, "_SKIPPED_AT_ONCE", 10)
+    server, site = stepped(), website(tree(1) | {f"/item/{number:02}": html(f"Item {number}") for number in range(2)})
+    site.routes["/sitemap.xml"] = Answer("\n".join(f"{site.url}item/{n:02}" for n in range(55)), type="text/plain")
+    stored, skipped = (
+        transactions_with(server, "INSERT INTO frontier"),
+        transactions_with(server, "UPDATE frontier SET state"),
+    )
+    crawl_id = server.api.background(site.url, sitemap=True, limit=3)
+    server.work()
+    crawl = server.api.get(f"/crawls/{crawl_id}")
+    assert (crawl["counts"]["kept"], crawl["counts"]["skipped"], crawl["stopped_by"]) == (3, 53, "page_limit")
+    assert sum(map(bool, stored)) > 6
+    assert [count for count in skipped if count] == [1] * 5
+
+
+def test_a_long_url_fails_alone(stepped, website):
+    long, server = os.urandom(2_000).hex(), stepped()
+    site = website({"/": html("Home", "/away"), "/away": Answer(status=302, headers={"Location": f"/{long}"})})
+    site.routes["/sitemap.xml"] = f"<sitemapindex><sitemap><loc>{site.url}{long}</loc></sitemap></sitemapindex>"
+    escaped = "".join(random.Random(1).choices([chr(0x4E00 + number) for number in range(5_000)], k=2_000))
+    crawl_id = server.api.background([site.url, site.url + escaped], sitemap=True)
+    server.work()
+    assert server.api.get(f"/crawls/{crawl_id}")["status"] == "completed"
+    errors = [each["error"] for each in server.api.items(f"/crawls/{crawl_id}/failed")]
+    assert "sitemap: its URL is longer than 2048 characters" in errors
+
+
+def test_a_value_that_postgresql_refuses_is_no_outage(postgres, tmp_path):
+    from sqlalchemy.exc import DBAPIError
+
+    from sitewell.store.database import Database
+    from sitewell.store.records import Entry
+
+    with Database(postgres.new_database()) as database, pytest.raises(DBAPIError, match="index row"):
+        Frontier(database, 1).put([Entry(os.urandom(4_000).hex(), "url", 0, 0)])
+
+
+def test_streams_deliveries_and_the_feed_load_pages_by_their_size(stepped, website, receiver, monkeypatch):
+    monkeypatch.setattr(limits, "BATCH_BYTES", 50_000)
+    streamed = sizes_of(monkeypatch, streams, "page_objects", lambda _, events, __: len(events))
+    sent = sizes_of(monkeypatch, deliveries, "messages_of", lambda *given: sum(bool(each.url) for each in given[3]))
+    pages = {f"/{number}": html(f"Page {number}", text=f"Word{number} " * 1_700) for number in range(5)}
+    server, site = stepped(), website(pages | {"/": html("Home", *pages, text="Start " * 6_000)})
+    api, base = server.api, server.api.knowledge_base(webhook={"url": receiver.url})
+    crawl = run_import(server, base, site.url)
+    assert len(api.pages(crawl["id"])) == len(api.items(f"{base}/changes")) == len(receiver.bodies()) == 6
+    assert streamed == [each for each in sent if each] == [1, 2, 2, 1]
+    assert len(api.get(f"{base}/changes")["items"]) == 1
+
+
+def test_a_small_page_cannot_grow_without_limit(stepped, website):
+    links = "".join(f'<a href="{number}">link</a> ' for number in range(64))
+    server, site = stepped(), website({"/": html("A", head=f'<base href="/{"d" * 1_000_000}/">', main=f"<p>{links}")})
+    crawl_id = server.api.background(site.url)
+    server.work()
+    assert "limit of 60 MB" in server.api.pages(crawl_id)[0]["error"]
+
+
+def test_a_long_anchor_or_title_is_not_copied_into_each_chunk(stepped, website):
+    main = f'<h1 id="top">Guide</h1><p>Read.</p><h2 id="{"a" * 5_000}">Steps</h2><p>Turn the key.</p>'
+    server, site = stepped(), website({"/": html("Long " * 5_000, main=main)})
+    run_import(server, base := server.api.knowledge_base(), site.url)
+    for item in server.api.get(f"{base}/search", q="key")["items"] + server.api.items(f"{base}/chunks"):
+        assert (item["url"], len(item["title"]) <= 1_000) == (f"{site.url}#top", True)
+
+
+def test_pruning_and_deleting_a_source_take_a_transaction_for_each_batch(stepped, website, monkeypatch):
+    monkeypatch.setattr(runs, "_BATCH", 2)
+    monkeypatch.setattr(websites, "_RELEASED_AT_ONCE", 2)
+    server, site = stepped(), website(tree(8, branching=7))
+    api, base = server.api, server.api.knowledge_base()
+    run_import(server, base, site.url)
+    site.routes |= {"/p1": 404, "/p2": 404, "/p3": 404}
+    deleting = transactions_with(server, "DELETE FROM documents")
+    source_id = run_import(server, base, site.url, prune=True, acceptRemovals=True)["import_id"]
+    assert ([count for count in deleting if count], len(api.documents(base))) == ([1, 1], 5)
+    deleting.clear()
+    api.delete(f"{base}/imports/{source_id}")
+    assert ([count for count in deleting if count], api.documents(base)) == ([1, 1, 1], {})
+    assert [each["kind"] for each in api.items(f"{base}/changes")].count("deleted") == 8
+
+
+def test_a_knowledge_base_whose_deletion_was_cut_short_is_erased_later(stepped, website, monkeypatch):
+    monkeypatch.setattr(knowledge_base, "_CONTENTS_AT_ONCE", 2)
+    server, site = stepped(), website(tree(5))
+    api, base = server.api, server.api.knowledge_base()
+    run_import(server, base, site.url)
+    with monkeypatch.context() as patch:
+        patch.setattr(lifecycle, "clear_away", lambda *_: 1 / 0)
+        assert api.send("DELETE", base).status_code == 500
+    api.refusal("GET", base, status=404)
+    server.go(HOUR)
+    run = server.service.store.database.run
+    filled = [
+        name for name, table in tables.metadata.tables.items() if run(select(func.count()).select_from(table))[0][0]
+    ]
+    assert (filled, api.items("/crawls")) == (["store_format"], [])
+
+
+def diff_of(before, after):
+    return changes.diff("u", *(Content(title="", markdown="\n".join(each), text="") for each in (before, after)))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_diff_of_distinct_lines_is_that_of_difflib(seed):
+    chance, before = random.Random(seed), [f"line {number}" for number in range(seed * 2 + 1)]
+    after = [
+        new
+        for line in before
+        for new in chance.choices([[line], [], [f"{line}!"], [line, f"{line}+"]], [9, 1, 1, 1])[0]
+    ]
+    assert diff_of(before, after or [""]).splitlines() == list(
+        unified_diff(before, after or [""], "u", "u", lineterm="")
+    )
+
+
+def test_a_diff_of_many_repeated_lines_is_the_shortest(monkeypatch):
+    before = [f"{number % 120}" for number in range(9_000)]
+    after = [line + "!" * (number % 2) for number, line in enumerate(before)]
+    assert sum(line[0] == "-" for line in diff_of(before, after).splitlines()[2:]) == 4_500
+    monkeypatch.setattr(changes, "_MOST_COMPARED_LINES", 2)
+    assert diff_of("abcde", "aBcDe").splitlines()[2:] == [
+        "@@ -1,5 +1,5 @@",
+        " a",
+        "-b",
+        "-c",
+        "-d",
+        "+B",
+        "+c",
+        "+D",
+        " e",
+    ]
