@@ -18,7 +18,7 @@ from pathlib import Path
 
 from environments import peer_command
 from fidelity_truth import LAYOUTS, Truth, squeezed, trimmed, truth_of
-from manuals import MANUALS, folder_of
+from manuals import folder_of
 from markdown_it import MarkdownIt
 
 from sitewell.extraction.reading import read
@@ -114,19 +114,19 @@ def by_trafilatura(files: list[Path]) -> tuple[list[str], float]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("manuals", nargs="*", metavar="MANUAL", help=f"of {', '.join(MANUALS)}; all by default")
+    parser.add_argument("manuals", nargs="*", metavar="MANUAL", help=f"of {', '.join(LAYOUTS)}; all by default")
     parser.add_argument("--pages", type=int, default=1200, help="the size of the seeded sample of a larger manual")
     parser.add_argument("--misses", action="store_true", help="list what Sitewell got wrong")
     parser.add_argument("--no-peer", action="store_true", help="leave trafilatura out")
     arguments = parser.parse_args()
-    if unknown := set(arguments.manuals) - set(MANUALS):
+    if unknown := set(arguments.manuals) - set(LAYOUTS):
         parser.error(f"no such manual: {', '.join(sorted(unknown))}")
     tools = {"Sitewell": by_sitewell} | ({} if arguments.no_peer else {"trafilatura": by_trafilatura})
 
     print("| Manual | Pages | Tool | Code exact | and labelled | Headings kept | Pages with menu text | CPU s |")
     print("|---" * 8 + "|")
     ours = []
-    for manual in arguments.manuals or MANUALS:
+    for manual in arguments.manuals or LAYOUTS:
         files = sample(manual, arguments.pages)
         truths = [truth_of(file.read_text("utf-8", "replace"), LAYOUTS[manual]) for file in files]
         for name, tool in tools.items():

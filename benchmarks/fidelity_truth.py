@@ -39,6 +39,7 @@ LAYOUTS = {
         ("span.permalink", "span.lineno", "div.ttc"),
     ),
     "java": Layout(("main",), ("header", "footer", "nav")),
+    "git": Layout(("body",), ("div#footer", "div#toc", "div.toc")),
 }
 
 _VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "wbr"}

@@ -20,6 +20,13 @@ MANUALS = {
     "rust": ("rust-doc", "rust-doc/html"),
     "eigen": ("libeigen3-doc", "libeigen3-dev/html"),
     "java": ("openjdk-17-doc", "openjdk-17-jre-headless/api"),
+    "git": ("git-doc", "git-doc"),
+    "zsh": ("zsh-doc", "zsh-common/html"),
+    "exim": ("exim4-doc-html", "exim4-doc-html/spec_html"),
+    "sqlite": ("sqlite3-doc", "sqlite3"),
+    "apache-fr": ("apache2-doc", "apache2-doc/manual/fr"),
+    "maint-guide-ja": ("maint-guide-ja", "maint-guide-ja/html"),
+    "postfix": ("postfix-doc", "postfix/html"),
 }
 
 _NGINX = """daemon off; master_process off; pid nginx.pid; error_log stderr crit; events {{}}

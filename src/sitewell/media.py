@@ -15,6 +15,7 @@ class Kind(StrEnum):
     TEXT = "text"
     DOCUMENT = "document"
     CSV = "csv"  # With any separator. Unlike other documents, it cannot be told by its bytes.
+    OPENAPI = "openapi"
     OTHER = "other"
 
 
@@ -49,6 +50,15 @@ _UNSPECIFIC_TYPES = ("", "application/octet-stream", "binary/octet-stream", "app
 _OPENS_AS_HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<|\xff\xfe|\xfe\xff")
 _CLOSING_TAG = re.compile(rb"</\w+>")
 _MARKDOWN_LINE = re.compile(rb"(?m)^(#{1,6} |```)")
+
+_DATA_TYPE = re.compile(r"json|ya?ml|openapi")
+_DATA_PATH = re.compile(r"\.(json|ya?ml)$", re.I)
+_API_VERSION = re.compile(rb"""(?m)(^(\xef\xbb\xbf)?|[{,]\s*(?="))["']?(openapi|swagger)["']?\s*:\s*["']?[23]\.\d""")
+_SORTED_API = re.compile(
+    rb"""\W*(components\W+(schemas|securitySchemes|parameters|responses|examples|headers|requestBodies|callbacks)"""
+    rb"""|(basePath|consumes)\b.*\b(definitions|paths|host)|info\W.*\bpaths)\b""",
+    re.S,
+)
 
 _PROGRAM = re.compile(
     r"\.(pyi?|[cm]?js|jsx|tsx?|s?css|[ch]|[ch]pp|cc|cxx|cs|java|kt|scala|go|rs|rb|pl|php|lua|swift|sql"
@@ -87,6 +97,8 @@ def kind_of(media_type: str, path: str, head: bytes) -> Kind:
         return Kind.HTML
     if media_type == "application/xhtml+xml":
         return Kind.XHTML
+    if _is_api_description(media_type, path, head):
+        return Kind.OPENAPI
     if media_type in ("text/markdown", "text/x-markdown"):
         return Kind.MARKDOWN
     if media_type in ("text/plain", *_UNSPECIFIC_TYPES) and _MARKDOWN_PATH.search(path):
@@ -111,6 +123,14 @@ def kind_of_file(name: str, body: bytes) -> Kind:
     if b"\0" in body[:SNIFF_BYTES]:
         return Kind.OTHER
     return Kind.HTML if _CLOSING_TAG.search(body) and not _MARKDOWN_LINE.search(body) else Kind.MARKDOWN
+
+
+def _is_api_description(media_type: str, path: str, head: bytes) -> bool:
+    """The field that names the version comes first, unless the keys are sorted."""
+    is_data = _DATA_TYPE.search(media_type) or _DATA_PATH.search(path)
+    if not is_data and (media_type not in ("text/plain", *_UNSPECIFIC_TYPES) or "." in path.rpartition("/")[2]):
+        return False
+    return bool(_API_VERSION.search(head) or (is_data and _SORTED_API.match(head)))
 
 
 def is_source_code(kind: Kind, path: str, body: bytes) -> bool:

@@ -30,6 +30,13 @@ class Signals(NamedTuple):
 NO_SIGNALS = Signals()
 
 
+class Term(NamedTuple):
+    """An entry with an anchor of its own, such as a function, an option or a word in a glossary."""
+
+    text: str
+    anchor: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Content:
     """The main content of one page or document, and what the page says about itself."""
@@ -40,6 +47,7 @@ class Content:
     links: tuple[str, ...] = ()  # Of the whole page, menus included.
     images: tuple[str, ...] = ()  # Those that `markdown` shows.
     outline: tuple[Heading, ...] = ()
+    terms: tuple[Term, ...] = ()
     description: str | None = None
     language: str | None = None
     canonical: str | None = None

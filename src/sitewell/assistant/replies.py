@@ -52,7 +52,10 @@ def read(base: KnowledgeBase, url: str, section: str | None, offset: int, *, inc
     if offset and offset >= len(text):
         raise UsageError(f"the offset is past the end of the text, which has {len(text)} characters")
     end = _page_end(text, offset)
-    source = cited_url(document.url, chosen[0].anchor if chosen else None)
+    anchor = (section or fragment).strip().removeprefix("#") if chosen else None
+    if chosen and anchor not in chosen[0].anchors.values():
+        anchor = chosen[0].anchor
+    source = cited_url(document.url, anchor)
     lines = [document.citation[:_LONGEST_NAME], f"Source: {source}", f"Fetched: {timestamp(document.fetched_at)}"]
     parts = ["\n".join(lines + notes), text[offset:end]]
     if end < len(text):
@@ -97,7 +100,7 @@ def _named(sections: Sequence[Section], name: str) -> list[Section]:
         at for at, path in headed if f" > {' > '.join(each.text for each in path)}".casefold().endswith(f" > {words}")
     ]
     if not places:
-        return []
+        return [entry for each in sections for entry in each.entries() if anchor in entry.anchors.values()][:1]
     first = sections[places[0]]
     return [first, *takewhile(lambda each: len(each.path) > len(first.path), sections[places[0] + 1 :])]
 

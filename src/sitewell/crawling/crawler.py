@@ -9,8 +9,8 @@ from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 
-from sitewell.crawling import runs
-from sitewell.crawling.discovery import DEFERRED_LEVEL, Discovery
+from sitewell.crawling import runs, sampling
+from sitewell.crawling.discovery import DEFERRED_LEVEL, RECHECK_LEVEL, Discovery
 from sitewell.crawling.outcomes import Outcome, Skipped, from_json
 from sitewell.crawling.policy import pacing
 from sitewell.crawling.review import Review
@@ -63,6 +63,7 @@ class Crawler:
         self._turns: deque[_Turn] = deque()
         self._visits: dict[asyncio.Task[Visit], _Turn] = {}
         self._with_scouts: dict[str, _Turn] = {}
+        self._sampled: list[tuple[Entry, Outcome]] | None = None  # A list only while the template is being learned.
 
     async def commits(self) -> AsyncGenerator[None, None]:
         """Runs the crawl to its end, pausing after each commit for whoever reads the event log."""
@@ -71,6 +72,12 @@ class Crawler:
                 with self._base.transaction():
                     self._discovery.add_starts(self._crawl.start_urls)
                     self._mark_done("starts")
+            if self._is_due("template"):
+                async with aclosing(self._learn_template()) as commits:
+                    async for _ in commits:
+                        yield
+                if self._is_due("template"):
+                    return
             while self._is_due("review") and (level := await self._next_level()) is not None:
                 async with aclosing(self._run_level(level)) as commits:
                     async for _ in commits:
@@ -114,6 +121,40 @@ class Crawler:
     def _settles_together(self, level: int) -> bool:
         """Links are judged against the scope, which every start URL's redirect may widen."""
         return level == 0 and self._options.depth != 0
+
+    async def _learn_template(self) -> AsyncGenerator[None, None]:
+        """The first pages are fetched in their turn, but are left unsettled until they have shown what they share."""
+        held: list[tuple[Entry, Outcome]] = []
+        level = self._frontier.next_level() if sampling.can_learn(self._options, self._crawl.start_urls) else None
+        self._sampled, self._visitor.reader.takes_samples = held, True
+        while level is not None and level < RECHECK_LEVEL:
+            count = len(held)
+            async with aclosing(self._run_level(level)) as commits:
+                async for _ in commits:
+                    yield
+            if self._is_winding_down:
+                return
+            if len(held) == count or self._limit_reached(len(held)) or not sampling.may_look_further(held):
+                break
+            with self._base.transaction():
+                self._settlement(held[count:]).look_ahead()
+                self._base.save_crawl(self._crawl)
+            if self._options.sitemap and self._is_due("sitemaps"):
+                await self._add_sitemaps()
+            level += 1
+        self._sampled, self._visitor.reader.takes_samples = None, False
+        visits = await sampling.learn_templates(self._base, self._profile, self._visitor.reader, held)
+        with self._base.transaction():
+            store_visits(self._base, self._crawl, visits, visits)
+            self._base.contents.remove_by("id", sampling.rows_of(held))
+            if held and self._seconds_left() == 0:  # No level will be run, and what has come is kept.
+                self._settlement(
+                    [(entry, visits[entry.key].outcome if entry.key in visits else each) for entry, each in held]
+                ).write()
+            self._mark_done("template")
+
+    def _settlement(self, batch: list[tuple[Entry, Outcome]]) -> Settlement:
+        return Settlement(self._base, self._crawl, self._session, self._scope, self._profile, self._discovery, batch)
 
     async def _reviewed(self) -> Review:
         base, crawl = self._base, self._crawl
@@ -169,7 +210,9 @@ class Crawler:
         # Twice the concurrency, so that the network stays busy while pages are read and committed.
         while len(self._visits) < 2 * self._options.concurrency and len(self._turns) < _MOST_AHEAD:
             # Nothing is requested that a limit might then throw away.
-            is_closed = self._is_winding_down or self._limit_reached(len(self._turns))
+            unsettled = len(self._turns) + len(self._sampled or ())
+            is_sample_full = self._sampled is not None and unsettled >= sampling.SAMPLE_PAGES
+            is_closed = self._is_winding_down or is_sample_full or self._limit_reached(unsettled)
             if is_closed or (turn := next(turns, None)) is None:
                 break
             self._turns.append(turn)
@@ -225,15 +268,16 @@ class Crawler:
         elif not (self._visits and self._settles_together(level)):
             while self._turns and (outcome := self._turns[0].outcome):
                 ready.append((self._turns.popleft().entry, outcome))
+        if self._sampled is not None:
+            self._sampled += ready
+            ready = []
         if not (arrived or ready):
             return
         visits = {turn.entry.key: visit for turn, visit in arrived}
         with self._base.transaction():
             store_visits(self._base, self._crawl, visits, visits.keys() - {entry.key for entry, _ in ready})
             if ready:
-                Settlement(
-                    self._base, self._crawl, self._session, self._scope, self._profile, self._discovery, ready
-                ).write()
+                self._settlement(ready).write()
                 self._base.save_crawl(self._crawl)
 
     def _turns_at(self, level: int) -> Iterator[_Turn]:

@@ -36,6 +36,8 @@ class Fetched:
     checked_at: float = 0  # When the site was asked.
     validators: list[str | None] | None = None  # None unless its body has just been read.
     latest_id: str | None = None  # What it gave just now, where that differs from `content` only by noise.
+    sample_id: str | None = None  # Where its HTML is kept, until the site's template is learned.
+    reason: str | None = None  # Why its text may differ from the last, where the site has not changed it.
 
     @property
     def content_id(self) -> str:

@@ -195,6 +195,8 @@ class PendingWrites:
 def _event(entry: Entry, outcome: Outcome, known: Document | None, verdict: Verdict) -> Event:
     document, change = verdict
     is_kept = entry.state == State.KEPT
+    is_reread = change == Change.CHANGED and known is not None and known.key == entry.key
+    cause = outcome.reason if is_reread and isinstance(outcome, Fetched) else None
     return Event(
         kind=EventKind.PAGE if is_kept else EventKind.FAILURE if entry.state == State.FAILED else EventKind.REMOVAL,
         at=time.time(),
@@ -206,6 +208,6 @@ def _event(entry: Entry, outcome: Outcome, known: Document | None, verdict: Verd
         previous_content_id=known.content_id if known and change else None,
         status=entry.status,
         error=None if is_kept else document.error if document and change else entry.detail,
-        reason=document.reason if document and change else entry.code,
+        reason=cause or (document.reason if document and change else entry.code),
         previous_url=known.url if known and document and known.key != document.key else None,
     )

@@ -6,8 +6,10 @@ from dataclasses import replace
 
 from sitewell import urls
 from sitewell.cookies import host_and_port
+from sitewell.crawling.api_references import with_references
 from sitewell.crawling.policy.scope import Scope
 from sitewell.crawling.session import Session
+from sitewell.crawling.site.profile import SiteProfile
 from sitewell.errors import ErrorCode, PageError
 from sitewell.extraction.settings import RawPage, Reading, Settings
 from sitewell.fetch.reply import FailedRequest, Rendering, Reply
@@ -25,7 +27,9 @@ _APOLOGY = re.compile(
 
 
 class Reader:
-    def __init__(self, session: Session, scope: Scope) -> None:
+    def __init__(self, session: Session, scope: Scope, profile: SiteProfile) -> None:
+        self.takes_samples = False
+        self._profile = profile
         fetcher, robots = session.fetcher, session.robots
         self._fetcher, self._robots, self._scope, self._options = fetcher, robots, scope, fetcher.options
         self._pool, self._settings = fetcher.resources.pool, Settings.of(fetcher.options)
@@ -36,11 +40,13 @@ class Reader:
         renders = self._renders if reply.kind in (Kind.HTML, Kind.XHTML) else False
         if renders or (renders is None and urls.is_route(urls.split(reply.url).fragment)):
             return await self._rendered(reply)
-        reading = await self._extracted(
+        reading = await self.extracted(
             source := RawPage(
                 reply.body or b"", reply.kind, reply.url, reply.charset, self._fetcher.access.is_signed_in
             )
         )
+        if reading.descriptions and (whole := await self._with_references(reading, reply.url)):
+            return whole, source
         if renders is False or reading.redirect or not reading.is_shell:
             return reading, source
         try:
@@ -50,10 +56,12 @@ class Reader:
                 raise
             return reading._replace(problem=str(error)), source
 
-    async def _extracted(self, source: RawPage) -> Reading:
-        reading = await self._pool.read(source, self._settings)
+    async def extracted(self, source: RawPage) -> Reading:
+        template = self._profile.template_of(urls.split(source.url).site) if source.url else None
+        settings = replace(self._settings, template=template, takes_sample=self.takes_samples)
+        reading = await self._pool.read(source, settings)
         if reading.problem and self._options.includes_may_miss:
-            return await self._pool.read(source, replace(self._settings, include_selectors=()))
+            return await self._pool.read(source, replace(settings, include_selectors=()))
         return reading
 
     async def _rendered(self, reply: Reply) -> tuple[Reading, RawPage]:
@@ -68,7 +76,7 @@ class Reader:
 
     async def _rendered_once(self, reply: Reply) -> tuple[Reading, RawPage]:
         shown = await self._fetcher.render(reply, self._may_frame)
-        reading = await self._extracted(
+        reading = await self.extracted(
             source := RawPage(shown.html, Kind.HTML, shown.url, None, self._fetcher.access.is_signed_in)
         )
         content = replace(
@@ -80,7 +88,15 @@ class Reader:
                 return Reading(content, shown.redirect), source
             if cause := cause_of_missing_text(shown, content.text):
                 raise PageError(f"its text did not come: {cause}", cause.status, ErrorCode.SCRIPT_ERROR)
-        return reading._replace(content=content, is_shell=False), source
+        reading = reading._replace(content=content, is_shell=False)
+        return await self._with_references(reading, reply.url) or reading, source
+
+    async def _with_references(self, reading: Reading, url: str) -> Reading | None:
+        async def may_fetch(address: str) -> bool:
+            is_near = urls.split(address).site == urls.split(url).site or self._scope.covers(address)
+            return is_near and await self._may_frame(address)
+
+        return await with_references(reading, url, self._fetcher, self.extracted, may_fetch)
 
     async def _may_frame(self, url: str) -> bool:
         try:

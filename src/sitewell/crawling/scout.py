@@ -14,6 +14,8 @@ _COMMIT_SECONDS = 0.05
 
 async def scout_level(base: KnowledgeBase, crawl: Crawl, session: Session, may_go_on: Callable[[], bool]) -> None:
     """Until the level that the crawl is at has nothing left to claim. Only the next level can change its scope."""
+    if "template" not in crawl.steps_done:  # Pages that were read without it would differ from the rest.
+        return
     frontier, options = base.frontier(crawl), session.options
     visitor = Visitor(base, crawl, session, session.scope(crawl.start_urls + crawl.roots), SiteProfile.of(crawl))
     visits: dict[asyncio.Task[Visit], Entry] = {}

@@ -58,14 +58,31 @@ class Settlement:
         }
 
     def write(self) -> None:
-        for entry, outcome in self._batch:
-            if entry.level == 0 and outcome.content_id:
-                self._learn_from_start(outcome, outcome.content_id)
+        self._learn_from_starts()
         for entry, outcome in self._batch:
             if self._writes.entries[entry.key].state == State.OPEN:  # Or a redirect got here first.
                 self._settle(entry._replace(outcome=None), outcome)
         self._writes.write()
         self._discovery.flush()
+
+    def look_ahead(self) -> None:
+        """Only finds where the batch leads, just as settling it later will."""
+        self._learn_from_starts()
+        for entry, outcome in self._batch if self._options.follows_links else ():
+            links, signals = self._links_of(outcome)
+            barren = entry.barren + 1 if isinstance(outcome, Skipped) else 0
+            self._discovery.add_links(links, outcome.url, entry.depth + 1, barren, signals)
+        self._discovery.flush()
+
+    def _learn_from_starts(self) -> None:
+        starts = [outcome for entry, outcome in self._batch if entry.level == 0]
+        for outcome in starts:
+            if outcome.content_id:
+                self._learn_from_start(outcome, outcome.content_id)
+        for site in dict.fromkeys(
+            urls.split(each.url).site for each in starts if each.content_id and _is_reached(each)
+        ):
+            self._base.add_site(site)
 
     def _learn_from_start(self, outcome: Outcome, content_id: str) -> None:
         parts, crawl = urls.split(outcome.url), self._crawl
@@ -78,7 +95,6 @@ class Settlement:
         if (root := parts.origin + parts.folder) not in crawl.roots:
             crawl.roots.append(root)
             self._scope.add_root(root)
-            self._base.add_site(parts.site)
         if len(crawl.site_names) < _MOST_SITE_NAMES:
             names = names_of_site(outcome.url, self._content(content_id))
             crawl.site_names = list(dict.fromkeys(crawl.site_names + names))
@@ -109,10 +125,14 @@ class Settlement:
         is_barren = self._profile.is_barren(entry.url, entry.found_on)
         return is_barren and not self._writes.is_mine(entry.key) and not self._scope.is_wanted(entry.url)
 
-    def _follow(self, entry: Entry, outcome: Outcome, *, is_copy: bool) -> None:
+    def _links_of(self, outcome: Outcome) -> tuple[list[str], Signals]:
         links, signals = self._links[outcome.content_id] if outcome.content_id else ([], Signals())
         if "nofollow" in self._directives(outcome.url, signals):
             signals = signals._replace(nofollow=links)
+        return links, signals
+
+    def _follow(self, entry: Entry, outcome: Outcome, *, is_copy: bool) -> None:
+        links, signals = self._links_of(outcome)
         arrival = self._writes.entries.get(urls.page_key(outcome.url), self._writes.entries[entry.key])
         is_barren = is_copy or isinstance(outcome, Skipped)
         if entry.level and (is_copy or arrival.reason in _NOTHING_NEW):

@@ -13,7 +13,7 @@ from sitewell.crawling.outcomes import Failed, Fetched, Outcome, Skipped, to_jso
 from sitewell.crawling.policy.scope import Scope
 from sitewell.crawling.reader import Reader
 from sitewell.crawling.session import Session
-from sitewell.crawling.site import walls
+from sitewell.crawling.site import causes, walls
 from sitewell.crawling.site.profile import SiteProfile
 from sitewell.errors import ErrorCode, PageError, SignInError
 from sitewell.extraction.settings import RawPage, Reading
@@ -22,9 +22,9 @@ from sitewell.media import DOCUMENT_KINDS, Kind, is_source_code
 from sitewell.page import Content, robots_directives
 from sitewell.store.contents import Packed
 from sitewell.store.knowledge_base import KnowledgeBase
-from sitewell.store.records import Crawl, Entry, Reason, Snapshot, Stored
+from sitewell.store.records import Cause, Crawl, Entry, Reason, Snapshot, Stored
 
-_PAGE_KINDS = (Kind.HTML, Kind.XHTML, Kind.MARKDOWN, Kind.TEXT)
+_PAGE_KINDS = (Kind.HTML, Kind.XHTML, Kind.MARKDOWN, Kind.TEXT, Kind.OPENAPI)
 _PERMANENT = (301, 308)
 _RETRIES_AFTER_A_LAPSE = 10  # A short session can end again while the pages in flight wait for their turn.
 
@@ -37,11 +37,12 @@ class Visit:
 
     outcome: Outcome
     content: Packed | None = None
+    sample: Packed | None = None
 
 
 def store_visits(base: KnowledgeBase, crawl: Crawl, visits: Mapping[str, Visit], waiting: Iterable[str]) -> None:
     """By key. The outcomes of those in `waiting` are kept until their turn to be settled."""
-    base.contents.add(visit.content for visit in visits.values() if visit.content)
+    base.contents.add(row for visit in visits.values() for row in (visit.content, visit.sample) if row)
     base.frontier(crawl).stage({key: to_json(visits[key].outcome) for key in waiting})
 
 
@@ -65,11 +66,11 @@ class _Request(NamedTuple):
 class Visitor:
     def __init__(self, base: KnowledgeBase, crawl: Crawl, session: Session, scope: Scope, profile: SiteProfile) -> None:
         self._base, self._crawl, self._session, self._scope, self._profile = base, crawl, session, scope, profile
-        self._options, self._reader = session.options, Reader(session, scope)
+        self._options, self.reader = session.options, Reader(session, scope, profile)
         self._sizes = dict.fromkeys(_PAGE_KINDS, limits.PAGE_BYTES)
         if session.options.documents:
             self._sizes |= dict.fromkeys(DOCUMENT_KINDS, limits.DOCUMENT_BYTES)
-        self._inspector = Inspector(session, self._reader, profile, self._sizes)
+        self._inspector = Inspector(session, self.reader, profile, self._sizes)
 
     async def visit(self, entry: Entry, last: Last) -> Visit:
         is_linked = 0 < entry.level < RECHECK_LEVEL
@@ -160,7 +161,7 @@ class Visitor:
             reason = Reason.DOCUMENT if reply.kind in DOCUMENT_KINDS else Reason.FILE_TYPE
             return Visit(Skipped(url, reason, reply.media_type or None, reply.status))
         try:
-            reading, raw = await self._reader.read(reply)
+            reading, raw = await self.reader.read(reply)
         except PageError as error:
             return Visit(Failed(url, str(error), reply.status, code=error.code))
         if reading.redirect:
@@ -189,13 +190,32 @@ class Visitor:
                 detail = "it needs the browser, which is switched off"
                 return Visit(Skipped(url, Reason.EMPTY, detail, status, packed.id, ErrorCode.NEEDS_BROWSER), packed)
             return Visit(Skipped(url, Reason.EMPTY, None, status, packed.id), packed)
-        if old and last and await self._inspector.is_noise(old, last[0].fetched_at, content, reply):
+        reason = self._cause(last, old, reply, raw, content)
+        if old and last and not reason and await self._inspector.is_noise(old, last[0].fetched_at, content, reply):
             return Visit(
                 Fetched(url, last[1], status, last[0].fetched_at, validators=[None, None], latest_id=packed.id), packed
             )
         # A shell can stay the same while the text that it fetches changes, and OCR may be installed by next time.
-        validators = Validators() if content.rendered or content.unread_pages else reply.validators
-        return Visit(Fetched(url, packed.stored, status, time.time(), validators=list(validators)), packed)
+        is_partial = content.rendered or content.unread_pages or reading.descriptions
+        validators = Validators() if is_partial else reply.validators
+        sample = _packed_sample(reading, raw)
+        page = Fetched(url, packed.stored, status, time.time(), validators=list(validators), reason=reason)
+        return Visit(replace(page, sample_id=sample.id) if sample else page, packed, sample)
+
+    def _cause(self, last: Last, old: Content | None, reply: Reply, raw: RawPage, new: Content) -> Cause | None:
+        """None where any difference is the site's doing."""
+        if last is None:
+            return None
+        snapshot, recipe = last[0], self._session.cache_recipe(reply.url)
+        if snapshot.recipe.partition(" ")[0] != recipe.partition(" ")[0]:
+            cause = Cause.EXTRACTOR
+        elif snapshot.recipe != recipe:
+            cause = Cause.SETTINGS
+        elif urls.split(reply.url).site in self._profile.newly_learned:
+            cause = Cause.EXTRACTOR
+        else:
+            return None
+        return None if old and causes.has_site_changed(snapshot, reply.validators, old, new, raw) else cause
 
     def _earlier_text(self, last: Last, packed: Packed, content: Content) -> Content | None:
         """None if it is the same, or there was none."""
@@ -225,6 +245,17 @@ class Visitor:
             return True
         since, can_be_checked = self._crawl.trusted_since, snapshot.etag or snapshot.last_modified
         return not can_be_checked and since is not None and since <= snapshot.fetched_at <= self._crawl.started_at
+
+
+def _packed_sample(reading: Reading, raw: RawPage) -> Packed | None:
+    """The page's blocks and its HTML, in a row of their own, so that a resumed run need not fetch it again."""
+    if not reading.sample:
+        return None
+    body, charset = (
+        (raw.body, raw.charset) if isinstance(raw.body, bytes) else (raw.body.encode(errors="replace"), "utf-8")
+    )
+    about = {"sample": reading.sample, "kind": raw.kind, "url": raw.url, "charset": charset}
+    return Packed.of(Content(title="", markdown="", text=""), original=body, reply=about)
 
 
 def _wall(url: str, code: ErrorCode, status: int | None) -> Failed:

@@ -37,6 +37,10 @@ def _read(source: RawPage, settings: Settings) -> Reading:
         from sitewell.extraction.documents import read_document
 
         return Reading(read_document(source, settings))
+    if source.kind is Kind.OPENAPI:
+        from sitewell.extraction.openapi.reference import read_description
+
+        return Reading(read_description(source, settings))
     from sitewell.extraction.textpages import read_markdown, read_text
 
     return Reading((read_markdown if source.kind is Kind.MARKDOWN else read_text)(source, settings))

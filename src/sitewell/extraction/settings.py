@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, NamedTuple, Self
 
+from sitewell.extraction.selection.template import Sample, Template
 from sitewell.media import Kind
 from sitewell.page import NO_SIGNALS, Content, Signals
 
@@ -20,10 +21,13 @@ class Settings:
     image_links: bool = False
     include_selectors: tuple[str, ...] = ()
     exclude_selectors: tuple[str, ...] = ()
+    template: Template | None = None
+    takes_sample: bool = False  # Whether to say what blocks the page has, for a template to be learned from.
 
     @classmethod
     def of(cls, options: "CrawlOptions") -> Self:
-        return cls(**{field.name: getattr(options, field.name) for field in fields(cls)})
+        chosen = [field.name for field in fields(cls) if field.name not in ("template", "takes_sample")]
+        return cls(**{name: getattr(options, name) for name in chosen})
 
 
 class RawPage(NamedTuple):
@@ -40,3 +44,5 @@ class Reading(NamedTuple):
     problem: str | None = None  # Why the content is of no use. Its links still are.
     is_shell: bool = False  # Whether a browser would show more.
     signals: Signals = NO_SIGNALS
+    sample: Sample = ()
+    descriptions: tuple[str, ...] = ()  # Where the OpenAPI files are that it shows, or the scripts that name them.

@@ -10,7 +10,8 @@ from sitewell.extraction.html.parsing import parse
 from sitewell.extraction.html.signals import read_signals
 from sitewell.extraction.markdown import maths
 from sitewell.extraction.markdown.writer import Writer
-from sitewell.extraction.selection.main_content import main_content
+from sitewell.extraction.openapi import viewers
+from sitewell.extraction.selection.main_content import Selection, main_content
 from sitewell.extraction.settings import RawPage, Reading, Settings
 from sitewell.page import Content
 
@@ -28,8 +29,9 @@ def read_webpage(source: RawPage, settings: Settings) -> Reading:
     signals = read_signals(document, resolver, source.url, metadata["canonical"], is_signed_in=source.is_signed_in)
     redirect = _meta_refresh(document, resolver, source.url)
     raw_tex = maths.raw_tex_pattern(document)
+    descriptions, inline = ((), None) if settings.include_selectors else viewers.descriptions_in(document, resolver)
     is_missed = _exclude(document, settings)
-    roots = [] if is_missed else main_content(document, settings)
+    roots, sample = Selection([]) if is_missed else main_content(document, settings)
     for root in roots:
         apply_aria_roles(root)
         if raw_tex:
@@ -42,10 +44,17 @@ def read_webpage(source: RawPage, settings: Settings) -> Reading:
         links=links,
         images=tuple(writer.images),
         outline=tuple(writer.outline),
+        terms=tuple(writer.terms),
         **with_page_title(metadata, writer.outline),
     )
+    if inline:
+        from sitewell.extraction.openapi.reference import read_description
+
+        reference = read_description(RawPage(inline, url=source.url), settings)
+        if len(reference.text) > len(content.text):  # Or the page was written out from it beforehand.
+            content, sample = viewers.joined(content, [reference]), ()
     problem = f"no include selector matches: {', '.join(settings.include_selectors)}" if is_missed else None
-    return Reading(content, redirect, problem, signals=signals)
+    return Reading(content, redirect, problem, signals=signals, sample=sample, descriptions=descriptions)
 
 
 def read_fragment(html: str, url: str | None, settings: Settings) -> Content:
@@ -60,6 +69,7 @@ def read_fragment(html: str, url: str | None, settings: Settings) -> Content:
         links=links,
         images=tuple(writer.images),
         outline=tuple(writer.outline),
+        terms=tuple(writer.terms),
     )
 
 

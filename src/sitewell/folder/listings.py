@@ -54,6 +54,7 @@ def content_entry(content: Content) -> dict[str, Any]:
         "rendered": content.rendered,
         **({"unread_pages": content.unread_pages} if content.unread_pages else {}),
         "outline": [heading._asdict() for heading in content.outline],
+        "terms": [term._asdict() for term in content.terms],
         "markdown": content.markdown,
     }
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import func, select
 
-from sitewell.page import NO_SIGNALS, Content, Heading, Signals, digest
+from sitewell.page import NO_SIGNALS, Content, Heading, Signals, Term, digest
 from sitewell.store import tables
 from sitewell.store.database import Database
 from sitewell.store.records import Stored
@@ -126,5 +126,6 @@ def _unpacked(row: Any) -> Content:
         name: tuple(value) if isinstance(value, list) else value for name, value in json.loads(row.details).items()
     }
     details["outline"] = tuple(map(Heading._make, details["outline"]))
+    details["terms"] = tuple(map(Term._make, details.get("terms", ())))
     links = tuple(row.links.split("\n")) if row.links else ()
     return Content(title=row.title, markdown=row.markdown, text=row.text, links=links, **details)

@@ -64,6 +64,13 @@ class Reason(StrEnum):
     DELETED = "deleted"
 
 
+class Cause(StrEnum):
+    """Why a page's text changed, when its site did not change it."""
+
+    EXTRACTOR = "extractor"  # A new version of Sitewell, or a template that it has since learned.
+    SETTINGS = "settings"
+
+
 class EventKind(StrEnum):
     PAGE = "page"
     FAILURE = "failure"

@@ -78,7 +78,8 @@ async def _read_file(name: str, url: str | None, settings: Settings) -> Content:
             raise PageError("it is not HTML, Markdown, plain text or a document of a known format")
         if kind in (Kind.MARKDOWN, Kind.TEXT):
             body = _COLOUR.sub(b"", body)
-        content, _, problem, is_shell, _ = await pool.read(RawPage(body, kind, url), settings)
+        reading = await pool.read(RawPage(body, kind, url), settings)
+        content, problem, is_shell = reading.content, reading.problem, reading.is_shell
         if is_shell and not content.markdown:
             raise PageError(f"the page has no content until its scripts run, and {_FOR_URLS_ONLY}")
         if problem or not content.markdown:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from sitewell import urls
+from sitewell.extraction.selection.template import Template
 from sitewell.store.records import Crawl
 
 _TRIES_OF_A_SHAPE = 8
 _FRUITFUL = -1
 _MOST_SHAPES = 500
 _MOST_REMEMBERED = 50
+_MOST_TEMPLATES = 8
 _TOKEN = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w=+/.-]{12,}|\d{10,}")
 _WORD = re.compile(r"[a-z_-]{1,20}", re.I)
 
@@ -21,10 +23,12 @@ class SiteProfile:
 
     walls: list[str] = field(default_factory=list)  # The signatures of pages that stood in for several others.
     noise: list[str] = field(default_factory=list)  # Query parameters that make no difference, such as session ids.
+    templates: dict[str, list[str]] = field(default_factory=dict)  # By site.
     # Each run learns the rest anew, so that one bad day cannot hide pages for good.
     blanket_robots: dict[str, list[str]] = field(default_factory=dict)  # By site: directives that every page has.
     shapes: dict[str, int] = field(default_factory=dict)  # How many URLs of each gave nothing new.
     down: list[str] = field(default_factory=list)  # The sites whose changes this run holds back.
+    newly_learned: list[str] = field(default_factory=list)  # The sites whose template this run has changed.
 
     @classmethod
     def of(cls, crawl: Crawl) -> Self:
@@ -34,7 +38,15 @@ class SiteProfile:
         return profile
 
     def lasting(self) -> dict[str, Any]:
-        return {name: getattr(self, name)[-_MOST_REMEMBERED:] for name in ("walls", "noise")}
+        lists = {name: getattr(self, name)[-_MOST_REMEMBERED:] for name in ("walls", "noise")}
+        return lists | {"templates": dict(list(self.templates.items())[-_MOST_TEMPLATES:])}
+
+    def template_of(self, site: str) -> Template | None:
+        return Template(*self.templates[site]) if site in self.templates else None
+
+    def set_template(self, site: str, template: Template) -> None:
+        self.templates[site] = list(template)
+        self.newly_learned.append(site)
 
     def is_barren(self, url: str, found_on: str | None) -> bool:
         """Whether URLs like this one have all given nothing new."""

@@ -47,9 +47,16 @@ GENERATORS = (
     Generator("Antora", "article.doc", "nav.pagination, aside.toc", rewrite=rewrites.asciidoctor),
     Generator(
         "Asciidoctor",
-        "div#header > h1, div#content, div#footnotes",
+        "div#header > :is(h1, h2, .sectionbody), div#content, div#footnotes",
         "div#toc",
         "meta[name=generator][content^=Asciidoctor]",
+        rewrites.asciidoctor,
+    ),
+    Generator(
+        "AsciiDoc",
+        "div#header, div#content, div#footnotes",
+        "div#toc",
+        "meta[name=generator][content^='AsciiDoc ']",
         rewrites.asciidoctor,
     ),
     Generator(

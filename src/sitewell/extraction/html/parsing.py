@@ -4,19 +4,37 @@ import re
 
 import turbohtml
 import turbohtml.detect  # Registers the whatwg-* codecs.
-from turbohtml import Document, SelectorSyntaxError
+from turbohtml import Document, Element, Node, SelectorSyntaxError
 
 from sitewell.errors import OptionError, PageError
 from sitewell.extraction.settings import RawPage
 from sitewell.media import Kind
 
 _MOST_TAGS = 1_000_000
+_MOST_NOSCRIPTS = 20
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w-]+)""")
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|a|div|span|p|i|b|em|code|pre)(\s[^<>]*)?/>")
 
 
 def parse(source: RawPage) -> Document:
     refuse_if_too_intricate(source.body)
+    document = _parse(source)
+    _close_doubled_noscripts(document)
+    return document
+
+
+def _close_doubled_noscripts(document: Document) -> None:
+    """To a browser that runs scripts, the first `</noscript>` closes them all. This parser would wait for another."""
+    for inner in document.select("noscript noscript")[:_MOST_NOSCRIPTS]:
+        holder: Element = inner
+        rest: list[Node] = []
+        while isinstance(parent := holder.parent, Element) and parent.closest("noscript") is not None:
+            rest += holder.next_siblings
+            holder = parent
+        holder.insert_after(*rest)
+
+
+def _parse(source: RawPage) -> Document:
     if isinstance(source.body, str):
         return _parse_text(decode(source), source.kind)
     declared = _XML_ENCODING.match(source.body)

@@ -15,6 +15,10 @@ _LINES = (
     "div, p, li, tr, pre, [data-line], [data-ds--code--row],"
     " .line, .token-line, .code-line, .cm-line, .highlight-line, .giallo-l"
 )
+_TITLE_BAR = (
+    ":is(div, header, figcaption):is(:has(button), [class*=header i], [class*=title i], [class*=toolbar i])"
+    ":not(:has(code, .cm-content))"
+)
 _REMOVED, _ADDED = ".ec-line.del, .line.diff.remove", ".ec-line.ins, .line.diff.add"
 _BLOCK_TAGS = frozenset({"div", "p", "li", "tr", "pre"})
 # A way of setting numbers apart from code, and how many of them make it sure.
@@ -44,6 +48,7 @@ def listings(block: Element) -> list[tuple[str, str]]:
         return []
     if _is_plain(block):
         return [(language(block), _trimmed(text))]
+    _remove_title_bar(block)
     block.remove(_TRIMMINGS)
     _remove_unnamed_line_numbers(block)
     if block.select_one(_REMOVED) is not None:
@@ -67,6 +72,17 @@ def _is_plain(block: Element) -> bool:
         return False
     markup = block.inner_html
     return "</code><code" not in markup and not any(map(markup.__contains__, _TELLING_WORDS))
+
+
+def _remove_title_bar(block: Element) -> None:
+    """Some pages put the language's name and a copy button within the `pre`, above the code."""
+    inner = block.select_one(".cm-content, code")
+    bar = block.select_one(_TITLE_BAR) if inner is not None else None
+    if bar is None or inner is None or inner in bar.ancestors or not inner.text.strip():
+        return
+    bar.remove(_TRIMMINGS)
+    if len(name := bar.extract().text.split()) == 1 and name[0].isalpha() and not language(block):
+        block.attrs["data-language"] = name[0].lower()
 
 
 def _counts_up(words: list[str]) -> bool:

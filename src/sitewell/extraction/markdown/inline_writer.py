@@ -3,14 +3,16 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from turbohtml import Element, Text
 
 from sitewell import limits
 from sitewell.errors import PageError
+from sitewell.extraction.html.appearance import is_in_a_sentence
 from sitewell.extraction.html.links import Resolver
-from sitewell.extraction.markdown import marks, styled
+from sitewell.extraction.markdown import marks, media, styled
 from sitewell.extraction.markdown.line import CELL, HEADING, PARAGRAPH, Line, is_one_word
 from sitewell.extraction.markdown.roles import role_of
 from sitewell.extraction.settings import Settings
@@ -22,11 +24,9 @@ _PERMALINK_MARKS = frozenset({"¶", "#", "§", "🔗", "⚓", "∞", "◆", "↩
 _EXPONENT = re.compile(r"[-−+]?(?:\d+|[a-zA-Z])")
 _LINE_SEPARATOR = "\u2028"
 _PADDING = " \n\t\xa0\u200b\ufe0e\ufe0f"
-_FOLDING_BUTTON = "[aria-expanded], [aria-controls], [class*=accordion i], [class*=faq i], :is(h2, h3, h4, dt) > *"
-
-_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "src")
-_SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
-_CANDIDATE = re.compile(r"(\S*[^\s,])(?:\s+(\d+(?:\.\d+)?)[wx])?\s*(?:,|$)")
+_FOLDING_BUTTON = "[aria-expanded], [aria-controls], [class*=accordion i], [class*=faq i], dt > *"
+_CONTROLS = "a, button, summary, label, h1, h2, h3, h4, h5, h6"  # An icon in one of these only decorates it.
+_LONGEST_ICON_NAME = 40
 
 
 @lru_cache(maxsize=8192)
@@ -118,7 +118,18 @@ class InlineWriter:
         self._emphasis(element, marks.ITALIC)
 
     def _struck(self, element: Element) -> None:
-        self._emphasis(element, marks.STRUCK)
+        """Unlike emphasis, this must never be dropped, so where `~~` might not be read it is written as HTML."""
+        text, parts = element.text.strip(), self._line.parts
+        touches = bool(parts) and not parts[-1][-1:].isspace()
+        if not text[-1:].isalnum():
+            touches = touches or not _is_followed_by_a_gap(element)
+        is_one_line = element.select_one("p, div, li, br, pre, table") is None
+        if text and is_one_line and (touches or self._line.in_emphasis):
+            self._line.add("<del>", "")
+            self._inline(element)
+            self._line.add("</del>", "")
+        else:
+            self._emphasis(element, marks.STRUCK)
 
     def _quoted(self, element: Element) -> None:
         self._line.parts.append("“")
@@ -170,6 +181,9 @@ class InlineWriter:
         href, text = element.attr("href"), element.text
         if href and "#" in href and text.strip(_PADDING) in _PERMALINK_MARKS:
             return
+        before = element.previous_sibling
+        if type(before) is Element and before.tag == "a" and _are_words_apart(before, element):
+            self._line.parts.append(" ")
         target = self._target(href)
         if target is None:
             self._inline(element)
@@ -184,44 +198,83 @@ class InlineWriter:
 
     def _image(self, element: Element) -> None:
         alt = " ".join((element.attr("alt") or "").split())
-        source = _image_source(element) if self._settings.image_links else None
+        source = media.image_source(element) if self._settings.image_links else None
         if source and (target := self._resolver.target(source)):
             self.images[target] = None
             self._line.add(f"![{as_label(alt)}]({target})", "")
-        elif self._place is CELL or (alt and len(alt) <= 2 and not alt.isalnum()):
+        elif (alt and self._place is CELL) or (0 < len(alt) <= 2 and not alt.isalnum()):
             self._line.parts.append(alt)  # A tick in a table, or an emoji, is part of the text.
+        else:
+            self._icon(element)
+
+    def _icon(self, element: Element) -> None:
+        """An icon says something in a cell, as a word of a sentence, or as a tick or a cross."""
+        name = element.text.strip()  # An icon font draws its words as pictures.
+        if name and "material" not in (element.attr("class") or "") and element.tag != "svg":
+            (self._italic if element.tag == "i" else self._styled)(element)
+            return
+        label, sign = styled.label_of_icon(element), styled.sign_of_icon(element)
+        if not (label or sign or name) or element.closest(_CONTROLS) is not None:
+            return
+        parts = self._line.parts
+        is_a_word = bool(parts) and is_in_a_sentence(element)
+        if self._place is CELL and label and not (parts or is_in_a_sentence(element)):
+            parts.append(f"{label} ")
+        elif is_a_word and 0 < len(label or name) <= _LONGEST_ICON_NAME and (label or not sign):
+            parts.append(_spaced_from(parts[-1], label or name, element))
+        elif sign:
+            parts.append(f" {sign.removesuffix(':') if parts else sign} ")
+
+    def _player(self, element: Element) -> None:
+        source = media.played_source(element)
+        if source and (target := self._target(source)):
+            kind = "Audio" if element.tag == "audio" else "Video"
+            title = " ".join((element.attr("title") or element.attr("aria-label") or "").split())
+            self._line.parts.append(" ")
+            self._line.add(f"[{as_label(f'{kind}: {title}' if title else kind)}]({target})", "")
 
     def _input(self, element: Element) -> None:
-        is_task = (element.attr("type") or "").lower() == "checkbox" and element.attr("disabled") is not None
-        if is_task and element.closest("li") is not None:
+        if (element.attr("type") or "").lower() != "checkbox":
+            return
+        if self._place is CELL or (element.attr("disabled") is not None and element.closest("li") is not None):
             self._line.add("[ ]" if element.attr("checked") is None else "[x]", "")
             self._line.parts.append(" ")
 
     def _button(self, element: Element) -> None:
-        """Only a button that unfolds an answer says something: it holds the question."""
-        if not element.matches(_FOLDING_BUTTON):
-            return
         if self._place is HEADING:
             holder = element.parent if element.matches(":first-of-type") else None
             if holder is not None and holder.text.split() == element.text.split():
                 self._inline(element)
-        elif len(element.text.split()) > 1:
+        elif is_in_a_sentence(element) and self._line.parts and not _ends_its_line(element):
+            if element.text.strip():
+                self._inline(element)
+            else:
+                self._line.parts.append(styled.label_of_icon(element))
+        elif not styled.only_works_the_page(element):
+            is_question = element.text.rstrip().endswith(("?", "？")) or element.matches(_FOLDING_BUTTON)
             self.end_paragraph()
-            self._bold(element)
+            (self._bold if is_question else self._inline)(element)
             self.end_paragraph()
 
 
-def _image_source(image: Element) -> str | None:
-    """The address of the picture that an `img` shows once it has loaded."""
-    if image.attr("width") in ("0", "1") and image.attr("height") in ("0", "1"):
-        return None  # A tracking pixel.
-    for name in _SOURCES:
-        if (source := (image.attr(name) or "").strip()) and not source.startswith("data:"):
-            return source
-    picture = image.closest("picture")
-    for holder in [image, *(picture.select("source") if picture is not None else ())]:
-        for name in _SOURCE_SETS:
-            value = holder.attr(name) or ""
-            if not value.startswith("data:") and (candidates := _CANDIDATE.findall(value[:10_000])):
-                return str(max(candidates, key=lambda candidate: float(candidate[1] or 1))[0])
-    return None
+def _ends_its_line(element: Element) -> bool:
+    return not any(node.text.strip() for node in islice(element.next_siblings, 3))
+
+
+def _are_words_apart(link: Element, following: Element) -> bool:
+    """Two links that touch are set apart by a style sheet, unless an editor split one in two."""
+    return link.attr("href") != following.attr("href") and link.text[-1:].isalnum() and following.text[:1].isalnum()
+
+
+def _is_followed_by_a_gap(element: Element) -> bool:
+    after = element.next_sibling
+    if after is None:
+        return isinstance(element.parent, Element) and element.parent.tag in ("p", "li", "td", "div")
+    return type(after) is Text and after.data[:1].isspace()
+
+
+def _spaced_from(before: str, word: str, icon: Element) -> str:
+    """A picture needs no spaces to stand apart from its neighbours, but its name does."""
+    after = icon.next_sibling
+    touches = type(after) is Text and after.data[:1].isalnum()
+    return f"{' ' * before[-1:].isalnum()}{word}{' ' * touches}"

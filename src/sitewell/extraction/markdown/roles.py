@@ -4,6 +4,7 @@ import re
 from enum import StrEnum, auto
 
 from sitewell.extraction.markdown.alerts import alert_in
+from sitewell.extraction.markdown.styled import sign_named
 
 
 class Role(StrEnum):
@@ -13,9 +14,12 @@ class Role(StrEnum):
     INLINE = auto()
     STYLED = auto()
     BLOCK = auto()
+    PARAGRAPH = auto()
     HEADING = auto()
     LINK = auto()
     IMAGE = auto()
+    ICON = auto()
+    PLAYER = auto()
     BREAK = auto()
     RULE = auto()
     BOLD = auto()
@@ -40,13 +44,16 @@ class Role(StrEnum):
 
 
 _TAGS = {
-    Role.SKIP: "style template noscript svg canvas iframe object embed video audio select textarea datalist"
-    " head title meta link map rp dialog clipboard-copy noframes",
-    Role.BLOCK: "p div section article main header footer nav aside address figure figcaption details dl dd li"
-    " form fieldset center hgroup body html tr td th tbody thead tfoot caption search",
+    Role.SKIP: "style template noscript canvas object select textarea datalist"
+    " head title meta link map rp clipboard-copy noframes",
+    Role.PARAGRAPH: "p",
+    Role.BLOCK: "div section article main header footer nav aside address figure figcaption details dl dd li"
+    " form fieldset center hgroup body html tr td th tbody thead tfoot caption search dialog",
     Role.HEADING: "h1 h2 h3 h4 h5 h6",
     Role.LINK: "a",
     Role.IMAGE: "img",
+    Role.ICON: "svg ion-icon iconify-icon",
+    Role.PLAYER: "iframe embed video audio lite-youtube",
     Role.BREAK: "br",
     Role.RULE: "hr",
     Role.BOLD: "strong b",
@@ -69,7 +76,7 @@ _ROLE_OF_TAG = {tag: role for role, tags in _TAGS.items() for tag in tags.split(
 
 _UNSEEN = re.compile(
     r" (?:sr-only|visually-?hidden|screen-?reader-(?:text|only)|mathjax(?:_preview|_display|_chtml|_svg)?"
-    r"|material-(?:icons|symbols)\S*|mw-editsection|linenos|linenodiv|lnt|line-numbers-wrapper|rouge-gutter"
+    r"|mw-editsection|linenos|linenodiv|lnt|line-numbers-wrapper|rouge-gutter"
     r"|copy-?(?:button|btn)|ttc|cm-gutters|crayon-nums)(?: |$)"
 )
 _FORMULA_CLASSES = frozenset({"math", "katex", "arithmatex", "mwe-math-element", "formulainl", "formuladsp"})
@@ -79,7 +86,8 @@ _LISTING_CLASSES = frozenset(
 _TITLE_CLASSES = frozenset(
     {"rubric", "sidebar-title", "topic-title", "sd-tab-label", "code-block-caption", "custom-block-title"}
 )
-_WHATEVER_THE_CLASS = (Role.SKIP, Role.HEADING, Role.FORMULA)
+_WHATEVER_THE_CLASS = (Role.SKIP, Role.HEADING, Role.FORMULA, Role.ICON)
+_ICON = re.compile(r"icon|material-symbols|(?:^| )(?:fa[bsrl]?|bi|mdi|ti|la)(?:$|[ -])")
 _ALERT_TAGS = ("div", "aside", "section", "p", "dl", "blockquote", "details", "table")
 
 
@@ -93,6 +101,8 @@ def role_of(tag: str, class_attribute: str | None) -> Role:
         return Role.SKIP
     if tag in ("span", "div", "img", "p") and not classes.isdisjoint(_FORMULA_CLASSES):
         return Role.FORMULA
+    if tag in ("i", "span") and (_ICON.search(lowered) or sign_named(class_attribute)):
+        return Role.ICON
     if tag == "div" and not classes.isdisjoint(_LISTING_CLASSES):
         return Role.LINED_LISTING
     if tag == "code" and "language-" in lowered:

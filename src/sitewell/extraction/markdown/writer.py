@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Callable
-from itertools import islice
-from urllib.parse import unquote
 
 from turbohtml import Element, Text
 
 from sitewell.extraction.html.links import Resolver
-from sitewell.extraction.markdown import alerts, code, maths, styled, tables
+from sitewell.extraction.markdown import alerts, anchors, code, lists, maths, styled, tables
 from sitewell.extraction.markdown.inline_writer import InlineWriter
 from sitewell.extraction.markdown.line import CELL, HEADING, PARAGRAPH, code_span
 from sitewell.extraction.settings import Settings
-from sitewell.page import Heading
+from sitewell.page import Heading, Term
 
 _RULE = "---"
 _CLOSING_HASHES = re.compile(r"(?:^| )(?=#+$)")
@@ -20,17 +18,14 @@ _DEEPEST_INDENT = 24
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _CODE_LINE = "div.line, .crayon-line, .cm-line, .CodeMirror-line, td.blob-code"
 
-_SECTION_LEVELS = 5
-_MOST_MARKERS = 20
-
-_LIST_START = re.compile(r"\s*(\d{1,8})\s*")
-_LINE_START = re.compile(r"\n(?=[^\n])")
+_LONGEST_TERM = 200
 
 
 class Writer(InlineWriter):
     def __init__(self, resolver: Resolver, settings: Settings) -> None:
         super().__init__(resolver, settings)
         self.outline: list[Heading] = []
+        self.terms: list[Term] = []
         self._indent = 0
         self._in_alert = False
 
@@ -74,7 +69,24 @@ class Writer(InlineWriter):
             self._inline(element)
         else:
             self._bold(element)
+        self._end_term(element)
+
+    def _end_term(self, element: Element) -> None:
+        """Notes the anchor of a function, an option or any other entry that has one."""
+        count = len(self.texts)
         self.end_paragraph()
+        if len(self.texts) > count and self._place is PARAGRAPH and (anchor := anchors.of_term(element)):
+            self.terms.append(Term(self.texts[-1][:_LONGEST_TERM], anchor))
+
+    def _paragraph(self, element: Element) -> None:
+        parts = self._line.parts
+        if parts:
+            self.end_paragraph()
+        self._inline(element)
+        if anchors.is_an_entry(element):
+            self._end_term(element)
+        elif parts:
+            self.end_paragraph()
 
     def _signature(self, element: Element) -> None:
         element.remove("a.headerlink, .viewcode-link")
@@ -84,14 +96,14 @@ class Writer(InlineWriter):
         if words := " ".join(element.text.replace("\u200b", "").split()):
             bold = "" if self._is_bold_already or self._line.in_emphasis or self._place is HEADING else "**"
             self._line.add(f"{bold}{code_span(words)}{bold}", words)
-        self.end_paragraph()
+        self._end_term(element)
 
     def _heading(self, element: Element) -> None:
         if self._place is not PARAGRAPH:
             self._term(element)
             return
         self.end_paragraph()
-        anchor = _anchor_of(element)
+        anchor = anchors.of_heading(element)
         self._place, self._is_bold_already = HEADING, True
         self._inline(element)
         self._place, self._is_bold_already = PARAGRAPH, False
@@ -133,32 +145,35 @@ class Writer(InlineWriter):
         if self._place is HEADING or self._indent > _DEEPEST_INDENT:
             self._block(element)
             return
-        items = self._items(element)
+        items, labels = self._items(element)
         if not items:
             return
         if element.tag == "ul" and all(item[0].startswith(("# ", "## ", "### ")) for item in items):
             self.blocks += [block for item in items for block in item]  # Sections or cards, laid out as a list.
             return
-        first = _first_number(element)
         if self._place is CELL:
-            self.blocks += _list_in_cell(items, first)
+            self.blocks += lists.in_a_cell(items, labels)
         else:
-            self.blocks.append(_list_markdown(items, first))
+            self.blocks.append(lists.as_markdown(items, labels))
 
-    def _items(self, element: Element) -> list[list[str]]:
+    def _items(self, element: Element) -> tuple[list[lists.Item], list[str | None]]:
         self.end_paragraph()
-        items: list[list[str]] = []
+        numbered = lists.labels_of(element) if element.tag == "ol" else {}
+        items: list[lists.Item] = []
+        labels: list[str | None] = []
         for child in element:
             if type(child) is Text:
                 if child.data.isspace():
                     continue
                 child = Element("li", {}, [Text(child.data)])
             if type(child) is Element and (blocks := self._gather(self.write, child)):
-                if items and child.tag in ("ul", "ol"):  # A sublist written beside its item, not in it.
+                # A sublist or a note that is written beside its item, not in it.
+                if items and (child.tag in ("ul", "ol") or (numbered and child not in numbered)):
                     items[-1] += blocks
                 else:
                     items.append(blocks)
-        return items
+                    labels.append(numbered.get(child) if numbered or element.tag != "ol" else str(len(items)))
+        return items, labels
 
     def _quote(self, element: Element) -> None:
         if self._must_stay_flat():
@@ -202,13 +217,13 @@ class Writer(InlineWriter):
             texts_before = len(self.texts)
             for cell in row:
                 if cell is not None and cell not in written:
-                    written[cell] = "<br>".join(self._gather(self.write, cell) or self._gather(self._icon, cell))
+                    written[cell] = "<br>".join(self._gather(self.write, cell) or self._gather(self._sign, cell))
             self.texts[texts_before:] = ["\t".join(self.texts[texts_before:])]
         self._place, self._is_bold_already = PARAGRAPH, False
         return [[written[cell] for cell in row] for row in rows]
 
-    def _icon(self, cell: Element) -> None:
-        self._line.parts.append(styled.meaning_of_icon(cell))
+    def _sign(self, cell: Element) -> None:
+        self._line.parts.append(styled.meaning_of_cell(cell))
 
     def _records(self, grid: tables.Grid) -> None:
         """A table whose cells hold listings: each row in turn, each cell under its column's name."""
@@ -245,74 +260,3 @@ class Writer(InlineWriter):
 
 def _quoted(markdown: str) -> str:
     return "\n".join([f"> {line}" if line else ">" for line in markdown.split("\n")])
-
-
-def _anchor_of(heading: Element) -> str | None:
-    """The fragment that leads to a heading on the live page."""
-    # A page's own permalink is surest: the heading's id may be generated anew at each build.
-    for link in heading.select('a[href^="#"]'):
-        fragment = unquote((link.attr("href") or "")[1:])
-        if fragment and (link.attr("class") or not any(map(str.isalnum, link.text))) and not _is_back_link(link):
-            return fragment
-    return heading.attr("id") or _section_anchor(heading) or _anchor_name(heading.select_one("[id], a[name]"))
-
-
-def _is_back_link(link: Element) -> bool:
-    return "ref" in (link.attr("class") or "")
-
-
-def _anchor_name(element: Element | None) -> str | None:
-    if element is None:
-        return None
-    return element.attr("id") or (element.attr("name") if element.tag == "a" else None)
-
-
-def _section_anchor(heading: Element) -> str | None:
-    """The id of the section that the heading opens, or of an empty marker just before it."""
-    element, marker = heading, None
-    for _ in range(_SECTION_LEVELS):
-        for sibling in islice(element.previous_siblings, _MOST_MARKERS):
-            if isinstance(sibling, Text | Element) and sibling.text.strip():
-                return marker
-            if isinstance(sibling, Element) and element is heading:
-                marker = marker or _anchor_name(sibling)
-        if not isinstance(element.parent, Element) or element.parent.tag in ("body", "main"):
-            break
-        element = element.parent
-        if name := element.attr("id"):
-            return name
-    return marker
-
-
-class _TightList(str):
-    """A list that may follow a paragraph with no blank line between."""
-
-
-def _first_number(element: Element) -> int | None:
-    """None for a bulleted list."""
-    if element.tag != "ol":
-        return None
-    start = _LIST_START.fullmatch(element.attr("start") or "")
-    return int(start[1]) if start else 1
-
-
-def _list_markdown(items: list[list[str]], first: int | None) -> str:
-    """An item is a list of blocks of Markdown."""
-    is_tight = {type(block) for item in items for block in item[1:]} <= {_TightList}
-    gap = "\n" if is_tight else "\n\n"
-    written = []
-    for marker, item in zip(_markers(first, len(items)), items, strict=True):
-        text = gap.join(item)
-        if "\n" in text:
-            line_start = "\n" + " " * len(marker)
-            text = _LINE_START.sub(line_start, text) if "\n\n" in text else text.replace("\n", line_start)
-        written.append(marker + text)
-    return _TightList(gap.join(written)) if is_tight and first in (None, 1) else gap.join(written)
-
-
-def _list_in_cell(items: list[list[str]], first: int | None) -> list[str]:
-    return [marker + "<br>".join(item) for marker, item in zip(_markers(first, len(items)), items, strict=True)]
-
-
-def _markers(first: int | None, count: int) -> list[str]:
-    return ["- "] * count if first is None else [f"{number}. " for number in range(first, first + count)]

@@ -19,6 +19,7 @@ _UNIT_NAMES = frozenset(
     b"tagul tagol tagdl tagtable tagblockquote tagdetails tagpre tabpanel tabs tabbed admonition callout alert note"
     b" warning highlight code fragment table accordion".split()
 )
+_FOLDED_NAMES = frozenset(b"faq faqs accordion toggle tagdetails".split())
 _FOOTER_NAMES = frozenset(b"cookie cookies consent gdpr feedback tagfooter contentinfo".split())
 _BOILERPLATE_TEXT = re.compile(
     r"(?:was|is) this (?:\w+ )?(?:helpful|useful)|did this (?:\w+ )?(?:help|answer)|edit (?:this page|on git)"
@@ -55,7 +56,8 @@ def complete(layout: Layout, kept: list[bool], title: int) -> None:
     for place, block in enumerate(blocks):
         keep = keeps[block.parent.number]
         if keep is not _Keep.NOTHING and not kept[place]:
-            kept[place] = (keep is _Keep.EVERYTHING or _is_writing(block)) and not _is_boilerplate(block)
+            kept[place] = (keep is _Keep.EVERYTHING or _is_writing(block)) and not is_boilerplate(block)
+    _keep_folded_text(layout, kept)
     _trim_end(blocks, kept)
     if has_title:
         _trim_start(blocks, kept, title)
@@ -64,7 +66,7 @@ def complete(layout: Layout, kept: list[bool], title: int) -> None:
     for place in reversed(range(len(blocks) - 1)):
         block = blocks[place]
         if kept[place + 1] and block.tag in HEADINGS and block.parent.end > place + 1:
-            kept[place] = kept[place] or not _is_boilerplate(block)
+            kept[place] = kept[place] or not is_boilerplate(block)
 
 
 def _keeps(layout: Layout, kept: list[bool], title: int | None) -> list[_Keep]:
@@ -96,6 +98,18 @@ def _keeps(layout: Layout, kept: list[bool], title: int | None) -> list[_Keep]:
     if chosen[-1] < _SMALL_PAGE and len(boxes) == 1:
         keeps[0] = _Keep.WRITING
     return keeps
+
+
+def _keep_folded_text(layout: Layout, kept: list[bool]) -> None:
+    """An accordion that follows the text is more of it, though the model takes short lines for a menu."""
+    for place, block in enumerate(layout.blocks):
+        if place and kept[place - 1] and not kept[place] and (2 * block.linked < block.size or b"?" in block.text):
+            kept[place] = _is_folded(f"{block.names} {block.parent.names}")
+
+
+@lru_cache(maxsize=4096)
+def _is_folded(names: str) -> bool:
+    return not _FOLDED_NAMES.isdisjoint(name_words(names)) and _BOILERPLATE_NAMES.isdisjoint(name_words(names))
 
 
 def _frames_the_page(box: Box, chosen: list[int], title: int | None) -> bool:
@@ -148,7 +162,7 @@ def _is_writing(block: Block) -> bool:
     return block.tag in _WRITTEN_TAGS or 2 * block.linked < block.size
 
 
-def _is_boilerplate(block: Block) -> bool:
+def is_boilerplate(block: Block) -> bool:
     return block.tag != "pre" and (_kind_of(block.names) is _Name.BOILERPLATE or _has_boilerplate_text(block))
 
 

@@ -1,5 +1,6 @@
 """A page as a row of blocks of text, and the boxes that group them."""
 
+from itertools import accumulate
 from typing import NamedTuple
 
 from turbohtml import Element, Node, Text
@@ -10,7 +11,7 @@ HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _GROUPING = HEADINGS.union("div section article main header footer nav aside form table center".split())  # noqa: SIM905
 _FLOWING = frozenset({"p", "ul", "ol", "dl", "pre", "blockquote", "figure", "details", "address", "fieldset", "hgroup"})
 _PARTS = frozenset({"li", "dt", "dd", "tbody", "thead", "tfoot", "tr", "td", "th", "summary", "figcaption", "caption"})
-_BLOCK_TAGS = _GROUPING | _FLOWING | _PARTS | {"hr"}
+_BLOCK_TAGS = _GROUPING | _FLOWING | _PARTS | {"hr", "dialog"}
 _NEVER_OPENED = HEADINGS | {"p", "pre", "button", "svg", "math", "figure", "nav", "footer"}
 _WHOLE_IF_PLAIN = frozenset({"ul", "ol", "dl", "blockquote", "details"})
 _NAMED_AFTER_TEXT = HEADINGS | {"section", "dt", "a"}
@@ -24,6 +25,7 @@ _SELDOM_CONTENT = frozenset(
     b"menu submenu megamenu nav navbar navigation footer modal dialog popup drawer dropdown filter filters facet facets"
     b" tagform tagaside cookie cookies consent".split()
 )
+_SHOWN_WITHOUT_TEXT = ("img", "svg", "i", "span", "iframe", "embed", "video", "audio", "lite-youtube")
 _CELL_CHARACTERS = 400  # More than this on average, and a table lays out a page.
 _LONGEST_NAMES = 300
 _DEEPEST = 100  # Below this, an element is one block, whatever it holds.
@@ -76,10 +78,14 @@ class Layout(NamedTuple):
     boxes: list[Box]  # Parents come before their children; the first is the whole page.
     fillers: list[Filler]
 
+    def release(self) -> None:
+        del self.boxes[0].parent  # It is its own, and that cycle would keep the whole tree in memory.
 
-def layout_of(body: Element) -> Layout:
-    cutter = _Cutter(body)
-    cutter.open(body, "body", "", 0)
+
+def layout_of(body: Element, *, is_fine: bool = False) -> Layout:
+    """A fine layout also cuts up small boxes and menus, which the model takes whole."""
+    cutter = _Cutter(body, is_fine)
+    cutter.open(body, body.tag, "", 0)
     boxes = cutter.boxes[::-1]
     for number, box in enumerate(boxes):
         box.number = number
@@ -87,8 +93,31 @@ def layout_of(body: Element) -> Layout:
     return Layout(cutter.blocks, boxes, cutter.fillers)
 
 
+def prune(layout: Layout, kept: list[bool]) -> None:
+    """Takes the blocks that were not chosen out of the page."""
+    counts = list(accumulate(kept, initial=0))
+    alive = [counts[box.end] > counts[box.start] for box in layout.boxes]
+    # Elements are emptied rather than removed, or the loose text on either side would run together.
+    for box in layout.boxes:
+        if not alive[box.number] and alive[box.parent.number]:
+            box.element.clear()
+    for block, is_kept in zip(layout.blocks, kept, strict=True):
+        if is_kept or not alive[block.parent.number]:
+            continue
+        for node in block.nodes:
+            if block.tag and isinstance(node, Element):
+                node.clear()
+            else:
+                node.extract()
+    # An image or an icon stays if the text on either side of it does, unless its box has gone.
+    for element, place in layout.fillers:
+        if not any(kept[max(place - 1, 0) : place + 1]):
+            element.extract()
+
+
 class _Cutter:
-    def __init__(self, body: Element) -> None:
+    def __init__(self, body: Element, is_fine: bool) -> None:
+        self._is_fine = is_fine
         self.blocks: list[Block] = []
         self.boxes: list[Box] = []
         self.fillers: list[Filler] = []
@@ -139,8 +168,11 @@ class _Cutter:
             return None
         text = shown.encode()
         names = _names(element, tag)
-        if tag in _NEVER_OPENED or depth >= _DEEPEST or _is_one_piece(element, tag):
+        is_whole = tag in _NEVER_OPENED and not (self._is_fine and tag == "footer")
+        if is_whole or depth >= _DEEPEST or _is_one_piece(element, tag):
             return self._add([element], tag, names, text.split())
+        if self._is_fine:
+            return self.open(element, tag, names, depth)
         words = text.split(None, self._few_words)
         if len(words) <= self._few_words and len(b"".join(words)) <= 10 * self._few_words:
             return self._add_small_box(element, tag, names, words)
@@ -176,7 +208,7 @@ class _Cutter:
         return block
 
     def _add_filler(self, element: Element) -> None:
-        if next(element.iter_elements("img", True), None) is not None:
+        if next(element.iter_elements(_SHOWN_WITHOUT_TEXT, True), None) is not None:
             self.fillers.append(Filler(element, len(self.blocks)))
 
 
@@ -212,4 +244,6 @@ def _names(element: Element, tag: str) -> str:
     names = f"tag{tag} {classes} {own_id}"
     if element.matches(_RARELY_NAMED):
         names += f" {attr('role') or ''} {attr('itemprop') or ''} {'ishidden' if element.matches(_HIDDEN) else ''}"
+    if tag == "dialog":
+        names += " dialog"
     return names[:_LONGEST_NAMES]

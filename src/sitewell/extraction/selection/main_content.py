@@ -1,34 +1,60 @@
 """Chooses the parts of a page that are its content."""
 
+from typing import NamedTuple
+
 from turbohtml import Document, Element
 
 from sitewell.extraction.generators.table import generated_content, outermost
+from sitewell.extraction.html.appearance import make_plain
+from sitewell.extraction.html.styles import inline_simple_rules
+from sitewell.extraction.html.visibility import remove_unseen
 from sitewell.extraction.selection import boilerplate, tabs
+from sitewell.extraction.selection.template import Sample
 from sitewell.extraction.settings import Settings
 
 
-def main_content(document: Document, settings: Settings) -> list[Element]:
+class Selection(NamedTuple):
+    roots: list[Element]
+    sample: Sample = ()  # Taken only when the settings ask for it.
+
+
+def main_content(document: Document, settings: Settings) -> Selection:
     """The user's selectors win. Nothing is returned if none of the include selectors matches."""
+    inline_simple_rules(document)
     if settings.include_selectors:
-        return _labelled(outermost(document.select(", ".join(settings.include_selectors))))
-    roots = _labelled(generated_content(document)) or _scored_content(document)
-    for root in roots:
-        boilerplate.remove_hidden(root)
-        boilerplate.remove_navigation(root)
-    return roots
-
-
-def _labelled(roots: list[Element]) -> list[Element]:
-    for root in roots:
-        tabs.label_panels(root)
-    return roots
-
-
-def _scored_content(document: Document) -> list[Element]:
+        roots = outermost(document.select(", ".join(settings.include_selectors)))
+        for root in roots:
+            tabs.label_panels(root)
+            make_plain(root)
+        return Selection(roots)
+    if roots := generated_content(document):
+        return _generated(roots, settings)
     # Imported here because a crawl of a known generator's pages never needs it.
     from sitewell.extraction.selection.scoring import keep_content
 
     body = document.select_one("body") or Element("body")
-    keep_content(document, body)
-    boilerplate.remove_pagers(body)
-    return [body]
+    return Selection([body], keep_content(document, body, settings))
+
+
+def _generated(roots: list[Element], settings: Settings) -> Selection:
+    for root in roots:
+        tabs.label_panels(root)
+        remove_unseen(root)
+        make_plain(root)
+        boilerplate.remove_navigation(root)
+    template = settings.template
+    if not settings.takes_sample and not (template and template.furniture):
+        return Selection(roots)
+    from sitewell.extraction.selection import furniture, layout
+
+    # The content area is known, so its furniture can only be what the author repeats within it.
+    fullest = max(roots, key=lambda root: len(root.text))
+    cut = layout.layout_of(fullest, is_fine=True)
+    sample = furniture.sample_of(cut) if settings.takes_sample else ()
+    if template:
+        kept = [True] * len(cut.blocks)
+        furniture.drop_furniture(cut, kept, template)
+        if not all(kept):
+            layout.prune(cut, kept)
+    cut.release()
+    return Selection(roots, sample)

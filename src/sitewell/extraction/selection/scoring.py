@@ -2,17 +2,21 @@
 
 from itertools import groupby
 
-from turbohtml import Document, Element
+from turbohtml import Document, Element, Node
 
-from sitewell.extraction.selection import model, tabs
+from sitewell.extraction.html.appearance import make_plain
+from sitewell.extraction.html.visibility import remove_unseen
+from sitewell.extraction.selection import boilerplate, furniture, model, tabs
 from sitewell.extraction.selection.completion import complete
-from sitewell.extraction.selection.features import running, title_place
+from sitewell.extraction.selection.features import title_place
 from sitewell.extraction.selection.hints import Hints, hints_of
-from sitewell.extraction.selection.layout import HEADINGS, Block, Layout, layout_of
+from sitewell.extraction.selection.layout import HEADINGS, Block, Layout, layout_of, prune
+from sitewell.extraction.selection.template import Sample
+from sitewell.extraction.settings import Settings
 
 _MOST_BLOCKS = 50_000
 
-_UNREAD = ("script", "style", "template", "select", "textarea", "noscript", "svg")
+_UNREAD = ("script", "style", "template", "noscript")
 _FALLBACK_SHARE = 0.5
 _SHORTEST_FALLBACK = 300  # Less is a request to turn scripts on.
 
@@ -24,22 +28,51 @@ _MOST_REFERENCE_BLOCKS = 3
 _SHORTEST_COPY = 100  # Bytes in a row. Less is a stock phrase or a price.
 
 
-def keep_content(document: Document, body: Element) -> None:
+def keep_content(document: Document, body: Element, settings: Settings) -> Sample:
     """Leaves in `body` only what is content."""
     layout, hints = cut_into_blocks(document, body)
+    sample: Sample = ()
+    own: set[Node] = set()
     if 0 < len(layout.blocks) <= _MOST_BLOCKS:
         kept = _likely_content(layout.blocks, model.shipped_model().chances(layout, hints))
         complete(layout, kept, title_place(layout.blocks, hints))
+        if settings.template or settings.takes_sample:
+            layout, kept = _cut_finely(body, layout, kept)
+            sample = furniture.sample_of(layout) if settings.takes_sample else ()
+        if settings.template:
+            own = furniture.keep_own_text(layout, kept, settings.template, hints.title)
+            furniture.drop_furniture(layout, kept, settings.template)
         _drop_repeats(layout.blocks, kept)
-        _prune(layout, kept)
-    del layout.boxes[0].parent  # It is its own, and that cycle would keep the whole tree in memory.
+        prune(layout, kept)
+    layout.release()
+    boilerplate.remove_pagers(body)
+    boilerplate.remove_navigation(body, own)
+    return sample
 
 
 def cut_into_blocks(document: Document, body: Element) -> tuple[Layout, Hints]:
     hints = hints_of(document)
     _remove_unread(body)
     tabs.label_panels(body)
+    boilerplate.remove_consent_requests(body)
+    remove_unseen(body)
+    make_plain(body)
+    body.remove("select, textarea")
     return layout_of(body), hints
+
+
+def _cut_finely(body: Element, coarse: Layout, kept: list[bool]) -> tuple[Layout, list[bool]]:
+    """The same choice, for blocks that are alike on every page of a site, however long it is."""
+    choices = {node: is_kept for block, is_kept in zip(coarse.blocks, kept, strict=True) for node in block.nodes}
+    coarse.release()
+
+    def choice(node: Node | None) -> bool:
+        while node is not None and node not in choices:
+            node = node.parent
+        return node is None or choices[node]
+
+    fine = layout_of(body, is_fine=True)
+    return fine, [choice(block.nodes[0]) for block in fine.blocks]
 
 
 def _remove_unread(body: Element) -> None:
@@ -49,8 +82,6 @@ def _remove_unread(body: Element) -> None:
         tag = element.tag
         if tag == "noscript":
             fallbacks.append(element)
-        elif tag == "svg":  # Its labels are never written, and its paths slow every later walk.
-            element.clear()
         elif tag != "script" or not (element.attr("type") or "").startswith("math/tex"):
             element.extract()
     longest = max(fallbacks, key=_length, default=None)
@@ -102,25 +133,3 @@ def _drop_repeats(blocks: list[Block], kept: list[bool]) -> None:
         if is_repeat and sum([blocks[place].size for place in run]) >= _SHORTEST_COPY:
             for place in run:
                 kept[place] = False
-
-
-def _prune(layout: Layout, kept: list[bool]) -> None:
-    """Takes the blocks that were not chosen out of the page."""
-    counts = running(kept)
-    alive = [counts[box.end] > counts[box.start] for box in layout.boxes]
-    # Elements are emptied rather than removed, or the loose text on either side would run together.
-    for box in layout.boxes:
-        if not alive[box.number] and alive[box.parent.number]:
-            box.element.clear()
-    for block, is_kept in zip(layout.blocks, kept, strict=True):
-        if is_kept or not alive[block.parent.number]:
-            continue
-        for node in block.nodes:
-            if block.tag and isinstance(node, Element):
-                node.clear()
-            else:
-                node.extract()
-    # An image stays if the text on either side of it does. One in a box that was dropped has gone with the box.
-    for element, place in layout.fillers:
-        if not any(kept[max(place - 1, 0) : place + 1]):
-            element.extract()

@@ -8,6 +8,7 @@ _TAB_SETS = (
     ("div.tabbed-labels", "label", "div.tabbed-block"),
     ("div.vp-code-group > div.tabs", "label", "div.blocks > div"),
     ("ul.nav-tabs", "a, button", ".tab-pane"),
+    ("div.w-tab-menu", ".w-tab-link", ".w-tab-pane"),
 )
 _ANY_BAR = ", ".join(bar for bar, _, _ in _TAB_SETS)
 _LEVELS_APART = 4
@@ -23,6 +24,7 @@ def label_panels(root: Element) -> None:
                 pairs = _pairs(labels, _panels_near(bar, panel_selector, taken))
                 for label, panel in pairs:
                     panel.insert(0, Element("dt", {}, [Text(label.text)]))
+                    panel.attrs["role"] = "tabpanel"  # So that it is known for one when its tab has gone.
                     taken.add(panel)
                 if pairs and bar.select_one(panel_selector) is None:
                     bar.extract()

@@ -32,7 +32,8 @@ def chunks_of(content: Content) -> Iterator[Chunk]:
     pages = Pages(content) if content.page_starts else None
     for section in _joined(sections_of(content)):
         headings = tuple(heading.text for heading in section.path)
-        for anchor, blocks in pages.parts_of(section) if pages else [(section.anchor, section.blocks)]:
+        entries = [(next(iter(each.anchors.values()), section.anchor), each.blocks) for each in section.entries()]
+        for anchor, blocks in pages.parts_of(section) if pages else entries:
             for text in _texts(blocks):
                 yield Chunk(headings, anchor, text)
 
@@ -60,7 +61,8 @@ def _joined(sections: Iterable[Section]) -> Iterator[Section]:
     for section in sections:
         is_bare = len(section.blocks) == 1 if section.path else len(section.markdown) < _LONGEST_PREFACE
         if bare and _leads_into(bare, section):
-            section = section._replace(blocks=bare.blocks + section.blocks)
+            anchors = {place + len(bare.blocks): anchor for place, anchor in section.anchors.items()}
+            section = Section(section.path, bare.blocks + section.blocks, anchors)
         elif bare:
             yield bare
         bare = section if is_bare else None

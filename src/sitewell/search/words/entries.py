@@ -21,6 +21,7 @@ _LONGEST_NAME = 300
 
 def entries_of(content: Content, start: int = 0) -> Iterator[Entry]:
     title = _names(content.title)
+    term_anchors = {term.anchor for term in content.terms}
     previous: Chunk | None = None
     for number, chunk in enumerate(chunks_of(content)):
         if number < start:
@@ -30,7 +31,7 @@ def entries_of(content: Content, start: int = 0) -> Iterator[Entry]:
         *outer, own = [_names(heading) for heading in chunk.headings] or [title]
         if previous is None:
             own += title * (own != title)  # The first chunk stands for the page.
-        elif (previous.headings, previous.anchor) == (chunk.headings, chunk.anchor):
+        elif previous.headings == chunk.headings and (previous.anchor == chunk.anchor or chunk.anchor in term_anchors):
             outer, own = [*outer, own], ""  # A heading names the start of its section more than the rest.
         previous = chunk
         fields = Fields(

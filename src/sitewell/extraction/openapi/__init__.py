@@ -1,0 +1,1 @@
+"""API references: OpenAPI and Swagger files, and the pages that show them."""
