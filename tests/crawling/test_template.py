@@ -62,6 +62,20 @@ def test_a_refresh_finds_no_change(website, crawl, output, etags):
     assert (output.changes, len(site.downloads)) == ({}, 0 if etags else COUNT)
 
 
+def test_a_folder_has_furniture_of_its_own_and_keeps_it_through_a_refresh(website, crawl, output):
+    def part(number):
+        return article(number).replace(BLURB, "Every part on this list comes with a guarantee of two whole years.")
+
+    parts = {f"/parts/{number}": part(number) for number in range(100, 110)}
+    hub = article(15).replace("</nav>", "".join(f'<a href="{path}">Part</a>' for path in parts) + "</nav>")
+    site = website(pumps() | parts | {"/p15": hub}, etags=False)
+    crawl(site)
+    assert sorted(site.paths) == sorted(site.routes)
+    assert [path for path, markdown in markdowns(output).items() if "guarantee" in markdown] == []
+    crawl(site)
+    assert output.changes == {}
+
+
 def test_a_new_banner_on_every_page_is_no_change(website, crawl, output):
     site = website(pumps())
     crawl(site)

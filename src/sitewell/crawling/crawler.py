@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Iterable, Iterator
 from contextlib import aclosing, suppress
 from contextvars import copy_context
 from dataclasses import dataclass
@@ -63,7 +63,7 @@ class Crawler:
         self._turns: deque[_Turn] = deque()
         self._visits: dict[asyncio.Task[Visit], _Turn] = {}
         self._with_scouts: dict[str, _Turn] = {}
-        self._sampled: list[tuple[Entry, Outcome]] | None = None  # A list only while the template is being learned.
+        self._sampled: sampling.Held | None = None  # A list only while a template is being learned.
 
     async def commits(self) -> AsyncGenerator[None, None]:
         """Runs the crawl to its end, pausing after each commit for whoever reads the event log."""
@@ -79,7 +79,9 @@ class Crawler:
                 if self._is_due("template"):
                     return
             while self._is_due("review") and (level := await self._next_level()) is not None:
-                async with aclosing(self._run_level(level)) as commits:
+                self._visitor.reader.level = level
+                is_learned = sampling.is_learned(self._crawl, level)
+                async with aclosing(self._run_level(level) if is_learned else self._learn_folders(level)) as commits:
                     async for _ in commits:
                         yield
                 if self._is_winding_down:
@@ -124,17 +126,20 @@ class Crawler:
 
     async def _learn_template(self) -> AsyncGenerator[None, None]:
         """The first pages are fetched in their turn, but are left unsettled until they have shown what they share."""
-        held: list[tuple[Entry, Outcome]] = []
-        level = self._frontier.next_level() if sampling.can_learn(self._options, self._crawl.start_urls) else None
-        self._sampled, self._visitor.reader.takes_samples = held, True
-        while level is not None and level < RECHECK_LEVEL:
+        held = self._start_sample()
+        level = await self._next_level() if sampling.can_learn(self._options, self._crawl.start_urls) else None
+        while level is not None and level < RECHECK_LEVEL and not self._is_sample_full(len(held)):
             count = len(held)
             async with aclosing(self._run_level(level)) as commits:
                 async for _ in commits:
                     yield
             if self._is_winding_down:
                 return
-            if len(held) == count or self._limit_reached(len(held)) or not sampling.may_look_further(held):
+            if not held:
+                level = await self._next_level()
+                continue
+            is_full = self._is_sample_full(len(held)) or self._limit_reached(len(held))
+            if is_full or len(held) == count or not sampling.may_look_further(held):
                 break
             with self._base.transaction():
                 self._settlement(held[count:]).look_ahead()
@@ -142,8 +147,50 @@ class Crawler:
             if self._options.sitemap and self._is_due("sitemaps"):
                 await self._add_sitemaps()
             level += 1
-        self._sampled, self._visitor.reader.takes_samples = None, False
-        visits = await sampling.learn_templates(self._base, self._profile, self._visitor.reader, held)
+        self._profile.sampled += sampling.main_folders(held)
+        await self._end_sample(held, level=0)
+
+    async def _learn_folders(self, level: int) -> AsyncGenerator[None, None]:
+        """A part of a site may have furniture of its own, which the site's first pages did not show."""
+        options, folders = self._options, {}
+        if sampling.can_learn(options, self._crawl.start_urls):
+            room = options.max_pages and options.max_pages - self._crawl.kept
+            folders = sampling.folders_to_sample(self._frontier.open_at(level), self._profile, room)
+        if not folders:
+            self._profile.sampled_level = level
+            return
+        held = self._start_sample()
+        async with aclosing(self._run_level(level, [entry for each in folders.values() for entry in each])) as commits:
+            async for _ in commits:
+                yield
+        if not self._is_winding_down:
+            self._profile.sampled += folders
+            await self._end_sample(held, level)
+
+    def _start_sample(self) -> sampling.Held:
+        self._sampled, self._visitor.reader.takes_samples = [], True
+        return self._sampled
+
+    def _is_sample_full(self, unsettled: int) -> bool:
+        if self._sampled is None or not self._is_due("template"):
+            return False
+        return unsettled >= sampling.SAMPLE_PAGES or self._crawl.requested + unsettled >= sampling.MOST_REQUESTS
+
+    def _hold(self, ready: sampling.Held, held: sampling.Held) -> sampling.Held:
+        """Returns those that need not wait: the bare or unchanged pages before the first one that does."""
+        count = 0
+        is_one_batch = len(self._crawl.start_urls) > 1 and self._options.depth != 0 and ready and not ready[0][0].level
+        while self._is_due("template") and not (held or is_one_batch) and count < len(ready):
+            if sampling.rows_of([ready[count]]):
+                break
+            count += 1
+        held += ready[count:]
+        return ready[:count]
+
+    async def _end_sample(self, held: sampling.Held, level: int) -> None:
+        reader, settled = self._visitor.reader, 0 if level else self._crawl.kept
+        self._sampled, reader.takes_samples = None, False
+        visits = await sampling.learn_templates(self._base, self._profile, reader, held, level=level, settled=settled)
         with self._base.transaction():
             store_visits(self._base, self._crawl, visits, visits)
             self._base.contents.remove_by("id", sampling.rows_of(held))
@@ -151,7 +198,9 @@ class Crawler:
                 self._settlement(
                     [(entry, visits[entry.key].outcome if entry.key in visits else each) for entry, each in held]
                 ).write()
-            self._mark_done("template")
+            self._profile.sampled_level = level
+            self._crawl.steps_done += [] if level else ["template"]
+            self._base.save_crawl(self._crawl)
 
     def _settlement(self, batch: list[tuple[Entry, Outcome]]) -> Settlement:
         return Settlement(self._base, self._crawl, self._session, self._scope, self._profile, self._discovery, batch)
@@ -192,8 +241,8 @@ class Crawler:
             level = self._frontier.next_level()
         return None if self._limit_reached(0) else level
 
-    async def _run_level(self, level: int) -> AsyncGenerator[None, None]:
-        turns = self._turns_at(level)
+    async def _run_level(self, level: int, only: list[Entry] | None = None) -> AsyncGenerator[None, None]:
+        turns = self._turns_of(only or self._frontier.open_at(level))
         while self._launch(turns):
             timeout = _SCOUT_SECONDS if self._with_scouts else self._seconds_left()
             if self._visits:
@@ -211,8 +260,8 @@ class Crawler:
         while len(self._visits) < 2 * self._options.concurrency and len(self._turns) < _MOST_AHEAD:
             # Nothing is requested that a limit might then throw away.
             unsettled = len(self._turns) + len(self._sampled or ())
-            is_sample_full = self._sampled is not None and unsettled >= sampling.SAMPLE_PAGES
-            is_closed = self._is_winding_down or is_sample_full or self._limit_reached(unsettled)
+
+            is_closed = self._is_winding_down or self._is_sample_full(unsettled) or self._limit_reached(unsettled)
             if is_closed or (turn := next(turns, None)) is None:
                 break
             self._turns.append(turn)
@@ -269,8 +318,7 @@ class Crawler:
             while self._turns and (outcome := self._turns[0].outcome):
                 ready.append((self._turns.popleft().entry, outcome))
         if self._sampled is not None:
-            self._sampled += ready
-            ready = []
+            ready = self._hold(ready, self._sampled)
         if not (arrived or ready):
             return
         visits = {turn.entry.key: visit for turn, visit in arrived}
@@ -280,9 +328,9 @@ class Crawler:
                 self._settlement(ready).write()
                 self._base.save_crawl(self._crawl)
 
-    def _turns_at(self, level: int) -> Iterator[_Turn]:
+    def _turns_of(self, entries: Iterable[Entry]) -> Iterator[_Turn]:
         size = self._options.concurrency if self._is_shared else _LOOKUP_BATCH  # A claim keeps scouts away.
-        for batch in parts(self._frontier.open_at(level), size):
+        for batch in parts(entries, size):
             keys = [entry.key for entry in batch]
             last = self._base.snapshots(self._crawl.source_id).with_content(keys)
             taken = set(keys) - self._frontier.claim_for_leader(keys) if self._is_shared else ()

@@ -28,7 +28,7 @@ _APOLOGY = re.compile(
 
 class Reader:
     def __init__(self, session: Session, scope: Scope, profile: SiteProfile) -> None:
-        self.takes_samples = False
+        self.takes_samples, self.level = False, 0
         self._profile = profile
         fetcher, robots = session.fetcher, session.robots
         self._fetcher, self._robots, self._scope, self._options = fetcher, robots, scope, fetcher.options
@@ -57,7 +57,7 @@ class Reader:
             return reading._replace(problem=str(error)), source
 
     async def extracted(self, source: RawPage) -> Reading:
-        template = self._profile.template_of(urls.split(source.url).site) if source.url else None
+        template = self._profile.template_at(source.url, self.level) if source.url else None
         settings = replace(self._settings, template=template, takes_sample=self.takes_samples)
         reading = await self._pool.read(source, settings)
         if reading.problem and self._options.includes_may_miss:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
+from sitewell.crawling import sampling
 from sitewell.crawling.session import Session
 from sitewell.crawling.site.profile import SiteProfile
 from sitewell.crawling.visit import Visit, Visitor, store_visits
@@ -14,12 +15,13 @@ _COMMIT_SECONDS = 0.05
 
 async def scout_level(base: KnowledgeBase, crawl: Crawl, session: Session, may_go_on: Callable[[], bool]) -> None:
     """Until the level that the crawl is at has nothing left to claim. Only the next level can change its scope."""
-    if "template" not in crawl.steps_done:  # Pages that were read without it would differ from the rest.
-        return
     frontier, options = base.frontier(crawl), session.options
     visitor = Visitor(base, crawl, session, session.scope(crawl.start_urls + crawl.roots), SiteProfile.of(crawl))
     visits: dict[asyncio.Task[Visit], Entry] = {}
     level = frontier.next_level()
+    if level is not None and not sampling.is_learned(crawl, level):  # Its pages would be read without their template.
+        return
+    visitor.reader.level = level or 0
     try:
         while level is not None:
             if may_go_on() and (room := 2 * options.concurrency - len(visits)):

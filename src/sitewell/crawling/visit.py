@@ -211,7 +211,7 @@ class Visitor:
             cause = Cause.EXTRACTOR
         elif snapshot.recipe != recipe:
             cause = Cause.SETTINGS
-        elif urls.split(reply.url).site in self._profile.newly_learned:
+        elif self._profile.has_just_learned(reply.url):
             cause = Cause.EXTRACTOR
         else:
             return None

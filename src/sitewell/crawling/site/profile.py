@@ -12,7 +12,7 @@ _TRIES_OF_A_SHAPE = 8
 _FRUITFUL = -1
 _MOST_SHAPES = 500
 _MOST_REMEMBERED = 50
-_MOST_TEMPLATES = 8
+_MOST_TEMPLATES = 24
 _TOKEN = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w=+/.-]{12,}|\d{10,}")
 _WORD = re.compile(r"[a-z_-]{1,20}", re.I)
 
@@ -23,12 +23,15 @@ class SiteProfile:
 
     walls: list[str] = field(default_factory=list)  # The signatures of pages that stood in for several others.
     noise: list[str] = field(default_factory=list)  # Query parameters that make no difference, such as session ids.
-    templates: dict[str, list[str]] = field(default_factory=dict)  # By site.
+    # By site, or by site and folder: the level from which it holds, and the template's fields.
+    templates: dict[str, list[Any]] = field(default_factory=dict)
     # Each run learns the rest anew, so that one bad day cannot hide pages for good.
     blanket_robots: dict[str, list[str]] = field(default_factory=dict)  # By site: directives that every page has.
     shapes: dict[str, int] = field(default_factory=dict)  # How many URLs of each gave nothing new.
     down: list[str] = field(default_factory=list)  # The sites whose changes this run holds back.
-    newly_learned: list[str] = field(default_factory=list)  # The sites whose template this run has changed.
+    newly_learned: list[str] = field(default_factory=list)  # The parts whose template this run has changed.
+    sampled: list[str] = field(default_factory=list)  # The folders whose pages this run has compared.
+    sampled_level: int = 0  # The last level for which it has done so.
 
     @classmethod
     def of(cls, crawl: Crawl) -> Self:
@@ -39,14 +42,24 @@ class SiteProfile:
 
     def lasting(self) -> dict[str, Any]:
         lists = {name: getattr(self, name)[-_MOST_REMEMBERED:] for name in ("walls", "noise")}
-        return lists | {"templates": dict(list(self.templates.items())[-_MOST_TEMPLATES:])}
+        return lists | {"templates": self.templates}
 
-    def template_of(self, site: str) -> Template | None:
-        return Template(*self.templates[site]) if site in self.templates else None
+    def template_at(self, url: str, level: int) -> Template | None:
+        """Pages above the level at which a folder's was learned were read without it, and must read the same again."""
+        parts = [self.templates.get(part) for part in (urls.split(url).site, folder_of(url))] if self.templates else []
+        found = [part[1:] for part in parts if part and part[0] <= level]
+        return Template(*(" ".join(filter(None, keys)) for keys in zip(*found, strict=True))) if found else None
 
-    def set_template(self, site: str, template: Template) -> None:
-        self.templates[site] = list(template)
-        self.newly_learned.append(site)
+    def template_of(self, part: str) -> Template | None:
+        return Template(*self.templates[part][1:]) if part in self.templates else None
+
+    def set_template(self, part: str, template: Template, level: int) -> None:
+        if part in self.templates or len(self.templates) < _MOST_TEMPLATES:
+            self.templates[part] = [self.templates.get(part, [level])[0], *template]
+            self.newly_learned.append(part)
+
+    def has_just_learned(self, url: str) -> bool:
+        return bool(self.newly_learned) and not {urls.split(url).site, folder_of(url)}.isdisjoint(self.newly_learned)
 
     def is_barren(self, url: str, found_on: str | None) -> bool:
         """Whether URLs like this one have all given nothing new."""
@@ -85,6 +98,12 @@ class SiteProfile:
     def _is_noise(self, pair: str) -> bool:
         name, _, value = pair.partition("=")
         return name in self.noise and _TOKEN.fullmatch(value) is not None
+
+
+def folder_of(url: str) -> str:
+    """With its site. `/blog/post/` is a page in `/blog/`."""
+    parts = urls.split(url)
+    return f"{parts.site}{parts.path.rstrip('/').rpartition('/')[0]}/"
 
 
 def _shapes(url: str, found_on: str | None) -> list[str]:

@@ -39,6 +39,12 @@ _MENUS = (
 )
 
 
+def is_bare(layout: Layout, kept: list[bool]) -> bool:
+    """A title and one block, both kept. No template can improve such a page, so it need not wait for one."""
+    outside_menus = [is_kept for block, is_kept in zip(layout.blocks, kept, strict=True) if block.tag != "nav"]
+    return len(outside_menus) <= 2 and all(outside_menus)
+
+
 def sample_of(layout: Layout) -> Sample:
     blocks = layout.blocks
     if len(blocks) > 2 * _BLOCKS_AT_EACH_END:

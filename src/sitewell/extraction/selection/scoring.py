@@ -38,10 +38,11 @@ def keep_content(document: Document, body: Element, settings: Settings) -> Sampl
         complete(layout, kept, title_place(layout.blocks, hints))
         if settings.template or settings.takes_sample:
             layout, kept = _cut_finely(body, layout, kept)
-            sample = furniture.sample_of(layout) if settings.takes_sample else ()
-        if settings.template:
-            own = furniture.keep_own_text(layout, kept, settings.template, hints.title)
-            furniture.drop_furniture(layout, kept, settings.template)
+            if not furniture.is_bare(layout, kept):
+                sample = furniture.sample_of(layout) if settings.takes_sample else ()
+                if settings.template:
+                    own = furniture.keep_own_text(layout, kept, settings.template, hints.title)
+                    furniture.drop_furniture(layout, kept, settings.template)
         _drop_repeats(layout.blocks, kept)
         prune(layout, kept)
     layout.release()
