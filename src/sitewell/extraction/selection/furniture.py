@@ -86,12 +86,14 @@ def drop_furniture(layout: Layout, kept: list[bool], template: Template) -> None
     written = [place for place in own if blocks[place].tag in HEADINGS or not _is_a_menu(blocks[place])] or own
     prose = {(blocks[place].parent, blocks[place].names) for place in written}
     article = _article(layout, written)
-    first, last = article[0], article[-1]
+    first = next((place for place in article if blocks[place].tag not in HEADINGS), article[-1])
+    last = article[-1]
     for place in repeated:
         block = blocks[place]
         if block.tag in HEADINGS or block.tag == "pre" or _is_a_warning(block):
             continue
-        is_a_section = place - 1 in own_places and blocks[place - 1].tag in HEADINGS and not _follows_a_rule(block)
+        is_under_own_heading = place - 1 in own_places and blocks[place - 1].tag in HEADINGS
+        is_a_section = is_under_own_heading and not _follows_a_rule(block) and not (block.links and place < first)
         if (
             _is_a_stamp(block)
             or is_boilerplate(block)
@@ -186,9 +188,9 @@ def _is_a_warning(block: Block) -> bool:
 
 
 def _continues_the_text(block: Block, prose: set[tuple[Box, str]]) -> bool:
-    """Whether it is written just as the page's own paragraphs are, and in their box."""
+    """Whether it is written just as the page's own paragraphs are, and in their box. One with a link only points."""
     element = _element_of(block)
-    if element is None or block.parent.tag == "body":
+    if element is None or block.links or block.parent.tag == "body":
         return False
     is_alike = (block.parent, block.names) in prose or element.matches("p ~ :is(ul, ol, dl, table):not([class], [id])")
     return is_alike and not _follows_a_rule(block)
