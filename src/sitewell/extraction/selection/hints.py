@@ -17,8 +17,6 @@ _PAGE_KINDS = (
     re.compile(r'Service"|LocalBusiness|/(?:services?|solutions?)/'),
 )
 _TYPE = re.compile(r'"@type"\s*:\s*\[?\s*("\w+")')
-_DECLARED = re.compile(r'"(?:description|articleBody|text)"\s*:\s*"([^"]{30,})')
-_LONGEST_DECLARED = 20_000
 _DESCRIPTION_OPENING = 40
 _LONGEST = 500
 _SHORTEST_TOPIC_WORD = 4
@@ -30,7 +28,6 @@ class Hints(NamedTuple):
     description: bytes
     topic: frozenset[bytes]  # The telling words of the title and the description.
     kinds: bytes  # 1 for each kind of page that this claims to be, and then the depth of its address.
-    declared: bytes  # The descriptions and bodies in its structured data.
 
 
 def hints_of(document: Document) -> Hints:
@@ -43,15 +40,11 @@ def hints_of(document: Document) -> Hints:
     canonical = document.select_one("link[rel=canonical]")
     address = meta.get("og:url", "") if canonical is None else canonical.attr("href") or ""
     steps = [step for step in address[:_LONGEST].partition("?")[0].split("/")[3:] if step]
-    data = " ".join([tag.text for tag in document.select("script[type*=ld]")])
-    types = sorted(set(_TYPE.findall(data)))
-    declared = " ".join([meta.get("og:description", ""), *_DECLARED.findall(data)])[:_LONGEST_DECLARED].encode()
+    types = {name for tag in document.select("script[type*=ld]") for name in _TYPE.findall(tag.text)}
     claims = " ".join([meta.get("og:type", "")[:_LONGEST], *types, "/".join(["", *steps, ""])])
     kinds = [kind.search(claims) is not None for kind in _PAGE_KINDS]
     depth = min(len(steps), 4) + bool(address)
-    return Hints(
-        title, description[:_DESCRIPTION_OPENING], frozenset(topic - _COMMON_WORDS), bytes([*kinds, depth]), declared
-    )
+    return Hints(title, description[:_DESCRIPTION_OPENING], frozenset(topic - _COMMON_WORDS), bytes([*kinds, depth]))
 
 
 def _squeezed(text: str) -> bytes:
