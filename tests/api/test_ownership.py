@@ -224,7 +224,7 @@ def test_stored_options_that_cannot_be_read_fail_the_run(base, website):
 def test_an_outage_fails_a_website_tells_the_webhook_and_can_be_accepted(stepped, website):
     base, paths = Base(stepped()), [f"p{number}" for number in range(6)]
     site = website({f"/{path}": html(path) for path in paths} | {"/hook": 200})
-    base.api.patch(base.path, {"webhook": {"url": f"{site.url}hook", "on_website_status": True}})
+    base.api.patch(base.path, {"webhook": {"url": f"{site.url}hook"}})
     source = base.website(*(site.url + path for path in paths))
     site.routes |= {f"/{path}": 404 for path in paths[:4]}
     base.run(f"{source}/update")

@@ -94,6 +94,16 @@ def test_an_address_that_may_be_an_article(path):
     assert views.view_at(SITE + path) is None
 
 
+def test_a_wikis_link_reads_the_same_whether_or_not_its_article_exists():
+    def markdown(link):
+        permalink = '<nav><a href="/w/index.php?title=Home&amp;oldid=4">Link</a></nav>'
+        body = f"{permalink}<main><h1>Home</h1><p>See {link}Travel</a>.</p></main>"
+        return read(RawPage(body, url=f"{SITE}/wiki/Home"), Settings()).content.markdown
+
+    red = markdown('<a class="new" href="/w/index.php?title=Travel&amp;action=edit&amp;redlink=1">')
+    assert red == markdown('<a href="/wiki/Travel">') == f"# Home\n\nSee [Travel]({SITE}/wiki/Travel)."
+
+
 THEN = datetime(2031, 3, 4, 9, 0, tzinfo=UTC).timestamp()
 HOUR, DAY = 3_600, 86_400
 

@@ -1,5 +1,6 @@
 """A closer look at a page that has just been read: is it the page, a wall, or the old text with new noise?"""
 
+import asyncio
 import secrets
 import time
 from collections.abc import Mapping
@@ -17,6 +18,7 @@ from sitewell.fetch.reply import Reply, Validators
 from sitewell.media import Kind
 from sitewell.page import Content
 
+_TICK_SECONDS = 1.05
 _SAME_APOLOGY = 0.8
 
 
@@ -53,11 +55,12 @@ class Inspector:
         lines = noise.unexplained(before, after)
         if not lines:
             return lines is not None
-        # A timing or a counter may show the same twice.
+        # A timing may show the same twice, and a clock in an unknown format only moves after a second.
         is_number = noise.has_new_number(before, after, lines)
         validators = None if new.rendered else Validators(reply.validators.etag)  # A static page then answers 304.
         again: list[noise.Sample] = []
-        for _ in range(2 if is_number else 1):
+        for pause in (0, _TICK_SECONDS) if is_number else (0,):
+            await asyncio.sleep(pause)
             content = await self._content_at(reply.url, validators)
             if content is None:
                 return False

@@ -44,6 +44,7 @@ class Subscription(_Model):
     on_find: bool = False
     on_find_metadata: bool = False
     on_website_status: bool = False
+    on_error: bool = False  # Only the closing status, and only of a run that failed.
 
     @property
     def wants_pages(self) -> bool:

@@ -61,7 +61,9 @@ def routes_of(
     if webhook and (subscription := _subscription(webhook, unasked)) != Subscription():
         routes.append(Route(webhook, subscription, api_key))
     if connectors and (providers := list(connectors.providers())):
-        subscription = _subscription(connectors, unasked).model_copy(update={"on_website_status": False})
+        subscription = _subscription(connectors, unasked).model_copy(
+            update={"on_website_status": False, "on_error": False}
+        )
         if not subscription.wants_pages:
             raise OptionError("data_connectors", "on_find or on_find_metadata must be true, beside the providers")
         routes += [Route(provider, subscription, "") for provider in providers]

@@ -5,7 +5,12 @@ from turbohtml import Document, Element
 from sitewell import urls
 from sitewell.extraction.html.links import Resolver, page_links
 from sitewell.extraction.html.metadata import read_metadata, with_page_title
-from sitewell.extraction.html.normalizing import apply_aria_roles, place_streamed_parts, reveal_addresses
+from sitewell.extraction.html.normalizing import (
+    apply_aria_roles,
+    place_streamed_parts,
+    point_red_links_at_articles,
+    reveal_addresses,
+)
 from sitewell.extraction.html.parsing import parse
 from sitewell.extraction.html.signals import read_signals
 from sitewell.extraction.markdown import maths
@@ -27,6 +32,7 @@ def read_webpage(source: RawPage, settings: Settings) -> Reading:
     links = page_links(document, resolver)
     metadata = read_metadata(document, resolver)
     signals = read_signals(document, resolver, source.url, metadata["canonical"], is_signed_in=source.is_signed_in)
+    point_red_links_at_articles(document, source.url or "")
     redirect = _meta_refresh(document, resolver, source.url)
     raw_tex = maths.raw_tex_pattern(document)
     descriptions, inline = ((), None) if settings.include_selectors else viewers.descriptions_in(document, resolver)

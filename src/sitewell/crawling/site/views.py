@@ -28,7 +28,7 @@ _SPECIAL_PAGE = re.compile(
 
 _LISTING = re.compile(
     r"/(?:categor(?:y|ies)|tags?|authors?|archives?|labels?)(?:/|$)|/page/\d+/?$|/(?:19|20)\d\d(?:/\d\d?){0,2}/?$"
-    r"|(?:/|\btitle=)(?:Category|Kategorie|Catégorie|Categoría):|[?&](?:cat|category|tag|author|paged|idx)=",
+    r"|(?:/|\btitle=)(?:Category|Kategorie|Catégorie|Categoría):|[?&](?:cat|category|tag|author|paged|idx|m(?==\d{4}))=",
     re.I,
 )
 _LINK_LABEL = re.compile(r"(?<!\\)\[((?:[^\[\]\\]|\\.)*)\]\(")

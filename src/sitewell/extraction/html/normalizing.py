@@ -82,3 +82,20 @@ def _unscrambled(digits: str) -> str | None:
         return bytes(each ^ key for each in scrambled).decode()
     except ValueError:
         return None
+
+
+def point_red_links_at_articles(document: Document, url: str) -> None:
+    """MediaWiki links a missing article to its editor, so adding or deleting one would change all that link to it."""
+    red_links = document.select("a.new[href*='redlink=1']")
+    if not red_links:
+        return
+    permalink = document.select_one("a[href*='title='][href*='oldid=']")
+    own_name = _wiki_title(permalink) if permalink is not None else ""
+    has_short_addresses = own_name and url.endswith(f"/{own_name}")
+    for link in red_links:
+        long_address = (link.attr("href") or "").partition("&")[0]
+        link.attrs["href"] = url.removesuffix(own_name) + _wiki_title(link) if has_short_addresses else long_address
+
+
+def _wiki_title(link: Element) -> str:
+    return (link.attr("href") or "").partition("title=")[2].partition("&")[0]

@@ -100,7 +100,7 @@ class _Delivery:
         if self._delivery.cursor < START.seq:
             return [START]
         events = self._base.first_batch(self._events.of_crawl(self._job.crawl_id, self._delivery.cursor, _BATCH))
-        if events and events[-1].kind == EventKind.END and wants_status(self._job, self._subscription):
+        if events and events[-1].kind == EventKind.END and wants_status(self._job, self._subscription, events[-1]):
             return events if self._is_all_settled() else events[:-1]
         return events
 

@@ -17,12 +17,14 @@ START = Event("start", 0, seq=0)
 _MODES = {Status.COMPLETED: "complete", Status.FAILED: "error", Status.CANCELLED: "cancelled"}
 
 
-def wants_status(job: Job, subscription: Subscription) -> bool:
-    return subscription.on_website_status and job.kind != JobKind.DELETION
+def wants_status(job: Job, subscription: Subscription, event: Event) -> bool:
+    if event.kind not in (START.kind, EventKind.END) or job.kind == JobKind.DELETION:
+        return False
+    return subscription.on_website_status or (subscription.on_error and event.error is not None)
 
 
 def messages_of(service: Service, job: Job, subscription: Subscription, events: Sequence[Event]) -> list[Message]:
-    statuses = [each for each in events if each.kind in (START.kind, EventKind.END) and wants_status(job, subscription)]
+    statuses = [each for each in events if wants_status(job, subscription, each)]
     bodies = (_pages(service, job, subscription, events) if subscription.wants_pages else []) + [
         _status(service, job, each) for each in statuses
     ]

@@ -36,7 +36,7 @@ class Feed(Form):
     data_connectors: Connectors | None = None
 
     def routes(self, api_key: str) -> list[Route]:
-        return routes_of(self.webhook, self.data_connectors, api_key, unasked=Subscription(on_find=True))
+        return routes_of(self.webhook, self.data_connectors, api_key, unasked=Subscription(on_find=True, on_error=True))
 
     def webhook_shown(self, caller: Caller) -> dict[str, Any] | None:
         shown = self.webhook.shown() if self.webhook else None
