@@ -1,4 +1,4 @@
-"""Two servers and three workers on PostgreSQL, under kills, freezes and database restarts. `--long` does 50."""
+"""Two servers and three workers on PostgreSQL, under kills, freezes and database restarts. `--long` does 200."""
 
 import random
 import signal
@@ -26,7 +26,7 @@ def own_postgres():
 def test_no_page_is_lost_no_document_doubled_and_every_crawl_ends(request, own_postgres, own_server, website, minio):
     is_long, chance, url = request.config.getoption("--long"), random.Random(9), own_postgres.new_database()
     faults = (
-        chance.choices(["kill", "freeze", "database"], [5, 3, 2], k=50) if is_long else ["freeze", "kill", "database"]
+        chance.choices(["kill", "freeze", "database"], [5, 3, 2], k=200) if is_long else ["freeze", "kill", "database"]
     )
     size = 150 if is_long else 60
     processes = [own_server(url, role=role, wait=False) for role in ["serve"] * 2 + ["worker"] * 3]
