@@ -17,6 +17,7 @@ from environments import peer_command
 from manuals import unpacked
 from measuring import SITEWELL, measured
 
+from sitewell.extraction.documents.pdf import ocr
 from sitewell.extraction.reading import read
 from sitewell.extraction.settings import RawPage, Settings
 from sitewell.media import Kind
@@ -79,22 +80,52 @@ def by_sitewell(path: Path) -> dict:
     return {"markdown": markdown, "seconds": time.process_time() - started}
 
 
-def by_peer(name: str, paths: list[Path], *, is_cached: bool) -> dict[Path, dict]:
-    script, suffixes = PEERS[name]
+def answers_of(tool: str, paths: list[Path]) -> dict[Path, dict]:
+    """For the files whose format it reads."""
+    if tool == "Sitewell":
+        return {path: by_sitewell(path) for path in paths}
+    script, suffixes = PEERS[tool]
+    paths = [path for path in paths if path.suffix in suffixes]
+    lines = "".join(f"{path}\n" for path in paths)
+    done = subprocess.run(peer_command(script), input=lines, capture_output=True, text=True, check=True)
+    return dict(zip(paths, map(json.loads, done.stdout.splitlines()), strict=True))
+
+
+def saved_answers_of(peer: str, paths: list[Path]) -> dict[Path, dict]:
+    """The peers take minutes, so they read each file once."""
+    script, suffixes = PEERS[peer]
     saved = {path: FOLDER / f"{path.name}.{script}.json" for path in paths if path.suffix in suffixes}
-    if wanted := [path for path in saved if not (is_cached and saved[path].exists())]:
-        lines = "".join(f"{path}\n" for path in wanted)
-        done = subprocess.run(peer_command(script), input=lines, capture_output=True, text=True, check=True)
-        for path, answer in zip(wanted, done.stdout.splitlines(), strict=True):
-            saved[path].write_text(answer)
+    if missing := [path for path in saved if not saved[path].exists()]:
+        for path, answer in answers_of(peer, missing).items():
+            saved[path].write_text(json.dumps(answer))
     return {path: json.loads(file.read_text()) for path, file in saved.items()}
 
 
-def row(group: str, tool: str, results: list[dict], own: list[dict]) -> str:
+def row(group: str, tool: str, results: list[dict], time_ratio: float) -> str:
     shares = " | ".join(f"{mean(each[name] for each in results):.1%}" for name in ("words", "extra", "order"))
-    right, cells, seconds = (sum(each[name] for each in results) for name in ("right", "cells", "seconds"))
-    table = f"{right / cells:.1%} of {cells:,}" if cells else ""
-    return f"| {group} | {tool} | {shares} | {table} | {seconds / sum(each['seconds'] for each in own):.1f} |"
+    right, cells = (sum(each[name] for each in results) for name in ("right", "cells"))
+    return (
+        f"| {group} | {tool} | {shares} | {f'{right / cells:.1%} of {cells:,}' if cells else ''} | {time_ratio:.1f} |"
+    )
+
+
+def timings(chosen: list[Sample]) -> dict[str, Counter]:
+    """CPU seconds by tool and group, for each group's two smallest files. These never come from an earlier run."""
+    groups = {sample.group: [each.path for each in chosen if each.group == sample.group] for sample in chosen}
+    timed = {
+        path: group
+        for group, paths in groups.items()
+        for path in sorted(paths, key=lambda each: each.stat().st_size)[:2]
+    }
+    warm_up = [
+        min((path for path in timed if path.suffix == suffix), key=lambda each: each.stat().st_size)
+        for suffix in {path.suffix for path in timed}
+    ]
+    seconds = defaultdict(Counter)
+    for tool in ("Sitewell", *PEERS):
+        for path, answer in answers_of(tool, [*warm_up, *timed]).items():  # The second answer replaces the first.
+            seconds[tool][timed[path]] += answer["seconds"]
+    return seconds
 
 
 def long_pdf() -> str:
@@ -111,27 +142,26 @@ def long_pdf() -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cached", action="store_true", help="use the peers' answers and times of the last run")
-    parser.add_argument("--files", action="store_true", help="a row for each file")
-    arguments = parser.parse_args()
+    parser.add_argument("--long", action="store_true", help="only measure the memory that a long PDF takes")
+    if parser.parse_args().long:
+        print(long_pdf())
+        return
+    ocr.is_installed = lambda: False  # The peers do none.
     chosen = list(samples())
     paths = [sample.path for sample in chosen]
-    for path in {path.suffix: path for path in paths}.values():  # The peers' imports are not timed either.
-        by_sitewell(path)
-    answers = {"Sitewell": {path: by_sitewell(path) for path in paths}}
-    answers |= {name: by_peer(name, paths, is_cached=arguments.cached) for name in PEERS}
+    answers = {"Sitewell": answers_of("Sitewell", paths)} | {peer: saved_answers_of(peer, paths) for peer in PEERS}
+    seconds = timings(chosen)
 
     groups = defaultdict(lambda: defaultdict(list))
     for sample in chosen:
         truth = truth_of(sample)
         for tool in (tool for tool in answers if sample.path in answers[tool]):
-            group = sample.path.name if arguments.files else sample.group
-            groups[group][tool].append(scores(truth, answers[tool][sample.path]))
+            groups[sample.group][tool].append(scores(truth, answers[tool][sample.path]))
     print("| Files | Tool | Words kept | Words added | Order | Cells right | CPU time |\n|---|---|--:|--:|--:|--:|--:|")
     for group, tools in groups.items():
         for tool, results in tools.items():
-            print(row(f"{len(results)} {group}" * (tool == "Sitewell"), tool, results, tools["Sitewell"]))
-    print(f"\n{len(chosen)} files. {long_pdf()}")
+            label = f"{len(results)} {group}" if tool == "Sitewell" else ""
+            print(row(label, tool, results, seconds[tool][group] / seconds["Sitewell"][group]))
 
 
 if __name__ == "__main__":

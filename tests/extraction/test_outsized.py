@@ -47,6 +47,7 @@ def test_a_page_cannot_forge_the_marks_of_the_writer():
         (lambda: "<a href=/a>a" * 200_001, Kind.HTML, "200,000 links"),
         (lambda: "[a](a)" * 1_000_000, Kind.MARKDOWN, "200,000 links"),
         (lambda: "a\n\n" * 1_000_000, Kind.TEXT, "400,000 lines"),
+        (lambda: xlsx(f"<row>{'<c/>' * 600_000}</row>"), Kind.DOCUMENT, "500,000 in a row"),
         (lambda: docx("<w:p/>" * 7_000_000), Kind.DOCUMENT, "unpacks to more than 40 MB"),
         (
             lambda: xlsx("".join(row(n, **{cell_name(0, n)[:-1]: "a"}) for n in range(1, 1_500))),

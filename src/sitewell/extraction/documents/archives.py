@@ -21,6 +21,7 @@ _MOST_PARTS = 20_000
 _MOST_UNPACKED_BYTES = 250 * limits.MB
 _MOST_XML_BYTES = 40 * limits.MB
 _MOST_TAGS = 2_000_000
+_MOST_STREAMED_TAGS, _MOST_HELD_TAGS = 16_000_000, 500_000
 _STREAMED = ("xlsx", "ods")  # Their XML is never held whole.
 _XML_SUFFIXES = (".xml", ".rels", ".xhtml", ".html", ".htm")
 _CHUNK_BYTES = 1 << 16
@@ -75,13 +76,18 @@ class Archive:
         """The elements with these local names as each ends, which is also when its memory is given back."""
         parser: ElementTree.XMLPullParser[Element] = ElementTree.XMLPullParser()
         endings = tuple(f"}}{each}" for each in wanted)
+        tags = held = 0
         for chunk in self.chunks(name):
+            tags, held = tags + chunk.count(b"<"), held + chunk.count(b"<")
+            if tags > _MOST_STREAMED_TAGS or held > _MOST_HELD_TAGS:
+                raise self._too_large(f"{_MOST_STREAMED_TAGS:,} tags in a part, or {_MOST_HELD_TAGS:,} in a row")
             parser.feed(chunk)
             for event in parser.read_events():
                 element = event[-1]
                 if isinstance(element, Element) and element.tag.endswith(endings):
                     yield element
                     element.clear()
+                    held = 0
             report_progress()
         parser.close()
 

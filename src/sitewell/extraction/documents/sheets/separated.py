@@ -23,7 +23,7 @@ csv.field_size_limit(limits.DOCUMENT_BYTES)
 
 def read_separated(source: RawPage, workbook: Workbook) -> None:
     text = decode(source).rstrip("\0\x1a")
-    if "\0" in text:
+    if text.count("\0") * 20 > len(text):
         raise PageError("the CSV file is broken: it is not text, or is UTF-16 without its byte order mark")
     if declared := _DECLARED.match(text):
         separator, text = declared[1], text[declared.end() :]
