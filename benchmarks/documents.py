@@ -146,7 +146,7 @@ def main() -> None:
     if parser.parse_args().long:
         print(long_pdf())
         return
-    ocr.is_installed = lambda: False  # The peers do none.
+    ocr.has_ocr = lambda: False  # The peers do none.
     chosen = list(samples())
     paths = [sample.path for sample in chosen]
     answers = {"Sitewell": answers_of("Sitewell", paths)} | {peer: saved_answers_of(peer, paths) for peer in PEERS}

@@ -15,6 +15,7 @@ LINKS_PER_PAGE = 50_000
 EXTRACTION_SECONDS = 30
 WORKER_MEMORY_BYTES = 4_000 * MB
 DOCUMENT_SECONDS = 900  # For a long one that keeps making progress.
+SLOW_STEP_SECONDS = 180  # For OCR of one page, and for writing a whole document's Markdown.
 DOCUMENT_MEMORY_BYTES = 800 * MB
 DOCUMENT_CHARACTERS = 30_000_000
 RETRY_AFTER_SECONDS = 120

@@ -30,6 +30,6 @@ def test_a_crawl_keeps_tables_and_embedded_files_and_names_unread_pages(website,
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the cap is Linux's")
 def test_a_document_has_less_memory_than_its_worker(monkeypatch):
-    monkeypatch.setattr(allowance, "on_progress", lambda: None)
+    monkeypatch.setattr(allowance, "on_progress", lambda seconds: None)
     with pytest.raises(MemoryError), allowance.memory_for(Kind.DOCUMENT):
         bytes(limits.DOCUMENT_MEMORY_BYTES + 100 * limits.MB)

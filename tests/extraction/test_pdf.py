@@ -101,6 +101,11 @@ def test_a_turned_page(matrix):
     assert rows_in(read_file(pdf(f"{matrix} cm\n{GRID}{cells(ROWS)}"))) == ROWS
 
 
+def test_a_sentence_parts_two_tables():
+    content = read_file(pdf(cells(ROWS) + drawn("Closed in May.", 76, 586) + cells(ROWS[:2], top=580)))
+    assert rows_in(content) == ROWS + ROWS[:2]
+
+
 def test_a_merged_cell_is_repeated():
     rules = across(700, 680, 640) + across(660, left=172) + down(640, 700)
     rows = [ROWS[0], ["Oak", "12", "1"], ["", "14", "2"]]
@@ -197,7 +202,7 @@ def test_a_filled_form():
 
 
 def test_without_ocr_scans_are_named(monkeypatch):
-    monkeypatch.setattr(ocr, "is_installed", lambda: False)
+    monkeypatch.setattr(ocr, "has_ocr", lambda: False)
     content = read_file(pdf(drawn("Cover", 72, 700), PICTURE, PICTURE + drawn("Stamp", 72, 400), ""))
     assert content.unread_pages == (2, 3)
     assert "> [!WARNING]\n> Pages 2 to 3 were not read: scanned pictures need OCR" in content.markdown
@@ -205,7 +210,7 @@ def test_without_ocr_scans_are_named(monkeypatch):
         read_file(pdf(PICTURE))
 
 
-@pytest.mark.skipif(not (ocr.is_installed() or os.environ.get("CI")), reason="the ocr extra is not installed")
+@pytest.mark.skipif(not (ocr.has_ocr() or os.environ.get("CI")), reason="the ocr extra is not installed")
 def test_ocr_reads_a_scan():
     content = read_file(ocr.scan_of("The tenant pays for water."))
     assert (content.markdown, content.unread_pages) == ("The tenant pays for water.", ())

@@ -45,6 +45,28 @@ def test_the_other_pages_go_on(monkeypatch, body, cause):
     assert [reading.content.title for reading in others] == ["Fine"] * 12
 
 
+def test_a_document_that_makes_progress_gets_more_time(monkeypatch):
+    monkeypatch.setattr(limits, "EXTRACTION_SECONDS", 1)
+
+    class SlowSelectors(tuple):
+        """Takes its time once the worker's heartbeat is running."""
+
+        def __reduce__(self):
+            report = "__import__('sitewell').extraction.allowance.report_progress(before_slow_step=True)"
+            return eval, (
+                f"type('Slow', (tuple,), {{'__bool__': lambda _: bool({report} or __import__('time').sleep(1.2))}})()",
+            )
+
+    async def read_one():
+        pool = Pool()
+        try:
+            return await pool.read(RawPage("<h1>Long</h1>"), Settings(exclude_selectors=SlowSelectors()))
+        finally:
+            await pool.close()
+
+    assert asyncio.run(read_one()).content.title == "Long"
+
+
 def test_a_cancelled_page_costs_no_other_its_own_answer():
     async def read_all():
         pool = Pool()

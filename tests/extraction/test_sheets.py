@@ -39,6 +39,10 @@ def test_a_value_is_as_shown(value, number_format, shown):
     )
 
 
+def test_lines_about_the_table_are_no_header():
+    assert read_file(b"By:,Ada\n\na,b,c\n1,2,3", "text/csv").markdown.startswith("By: Ada\n\n| a | b | c |")
+
+
 def test_no_row_is_cut():
     assert read_file(xlsx("<row><c><v>1</v></c></row>" * 10_000 + "<row><c><v>2</v></c></row>")).text.endswith("1\n2")
 

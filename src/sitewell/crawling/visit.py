@@ -16,7 +16,7 @@ from sitewell.crawling.session import Session
 from sitewell.crawling.site import causes, walls
 from sitewell.crawling.site.profile import SiteProfile
 from sitewell.errors import ErrorCode, PageError, SignInError
-from sitewell.extraction.settings import RawPage, Reading
+from sitewell.extraction.settings import RawPage, Reading, has_ocr
 from sitewell.fetch.reply import Reply, Validators
 from sitewell.media import DOCUMENT_KINDS, Kind, is_source_code
 from sitewell.page import Content, robots_directives
@@ -196,7 +196,7 @@ class Visitor:
                 Fetched(url, last[1], status, last[0].fetched_at, validators=[None, None], latest_id=packed.id), packed
             )
         # A shell can stay the same while the text that it fetches changes, and OCR may be installed by next time.
-        is_partial = content.rendered or content.unread_pages or reading.descriptions
+        is_partial = content.rendered or (content.unread_pages and not has_ocr()) or reading.descriptions
         validators = Validators() if is_partial else reply.validators
         sample = _packed_sample(reading, raw)
         page = Fetched(url, packed.stored, status, time.time(), validators=list(validators), reason=reason)

@@ -8,13 +8,13 @@ from pathlib import Path
 from sitewell import limits
 from sitewell.media import DOCUMENT_KINDS, Kind
 
-on_progress: Callable[[], None] | None = None  # Set by the worker.
+on_progress: Callable[[int], None] | None = None  # Set by the worker.
 
 
-def report_progress() -> None:
+def report_progress(*, before_slow_step: bool = False) -> None:
     """Called after each page or batch of rows, so that a long file is told from one that hangs."""
     if on_progress:
-        on_progress()
+        on_progress(limits.SLOW_STEP_SECONDS if before_slow_step else limits.EXTRACTION_SECONDS)
 
 
 def megabytes_for(kind: Kind) -> int:

@@ -15,7 +15,7 @@ from typing import Self
 from sitewell import limits
 from sitewell.errors import PageError, SitewellError
 from sitewell.extraction.settings import RawPage, Reading, Settings
-from sitewell.extraction.worker import LENGTH, PIPE_BYTES, STILL_READING, framed
+from sitewell.extraction.worker import LENGTH, PIPE_BYTES, framed
 
 _MOST_WORKERS = 8
 _JOBS_A_WORKER = 12  # Enough to keep it busy while this process commits.
@@ -78,17 +78,19 @@ class _Worker:
             await self._process.communicate()
 
     async def _next_answer(self) -> object:
+        seconds = limits.EXTRACTION_SECONDS
         try:
             if not self._is_ready:
                 self._is_ready = bool(await self._receive())
             self._busy_since = time.monotonic()
-            answer: object = STILL_READING
-            while answer is STILL_READING:
-                async with asyncio.timeout(limits.EXTRACTION_SECONDS):
+            while True:
+                async with asyncio.timeout(seconds):
                     answer = await self._receive()
-            return answer
+                if not isinstance(answer, int):
+                    return answer
+                seconds = answer  # A long document has made progress.
         except TimeoutError:
-            raise PageError(f"reading it took more than {limits.EXTRACTION_SECONDS} s") from None
+            raise PageError(f"reading it took more than {seconds} s") from None
         except asyncio.IncompleteReadError:
             if self._is_stopped:
                 return None

@@ -1,6 +1,7 @@
 """What extraction is given and what it gives back. Plain values, so that workers start quickly."""
 
 from dataclasses import dataclass, fields
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from sitewell.extraction.selection.template import Sample, Template
@@ -28,6 +29,10 @@ class Settings:
     def of(cls, options: "CrawlOptions") -> Self:
         chosen = [field.name for field in fields(cls) if field.name not in ("template", "takes_sample")]
         return cls(**{name: getattr(options, name) for name in chosen})
+
+
+def has_ocr() -> bool:
+    return all(find_spec(name) for name in ("rapidocr", "onnxruntime"))
 
 
 class RawPage(NamedTuple):

@@ -16,7 +16,6 @@ from sitewell.extraction import allowance
 
 LENGTH = struct.Struct("!Q")
 PIPE_BYTES = 1 << 20
-STILL_READING = True  # Sent ahead of a result that takes long.
 
 _NICENESS = 5
 _HEARTBEAT_SECONDS = 0.25
@@ -63,20 +62,20 @@ def serve() -> None:
 
 
 class _Heartbeat:
-    """Tells the parent that a long document is not stuck, which restarts its clock."""
+    """Tells the parent that a long document is not stuck, by sending the seconds that its next step may take."""
 
     def __init__(self, results: BinaryIO) -> None:
         self._results = results
         self._started = self._last_sent = time.monotonic()
 
-    def __call__(self) -> None:
+    def __call__(self, seconds: int) -> None:
         now = time.monotonic()
         if now - self._started > limits.DOCUMENT_SECONDS:
             raise PageError(f"reading it took more than {limits.DOCUMENT_SECONDS} s")
-        if now - self._last_sent > _HEARTBEAT_SECONDS:
+        if now - self._last_sent > _HEARTBEAT_SECONDS or seconds > limits.EXTRACTION_SECONDS:
             self._last_sent = now
-            _die_after(2 * limits.EXTRACTION_SECONDS)
-            self._results.write(framed(STILL_READING))
+            _die_after(2 * seconds)
+            self._results.write(framed(seconds))
             self._results.flush()
 
 

@@ -16,7 +16,7 @@ from sitewell.cli.terminal import give
 from sitewell.crawling.resources import Resources
 from sitewell.crawling.session import Session
 from sitewell.errors import SitewellError
-from sitewell.extraction.settings import RawPage, Settings
+from sitewell.extraction.settings import RawPage, Settings, has_ocr
 from sitewell.fetch.reply import Reply
 from sitewell.media import Kind
 from sitewell.options import RunOptions
@@ -63,10 +63,10 @@ async def _extraction(resources: Resources) -> str:
 
 
 async def _ocr(resources: Resources) -> str:
+    if not has_ocr():
+        return "not installed, so scanned pages are named as unread; the ocr extra reads them"
     from sitewell.extraction.documents.pdf import ocr
 
-    if not ocr.is_installed():
-        return "not installed, so scanned pages are named as unread; the ocr extra reads them"
     reading = await resources.pool.read(RawPage(ocr.scan_of("Probe"), Kind.DOCUMENT), Settings())
     if reading.content.text != "Probe":
         raise SitewellError(f"it read {reading.content.text!r} in a picture of the word 'Probe'")

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from sitewell.errors import PageError
+from sitewell.extraction.allowance import report_progress
 from sitewell.extraction.documents.converted import Converted, Properties, own_title, refuse_if_too_long
 from sitewell.extraction.documents.page_marks import with_page_starts
 from sitewell.extraction.html.links import Resolver, web_links
@@ -43,6 +44,7 @@ def _read(source: RawPage, settings: Settings) -> tuple[Content, Properties]:
     assert format_ is not None
     document = _converted(body, format_)
     refuse_if_too_long(len(document.html))
+    report_progress(before_slow_step=True)
     content = replace(read_fragment(document.html, source.url, settings), unread_pages=document.unread_pages)
     if document.links:
         content = replace(content, links=web_links([*content.links, *document.links], Resolver(source.url)))

@@ -11,9 +11,13 @@ OFFICE, TEXT, TABLE, STYLE, DRAW, PRESENTATION, FO, SVG = map(
 )
 HREF = "{http://www.w3.org/1999/xlink}href"
 
+_MANIFEST = "META-INF/manifest.xml"
+
 
 def opened(body: bytes, format_: DocumentFormat) -> Archive:
     archive = Archive(body, format_)
-    if archive.tree("META-INF/manifest.xml").find(".//{*}encryption-data") is not None:
+    if _MANIFEST in archive and b"encryption-data" in archive.read(
+        _MANIFEST
+    ):  # Old files' manifests are not sound XML.
         raise PageError(f"the {format_.upper()} file is encrypted: it needs a password")
     return archive

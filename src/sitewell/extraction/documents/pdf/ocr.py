@@ -2,25 +2,23 @@
 
 import io
 import math
+import time
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
-from statistics import median
-from typing import Any
+from statistics import mean, median
+from typing import Any, NamedTuple
 
 import pypdfium2
 
 from sitewell import limits
 from sitewell.extraction.allowance import more_memory, report_progress
 from sitewell.extraction.documents.pdf.lines import Space, Word
+from sitewell.extraction.settings import has_ocr
 
-_MOST_PAGES = 100
+_MOST_PAGES, _MOST_SECONDS = 100, 600
+_LEGIBLE, _SURE = 0.5, 0.85
 _LONGER_SIDE_PIXELS = 1_800
 _FONT_SIZE_OF_HEIGHT = 0.75
-
-
-def is_installed() -> bool:
-    return all(find_spec(name) for name in ("rapidocr", "onnxruntime"))
 
 
 def scan_of(text: str) -> bytes:
@@ -36,26 +34,44 @@ class Reader:
     """For one document."""
 
     def __init__(self) -> None:
-        self._pages_read = 0
+        self._pages_read, self._started = 0, time.monotonic()
 
     @property
     def obstacle(self) -> str | None:
         """Why it cannot read another page."""
-        if not is_installed():
+        if not has_ocr():
             return "scanned pictures need OCR, and Sitewell's ocr extra is not installed"
-        return f"OCR reads at most {_MOST_PAGES} scanned pages of a file" if self._pages_read >= _MOST_PAGES else None
+        if self._pages_read >= _MOST_PAGES or time.monotonic() - self._started > _MOST_SECONDS:
+            return f"OCR stops after {_MOST_PAGES} scanned pages of a file, or {_MOST_SECONDS // 60} minutes"
+        return None
 
     def words(self, page: pypdfium2.PdfPage) -> list[Word]:
-        """Each is a whole line or cell."""
+        """Each is a whole line or cell. A sheet may have gone through the scanner any way round."""
         self._pages_read += 1
-        scale = _LONGER_SIDE_PIXELS / max(*page.get_size(), 1)
-        with more_memory(limits.WORKER_MEMORY_BYTES):
-            engine = _engine()
-            report_progress()
-            result = engine(page.render(scale=scale).to_numpy())
-        if not getattr(result, "txts", None):
-            return []
-        return _straightened(result.txts, (result.boxes / scale).tolist())
+        best = _reading(page, 0)
+        for degrees in (180,) if best.is_level else (90, 270):
+            if best.confidence < _SURE:
+                best = max(best, _reading(page, degrees), key=lambda each: each.confidence)
+        return best.words
+
+
+class _Reading(NamedTuple):
+    words: list[Word]
+    confidence: float
+    is_level: bool = True
+
+
+def _reading(page: pypdfium2.PdfPage, degrees: int) -> _Reading:
+    report_progress(before_slow_step=True)
+    scale = _LONGER_SIDE_PIXELS / max(*page.get_size(), 1)
+    with more_memory(limits.WORKER_MEMORY_BYTES):
+        result = _engine()(page.render(scale=scale, rotation=degrees).to_numpy(), use_cls=False, text_score=0)
+    if not getattr(result, "txts", None):
+        return _Reading([], 1)
+    boxes = (result.boxes / scale).tolist()
+    is_level = sum(math.dist(box[0], box[1]) - math.dist(box[0], box[3]) for box in boxes) > 0
+    texts = [text if score > _LEGIBLE else "" for text, score in zip(result.txts, result.scores, strict=True)]
+    return _Reading(_straightened(texts, boxes), mean(result.scores) * (1 if is_level else 0.5), is_level)
 
 
 @cache

@@ -92,7 +92,8 @@ class _Spacing:
         wraps = all(self._wraps(*pair, level.edges) for pair in pairs)
         is_whole = len(level.cells) == len(row)
         if self._marks_its_rows:
-            return is_whole and not wraps
+            has_own_label = pairs[0][0] == 0 and len(level.cells) > 1 and not self._wraps(*pairs[0], level.edges)
+            return (is_whole and not wraps) or (has_own_label and len(self._dividers) < 3)
         if 0 in level.cells:
             first = level.cells[0].text
             goes_on = bool(row[0]) and first[0].islower() and " " in row[0][-1].text and not row[0][0].text[0].islower()

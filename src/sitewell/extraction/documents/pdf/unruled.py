@@ -86,7 +86,8 @@ def _end_of_table(rows: list[Row], start: int) -> int:
         # A line alone in the first column is a part of the table only if it wraps a cell, or more rows follow.
         is_alone = len(row) == 1 and (row[0].left < gaps[0][0] or kept < len(gaps) or drop > 1.5)
         alone = alone + 1 if is_alone and (alone or drop > 1.3 or not _wraps(above[0], row[0], gaps[0])) else 0
-        if alone > 2:
+        is_header_again = [line.text for line in row] == [line.text for line in rows[start]]
+        if alone > 2 or (alone and row[0].text.endswith(".")) or (is_header_again and end < index):
             break
         if not alone:
             end = index + 1

@@ -41,12 +41,17 @@ def _blocks(sheet: Sheet, targets: dict[tuple[int, int], str | None]) -> list[tu
     rows = sorted(sheet.rows)
     # People put a title and a date above their header row, each alone in its row.
     first = _header_row(sheet, rows)
-    titles = [text for row in rows[:first] for text in sheet.rows[row].values()]
+    titles = [" ".join(sheet.rows[row].values()) for row in rows[:first]]
     comments = [f"Comment on {cell_name(row, column)}: {text}" for row, column, text in sheet.comments]
     return [*map(_paragraph, titles), _table(sheet, rows[first:], targets), *map(_paragraph, comments)]
 
 
 def _header_row(sheet: Sheet, rows: list[int]) -> int:
+    widths = [len(sheet.rows[row]) for row in rows[:_MOST_TITLE_ROWS]]
+    for at in range(1, len(widths)):  # Lines such as "Author: | Ada" may come first, and then an empty row.
+        is_wider = widths[at] > max(2, *widths[:at]) and max(widths[:at]) <= 2
+        if is_wider and rows[at] > rows[at - 1] + 1 and names_columns(sheet.rows[rows[at]].values()):
+            return at
     first = next((at for at, row in enumerate(rows[:_MOST_TITLE_ROWS]) if len(sheet.rows[row]) > 1), 0)
     if first:  # A header whose corner is empty may hold one name alone, over the figures.
         above, cells = sheet.rows[rows[first - 1]], sheet.rows[rows[first]]

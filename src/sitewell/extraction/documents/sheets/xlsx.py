@@ -11,6 +11,7 @@ from sitewell.extraction.documents.sheets.number_formats import BUILT_IN, format
 from sitewell.extraction.documents.sheets.workbook import Range, Sheet, Workbook
 
 _ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
+_THREAD_NOTICE = re.compile(r"\A\[.*?linkid=870924\s*\w+:", re.S)  # What Excel tells its older versions.
 _DIGITS = "0123456789"
 
 
@@ -98,7 +99,7 @@ def _text(string: Element) -> str:
 
 def _comments(part: Element) -> Iterator[tuple[int, int, str]]:
     for comment in part.iterfind("{*}commentList/*"):
-        yield *_range(comment)[:2], "".join(map(_text, comment))
+        yield *_range(comment)[:2], _THREAD_NOTICE.sub("", "".join(map(_text, comment)))
 
 
 def _relation_id(element: Element) -> str:
