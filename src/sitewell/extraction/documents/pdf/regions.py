@@ -127,7 +127,7 @@ def _drawn_as_columns(rows: list[Row], columns: _Columns, lines: list[Line]) -> 
     for left, right in pairwise(stretches):
         if min(len(left), len(right)) < _FEWEST_LINES or left[0].left > right[0].left:
             continue
-        if all(_is_prose(side, side[0].size, _NARROWEST_PROSE) for side in (left, right)):
+        if all(_is_prose(side, median(line.size for line in side), _NARROWEST_PROSE) for side in (left, right)):
             both = {*left, *right}
             held = [index for index in range(columns.start, columns.end) if not both.isdisjoint(rows[index])]
             return columns._replace(start=held[0], end=held[-1] + 1)

@@ -78,13 +78,15 @@ class _Spacing:
                 self._rights[column] = max(self._rights.get(column, line.right), line.right)
         self._leading = max(min([_LOOSEST_LEADING, *(drop for drop in drops if drop > 0.9)]), 1)
         # Where most rows are set apart by rules or by space, a line that is not belongs to the row above.
-        apart = [self._is_apart(upper, lower) for upper, lower in pairwise(levels[1:])]
+        apart = [self._is_apart(upper, lower, self._leading) for upper, lower in pairwise(levels[1:])]
         self._marks_its_rows = sum(apart) >= max(1, len(apart) / 8)
 
     def opens_row(self, upper: _Level, level: _Level, row: list[Cell]) -> bool:
-        if self._is_apart(upper, level):
-            return True
         pairs = [(column, row[column][-1], line) for column, line in level.cells.items() if row[column]]
+        # A line in another font may stand a little lower than usual.
+        runs_on = 0 not in level.cells and all(line.text[0].islower() and " " in above.text for _, above, line in pairs)
+        if self._is_apart(upper, level, _LOOSEST_LEADING if pairs and runs_on else self._leading):
+            return True
         if not pairs:  # A cell that is centred beside the lines of another.
             return upper.baseline - level.baseline > 0.9 * level.size
         if any(is_amount(above.text) and is_amount(line.text) and above.text[-1] != "-" for _, above, line in pairs):
@@ -98,12 +100,12 @@ class _Spacing:
             first = level.cells[0].text
             goes_on = bool(row[0]) and first[0].islower() and " " in row[0][-1].text and not row[0][0].text[0].islower()
             return not (wraps and goes_on)
-        return not wraps
+        return not (wraps or (runs_on and len(pairs) == 1 == len(level.cells)))
 
-    def _is_apart(self, upper: _Level, lower: _Level) -> bool:
+    def _is_apart(self, upper: _Level, lower: _Level, leading: float) -> bool:
         if bisect(self._dividers, lower.baseline + 0.5 * lower.size) != bisect(self._dividers, upper.baseline):
             return True
-        return upper.baseline - lower.baseline > (self._leading + 0.09) * max(upper.size, lower.size)
+        return upper.baseline - lower.baseline > (leading + 0.09) * max(upper.size, lower.size)
 
     def _wraps(self, column: int, above: Line, line: Line, edges: list[float]) -> bool:
         """Whether the line's first word had no room on the line above."""

@@ -62,7 +62,7 @@ def _is_prose(row: Row) -> bool:
         return True
     first, second = row[:2]
     is_near = second.left - first.right < 4 * second.size
-    is_footnote = first.size < 0.85 * second.size and len(first.text) < 4
+    is_footnote = first.baseline > second.baseline + 0.15 * second.size and len(first.text) < 4
     return len(row) == 2 and is_near and (is_footnote or _MARKER.fullmatch(first.text) is not None)
 
 
@@ -85,7 +85,7 @@ def _end_of_table(rows: list[Row], start: int) -> int:
             gaps = left
         # A line alone in the first column is a part of the table only if it wraps a cell, or more rows follow.
         is_alone = len(row) == 1 and (row[0].left < gaps[0][0] or kept < len(gaps) or drop > 1.5)
-        alone = alone + 1 if is_alone and (alone or drop > 1.3 or not _wraps(above[0], row[0], gaps[0])) else 0
+        alone = alone + 1 if is_alone and (alone or drop > 1.4 or not _wraps(above[0], row[0], gaps[0])) else 0
         is_header_again = [line.text for line in row] == [line.text for line in rows[start]]
         if alone > 2 or (alone and row[0].text.endswith(".")) or (is_header_again and end < index):
             break
@@ -96,7 +96,8 @@ def _end_of_table(rows: list[Row], start: int) -> int:
 
 def _wraps(above: Line, line: Line, gap: Gap) -> bool:
     is_under = abs(above.left - line.left) < line.size and line.right < gap[1]
-    return is_under and " " in above.text and above.right + line.first_word_width + 2 * line.size > gap[0]
+    goes_on = " " in above.text or line.text[0].islower()
+    return is_under and goes_on and above.right + line.first_word_width + 2 * line.size > gap[0]
 
 
 def _first_row(rows: list[Row], start: int, end: int, least: int) -> int:
