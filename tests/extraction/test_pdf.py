@@ -106,6 +106,12 @@ def test_a_sentence_parts_two_tables():
     assert rows_in(content) == ROWS + ROWS[:2]
 
 
+def test_cells_centred_beside_one_of_three_lines():
+    tall = "".join(drawn(text, 176, 666 - 12 * n) for n, text in enumerate(["Ten", "Or", "More"]))
+    body = cells(ROWS[:1]) + drawn("Oak", 76, 654) + tall + drawn("1", 276, 654) + cells(ROWS[4:], top=640)
+    assert rows_in(read_file(pdf(body))) == [ROWS[0], ["Oak", "Ten Or More", "1"], ROWS[4]]
+
+
 def test_a_merged_cell_is_repeated():
     rules = across(700, 680, 640) + across(660, left=172) + down(640, 700)
     rows = [ROWS[0], ["Oak", "12", "1"], ["", "14", "2"]]

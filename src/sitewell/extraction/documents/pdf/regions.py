@@ -153,8 +153,8 @@ def _is_prose(side: list[Line], size: float, narrowest: float) -> bool:
     rows = rows_of(side)
     left, right = min(line.left for line in side), max(line.right for line in side)
     running_on = sum(
-        len(upper) == 1
-        and upper[0].right + lower[0].first_word_width + 2 * size > right
+        all(after.left - before.right < 1.5 * size for before, after in pairwise(upper))
+        and upper[-1].right + lower[0].first_word_width + 2 * size > right
         and upper[0].baseline - lower[0].baseline < 2 * size
         and not (lower[0].text[0].isupper() or lower[0].text[0].isdigit())
         for upper, lower in pairwise(rows)

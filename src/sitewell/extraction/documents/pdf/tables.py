@@ -41,16 +41,47 @@ def rows_without_rules(lines: list[Line], edges: list[float], dividers: list[flo
     """Tells a new row from a cell's next line. `dividers` are the heights of any rules or shading between rows."""
     levels = [_Level(row, edges) for row in rows_of(lines)]
     spacing = _Spacing(levels, dividers)
-    rows: list[list[Cell]] = []
-    for index, level in enumerate(levels):
-        if not rows or spacing.opens_row(levels[index - 1], level, rows[-1]):
-            rows.append([[] for _ in edges[1:]])
-        for column, line in level.cells.items():
-            rows[-1][column].append(line)
+    rows = _rows_as_drawn(levels, spacing) or _rows_by_spacing(levels, spacing)
     for row in rows:
         for column, cell in enumerate(row[:-1]):
             if cell and not row[column + 1] and max(line.right for line in cell) > edges[column + 1] + 2 * cell[0].size:
                 row[column + 1] = cell
+    return rows
+
+
+def _rows_as_drawn(levels: list["_Level"], spacing: "_Spacing") -> list[list[Cell]] | None:
+    """Most programs draw cell after cell, and go back up after one of several lines. None if this one did not."""
+    placed = sorted(
+        ((line.order, column, level) for level in levels for column, line in level.cells.items()),
+        key=lambda each: each[:2],
+    )
+    if not any(one[1] < other[1] and one[2].baseline < other[2].baseline for one, other in pairwise(placed)):
+        return None
+    rows: list[list[Cell]] = []
+    last_column, lowest = len(levels[0].edges), levels[0]
+    for _, column, level in placed:
+        if column < last_column or (
+            level.baseline < lowest.baseline and spacing.is_apart(lowest, level, _LOOSEST_LEADING)
+        ):
+            if rows and level.baseline >= lowest.baseline:
+                return None
+            rows.append([[] for _ in level.edges[1:]])
+            lowest = level
+        cell = rows[-1][column]
+        if cell and is_amount(cell[-1].text) and is_amount(level.cells[column].text) and cell[-1].text[-1] != "-":
+            return None
+        cell.append(level.cells[column])
+        last_column, lowest = column, min(lowest, level, key=lambda each: each.baseline)
+    return rows if len(rows) > 1 else None
+
+
+def _rows_by_spacing(levels: list["_Level"], spacing: "_Spacing") -> list[list[Cell]]:
+    rows: list[list[Cell]] = []
+    for index, level in enumerate(levels):
+        if not rows or spacing.opens_row(levels[index - 1], level, rows[-1]):
+            rows.append([[] for _ in level.edges[1:]])
+        for column, line in level.cells.items():
+            rows[-1][column].append(line)
     return rows
 
 
@@ -78,14 +109,14 @@ class _Spacing:
                 self._rights[column] = max(self._rights.get(column, line.right), line.right)
         self._leading = max(min([_LOOSEST_LEADING, *(drop for drop in drops if drop > 0.9)]), 1)
         # Where most rows are set apart by rules or by space, a line that is not belongs to the row above.
-        apart = [self._is_apart(upper, lower, self._leading) for upper, lower in pairwise(levels[1:])]
+        apart = [self.is_apart(upper, lower, self._leading) for upper, lower in pairwise(levels[1:])]
         self._marks_its_rows = sum(apart) >= max(1, len(apart) / 8)
 
     def opens_row(self, upper: _Level, level: _Level, row: list[Cell]) -> bool:
         pairs = [(column, row[column][-1], line) for column, line in level.cells.items() if row[column]]
         # A line in another font may stand a little lower than usual.
         runs_on = 0 not in level.cells and all(line.text[0].islower() and " " in above.text for _, above, line in pairs)
-        if self._is_apart(upper, level, _LOOSEST_LEADING if pairs and runs_on else self._leading):
+        if self.is_apart(upper, level, _LOOSEST_LEADING if pairs and runs_on else self._leading):
             return True
         if not pairs:  # A cell that is centred beside the lines of another.
             return upper.baseline - level.baseline > 0.9 * level.size
@@ -102,7 +133,7 @@ class _Spacing:
             return not (wraps and goes_on)
         return not (wraps or (runs_on and len(pairs) == 1 == len(level.cells)))
 
-    def _is_apart(self, upper: _Level, lower: _Level, leading: float) -> bool:
+    def is_apart(self, upper: _Level, lower: _Level, leading: float) -> bool:
         if bisect(self._dividers, lower.baseline + 0.5 * lower.size) != bisect(self._dividers, upper.baseline):
             return True
         return upper.baseline - lower.baseline > (leading + 0.09) * max(upper.size, lower.size)

@@ -77,14 +77,14 @@ def _end_of_table(rows: list[Row], start: int) -> int:
         kept = sum(any(old[0] <= gap[0] and gap[1] <= old[1] for gap in left) for old in gaps)
         if drop > _WIDEST_ROW_GAP or not kept or (len(row) == 1 and row[0].size > 1.15 * size):
             break
-        if _is_code(row) and not _is_code(above) and (drop > 2.4 or (len(row) == 1 and drop > 1.6)):
+        if _is_code(row) and not _is_code(above) and (drop > 2.4 or (len(row) == 1 and drop > 1.9)):
             break
         if len(row) > 1 and kept * 2 < len(gaps) and end - start > 1:
             break
         if kept == len(gaps):
             gaps = left
         # A line alone in the first column is a part of the table only if it wraps a cell, or more rows follow.
-        is_alone = len(row) == 1 and (row[0].left < gaps[0][0] or kept < len(gaps) or drop > 1.5)
+        is_alone = len(row) == 1 and drop > 0.9 and (row[0].left < gaps[0][0] or kept < len(gaps) or drop > 1.5)
         alone = alone + 1 if is_alone and (alone or drop > 1.4 or not _wraps(above[0], row[0], gaps[0])) else 0
         is_header_again = [line.text for line in row] == [line.text for line in rows[start]]
         if alone > 2 or (alone and row[0].text.endswith(".")) or (is_header_again and end < index):
