@@ -15,7 +15,7 @@ from sitewell.api.spider.request import SpiderRequest
 from sitewell.service.schedules.schedules import Config
 from sitewell.service.settings import Settings
 from sitewell.service.sources.imports import Payload
-from sitewell.service.sources.settings import SourceSettings
+from sitewell.service.sources.settings import LinkDetection, settable
 
 
 def manual(name):
@@ -61,7 +61,8 @@ def test_operations_examples(own_server, tmp_path):
     [
         ("api.md", SpiderRequest.model_fields),
         ("schedules.md", [field.alias for form in (Config, Payload) for field in form.model_fields.values()]),
-        ("knowledge-bases.md", SourceSettings.model_fields),
+        ("knowledge-bases.md", ["link_detection", *LinkDetection.model_fields]),
+        ("library.md", settable("import")),
         ("operations.md", [f"SITEWELL_{name.upper()}" for name in Settings.model_fields]),
     ],
 )

@@ -19,9 +19,9 @@ def test_no_request_gives_a_server_error(request, stepped, website, monkeypatch)
     real["key_id"] = api.post("/keys", {})["id"]
     real["document_id"] = api.documents(base)["/"]["id"]
 
-    def until_cancelled(service, job, after, render, present_for):
+    def until_cancelled(service, job, after, render):
         lifecycle.conclude(service, job)
-        return follow(service, job, after, render, present_for)
+        return follow(service, job, after, render)
 
     follow = following.follow
     for module in ("sitewell.service.crawls.following", "sitewell.api.streams"):

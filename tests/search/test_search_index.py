@@ -34,7 +34,7 @@ def test_it_follows_changes_even_those_that_the_log_has_dropped(stock, is_log_dr
         stock.drop_the_log()
     stock.put("/fox", "fox", "<p>An animal, the fox.</p>")
     assert stock.found("animal") == ["/dog", "/eel", "/fox"]
-    assert [hit.gone for hit in stock.hits("animal")] == [False, False, False, True]
+    assert [hit.gone for hit in search(stock.base, "animal", include_gone=True)] == [False, False, False, True]
     assert stock.found("insect") == ["/ant"]
     assert chunks_in(stock) == 5
 

@@ -118,7 +118,7 @@ def test_a_store_is_migrated_once_and_a_newer_one_is_refused_untouched(database_
     place, migrated = database_url or tmp_path / "sitewell.db", []
     Store(place).database.close()
     with monkeypatch.context() as newer:
-        newer.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, migrated.append])
+        newer.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, lambda *given: migrated.append(given)])
         for _ in range(2):
             Store(place).database.close()
     assert len(migrated) == 1
