@@ -23,6 +23,9 @@ SEEN_AND_UNSEEN = {
     "clicked heading": f"<div><h3 onclick='show()'>KeptPlans</h3><div style='display:none'>{ANSWER}</div></div>",
     "question": f"<div><b>KeptQuestion?</b><div class='hidden'>{ANSWER}</div></div>",
     "headings of an accordion": f"<h3>KeptOne</h3><div hidden>{ANSWER}</div><h3>KeptTwo</h3><div hidden>KeptToo.</div>",
+    "heading and its box": f"<div><h4>KeptShipping</h4><div hidden>{ANSWER}</div></div>",
+    "label": f"<div><label for=c>KeptReturns</label><div hidden>{ANSWER}</div></div>",
+    "cookie table": "<h2>KeptUse</h2><div class='cookie-table'><table><tr><th>Name<tr><td>KeptSid</table></div>",
     "definition": "<dl><dt>KeptTerm</dt><dd hidden>KeptAnswer is here.</dd></dl>",
     "answer in a nav": f"<div class='faq-item'><h3>KeptQuestion?</h3><nav class='w-dropdown-list'>{ANSWER}</nav></div>",
     "target of a link": f"<p><a href='#rest'>KeptLink</a> has it.</p><p>So.</p><div id='rest' hidden>{ANSWER}</div>",
@@ -59,6 +62,7 @@ def test_what_can_be_seen_stays_and_the_rest_goes(frame, case):
     ("html", "expected"),
     [
         ("Each <button>workspace</button> has one.", "Each workspace has one."),
+        ("Then press <button>Save changes</button>", "Then press Save changes"),
         ("<button aria-expanded=false>変更できますか？</button>", "**変更できますか？**"),
         ("<button>Contact sales</button><button>Copy code</button>", "Contact sales"),
         ("Click <img src=g.png alt=Settings> or <svg><title>Help</title></svg>.", "Click Settings or Help."),
@@ -102,6 +106,7 @@ def test_meaning(html, expected):
         ("<td><svg><use href='#icon-cross'/></svg></td>", "✗"),
         ("<td><i class='bi bi-check-lg'></i> 5 GB</td>", "✓ 5 GB"),
         ("<td><span aria-hidden=true>✓</span></td>", "✓"),
+        ("<td><i class='icon icon-minus'></i></td>", "–"),
         ("<td class=yes></td>", "✓"),
     ],
 )

@@ -29,11 +29,14 @@ _FOLDED_NAME = re.compile(
     r"|(?:read|show|see|view)[-_]?(?:more|all)|\bmore\b",
     re.I,
 )
-_FOLDED = "[role=tabpanel], [role=region], [hidden=until-found], [x-show], [x-collapse], [v-show], [data-state], dd"
+_FOLDED = (
+    "[role=tabpanel], [role=region], [hidden=until-found], [x-show], [x-collapse], [v-show], [data-state], dd,"
+    " [data-tab], [data-tab-content], [data-panel], [data-pane]"
+)
 _POINTERS = ("aria-controls", "data-target", "data-bs-target", "data-toggle", "data-tab", "onclick", "href")
 _POINTING = ", ".join([f"[{name}]" for name in _POINTERS[:-1]] + ["a[href^='#']", "a[href^='javascript:']"])
 _CLICKABLE = (
-    "button, summary, [onclick], [role=button], [aria-expanded], [data-toggle], [data-bs-toggle], a[href='#'],"
+    "button, summary, label[for], [onclick], [role=button], [aria-expanded], [data-toggle], [data-bs-toggle], a[href='#'],"
     " a[href^='javascript:'], [class*=toggle i], [class*=question i], [class*=trigger i], [class*=cursor-pointer]"
 )
 _HEADINGS = ("h2", "h3", "h4", "h5", "h6", "dt")
@@ -156,7 +159,8 @@ class _Page:
             return True
         if label.tag != "form" and (label.matches(_CLICKABLE) or label.select_one(_CLICKABLE) is not None):
             return True
-        return label.tag in _HEADINGS and self._headed_boxes > 1
+        is_a_pair = label.matches(":first-child") and element.matches(":last-child")
+        return label.tag in _HEADINGS and (is_a_pair or self._headed_boxes > 1)
 
     def _has_a_button_for_more(self, element: Element) -> bool:
         """Only the rest of a list, a table or a paragraph lies further from its button than the next element."""

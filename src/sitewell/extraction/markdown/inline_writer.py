@@ -223,7 +223,7 @@ class InlineWriter:
         elif is_a_word and 0 < len(label or name) <= _LONGEST_ICON_NAME and (label or not sign):
             parts.append(_spaced_from(parts[-1], label or name, element))
         elif sign:
-            parts.append(f" {sign.removesuffix(':') if parts else sign} ")
+            parts.append(f" {sign.removesuffix(':') if parts or _ends_its_line(element) else sign} ")
 
     def _player(self, element: Element) -> None:
         source = media.played_source(element)
@@ -245,7 +245,9 @@ class InlineWriter:
             holder = element.parent if element.matches(":first-of-type") else None
             if holder is not None and holder.text.split() == element.text.split():
                 self._inline(element)
-        elif is_in_a_sentence(element) and self._line.parts and not _ends_its_line(element):
+        elif is_in_a_sentence(element) and self._line.parts:
+            if _ends_its_line(element) and styled.only_works_the_page(element):
+                return
             if element.text.strip():
                 self._inline(element)
             else:

@@ -97,7 +97,8 @@ def meaning_of_cell(cell: Element) -> str:
         return spoken.text
     icons = [*cell.select("svg, i, span, div")[:4], cell]
     labels = [label_of_icon(icon) or sign_named(icon.attr("class") or "") for icon in icons]
-    return next(filter(None, labels), "")
+    is_dash = cell.select_one("[class*=minus], [class*=-dash]") is not None
+    return next(filter(None, labels), "–" * is_dash)
 
 
 def only_works_the_page(button: Element) -> bool:

@@ -133,6 +133,8 @@ def _trim_end(blocks: list[Block], kept: list[bool]) -> None:
         block = blocks[place]
         box = block.parent
         is_widget = box.start > places[0] and box.end - box.start <= _MOST_WIDGET_BLOCKS
+        if _is_a_table_of_data(block):
+            return
         names = f"{block.names} {box.names}" if is_widget else block.names
         says_so = _has_boilerplate_text(block) or (is_widget and _has_boilerplate_text(blocks[box.start]))
         if not says_so and _FOOTER_NAMES.isdisjoint(name_words(names)):
@@ -163,7 +165,14 @@ def _is_writing(block: Block) -> bool:
 
 
 def is_boilerplate(block: Block) -> bool:
-    return block.tag != "pre" and (_kind_of(block.names) is _Name.BOILERPLATE or _has_boilerplate_text(block))
+    if block.tag == "pre" or _is_a_table_of_data(block):
+        return False
+    return _kind_of(block.names) is _Name.BOILERPLATE or _has_boilerplate_text(block)
+
+
+def _is_a_table_of_data(block: Block) -> bool:
+    """Whatever its name, that is no menu or notice."""
+    return not block.links and "tagtable" in block.names
 
 
 def _has_boilerplate_text(block: Block) -> bool:
