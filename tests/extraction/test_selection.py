@@ -214,3 +214,10 @@ def test_the_model_was_trained_on_these_features() -> None:
         assert forest.width == len(columns)
         assert {len(column) for column in columns} == {len(layout.blocks)}
         assert max(map(max, columns)) <= TOP
+
+
+def test_a_manual_keeps_its_terse_last_chapter() -> None:
+    chapters = "".join(f"<div><h2>Part {n}</h2>{OPENING * 4}<pre>backup {n}</pre></div>" for n in range(12))
+    summary = "".join(f"<div><h3>Task {n}</h3><pre>$ backup --task {n}</pre></div>" for n in range(6))
+    markdown = markdown_of(f"<h1>Backups</h1>{chapters}<div><h2>Quick reference</h2>{summary}</div>")
+    assert markdown.count("$ backup --task") == 6

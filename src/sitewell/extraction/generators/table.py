@@ -32,6 +32,12 @@ GENERATORS = (
         rewrites.docbook,
     ),
     Generator("DocBook within a site", "div.navheader ~ div:not(.navfooter)", "", "div.navfooter", rewrites.docbook),
+    Generator(
+        "DocBook as one page",
+        "body > div.book, body > div.article, body > div.refentry",
+        sign="meta[name=generator][content^=DocBook]",
+        rewrite=rewrites.docbook,
+    ),
     Generator("MkDocs Material", "article.md-content__inner", "a.md-content__button, .md-source-file, .md-feedback"),
     Generator("MkDocs", "div.col-md-9[role=main], div.row-fluid > div#main-content.span12"),
     Generator("Docusaurus", "div.theme-doc-markdown"),

@@ -36,8 +36,9 @@ _FOLDED = (
 _POINTERS = ("aria-controls", "data-target", "data-bs-target", "data-toggle", "data-tab", "onclick", "href")
 _POINTING = ", ".join([f"[{name}]" for name in _POINTERS[:-1]] + ["a[href^='#']", "a[href^='javascript:']"])
 _CLICKABLE = (
-    "button, summary, label[for], [onclick], [role=button], [aria-expanded], [data-toggle], [data-bs-toggle], a[href='#'],"
-    " a[href^='javascript:'], [class*=toggle i], [class*=question i], [class*=trigger i], [class*=cursor-pointer]"
+    "button, summary, label[for], [onclick], [role=button], [aria-expanded], [data-toggle], [data-bs-toggle],"
+    " a[href='#'], a[href^='javascript:'], [class*=toggle i], [class*=question i], [class*=trigger i],"
+    " [class*=cursor-pointer]"
 )
 _HEADINGS = ("h2", "h3", "h4", "h5", "h6", "dt")
 _SHOWS_MORE = re.compile(

@@ -4,6 +4,8 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
+from turbohtml import Element
+
 from sitewell.extraction.selection.features import running
 from sitewell.extraction.selection.layout import HEADINGS, Block, Box, Layout
 from sitewell.extraction.selection.vocabulary import name_words
@@ -29,6 +31,8 @@ _BOILERPLATE_TEXT = re.compile(
 _PAGER_TEXT = re.compile(r"(?:‹|<)? ?(?:prev(?:ious)?|next)\b(?!\.| steps)|«|←".encode(), re.I)
 _LONGEST_BOILERPLATE = 150
 _MOST_WIDGET_BLOCKS = 4
+_NEARLY_ALL = 0.85
+_LISTINGS_IN_A_MANUAL = 5
 _MOSTLY = 0.75
 _SMALL_PAGE = 400  # Bytes of chosen text. The model has met few pages with so little to say.
 
@@ -81,6 +85,9 @@ def _keeps(layout: Layout, kept: list[bool], title: int | None) -> list[_Keep]:
     home = None if title is None else _home(blocks[title])
 
     keeps = [_Keep.NOTHING] * len(boxes)
+    # A manual that is nearly all content has no boilerplate but what is named so. Terse chapters only look like some.
+    if chosen[-1] > _NEARLY_ALL * sizes[-1] and sum(block.tag == "pre" for block in blocks) >= _LISTINGS_IN_A_MANUAL:
+        keeps[0] = _Keep.WRITING
     for box in boxes:
         inherited, number = keeps[box.parent.number], box.number
         is_chosen = 2 * (chosen[box.end] - chosen[box.start]) >= sizes[box.end] - sizes[box.start]
@@ -172,7 +179,8 @@ def is_boilerplate(block: Block) -> bool:
 
 def _is_a_table_of_data(block: Block) -> bool:
     """Whatever its name, that is no menu or notice."""
-    return not block.links and "tagtable" in block.names
+    element = block.nodes[0]
+    return not block.links and isinstance(element, Element) and element.select_one("th") is not None
 
 
 def _has_boilerplate_text(block: Block) -> bool:
