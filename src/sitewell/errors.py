@@ -50,6 +50,10 @@ class StoreError(SitewellError):
     """The database cannot be used just now. Nothing of the transaction was stored."""
 
 
+class DiskFullError(StoreError):
+    """The database has no room to write."""
+
+
 class PageError(SitewellError):
     """One page could not be fetched or read; a crawl records this and goes on."""
 

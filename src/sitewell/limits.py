@@ -35,6 +35,7 @@ REQUEST_VALUES = 50_000  # In its JSON, apart from the texts in lists.
 REQUEST_TEXTS = 250_000
 BATCH_BYTES = 4 * MB  # Of the pages that a stream, a delivery or a part of the feed loads at once.
 UNFINISHED_CRAWLS = 200  # Of one tenant.
+RESERVE_BYTES = 32 * MB  # Of the disk, held back for deletions.
 KEYS = 1_000  # Of one tenant.
 SESSIONS = 100  # Of one key, in the web app.
 SESSION_SECONDS = 30 * 86_400

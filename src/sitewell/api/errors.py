@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from sitewell.errors import SitewellError, StoreError, UsageError
+from sitewell.errors import DiskFullError, SitewellError, StoreError, UsageError
 from sitewell.service.errors import BusyError, RefusalError
 from sitewell.service.forms import described
 
@@ -39,6 +39,8 @@ async def _answer(_: Request, error: Exception) -> Response:
             return failure(400, str(error))
         case RefusalError():
             return failure(error.status, str(error), _TRY_AGAIN if isinstance(error, BusyError) else None)
+        case DiskFullError():
+            return failure(503, "the server's disk is full, so nothing can be stored", _TRY_AGAIN)
         case StoreError():
             return failure(503, "the database cannot be used just now; try again", _TRY_AGAIN)
     return failure(500, "Sitewell failed on this request; the server's log has the details")

@@ -9,7 +9,7 @@ from sitewell.errors import UsageError
 from sitewell.page import timestamp
 from sitewell.search.chunking.sections import Section, cited_url, sections_of
 from sitewell.search.hits import search
-from sitewell.search.words.index import catch_up
+from sitewell.search.words.index import catch_up_to_search
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Change, Document, Event
 
@@ -24,7 +24,7 @@ _GONE = "This page is gone from the site; what follows is its last known text."
 
 
 def found(base: KnowledgeBase, query: str, limit: int, *, include_gone: bool = False) -> str:
-    is_complete = catch_up(base, _INDEXING_SECONDS)
+    is_complete = catch_up_to_search(base, _INDEXING_SECONDS)
     note = [] if is_complete else ["Some pages are not indexed yet. Searching again will cover more of them."]
     passages = [
         f"[{number}] {hit.citation[: 2 * _LONGEST_NAME]}{hit.caveat}\nSource: {hit.url}\n\n{hit.text}"

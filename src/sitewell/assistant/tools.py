@@ -19,7 +19,7 @@ SectionName = Annotated[str | None, Field(description="A heading, or its anchor,
 Offset = Annotated[int, Field(ge=0, description="Where to go on from, as the last reply said.")]
 IncludeGone = Annotated[bool, Field(description="Also pages that the site has withdrawn, which are not current.")]
 ChangeLimit = Annotated[int, Field(ge=1, le=100, description="The most changes to give.")]
-Before = Annotated[int | None, Field(ge=1, lt=2**31, description="Only changes with a lower number than this.")]
+Before = Annotated[int | None, Field(ge=1, lt=2**53, description="Only changes with a lower number than this.")]
 
 SEARCH = (
     "Find the passages that best answer a question, the best first, each with its title, headings and URL. "

@@ -20,7 +20,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = parse(argv)
         with _termination_as_interrupt(arguments.command, terminations):
-            status: int = import_module(f"sitewell.cli.commands.{arguments.command}").run(arguments)
+            module = arguments.command.replace("-", "_")
+            status: int = import_module(f"sitewell.cli.commands.{module}").run(arguments)
         sys.stdout.flush()
         return status
     except OptionError as error:

@@ -32,6 +32,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
         ("worker", "share the work of servers that use PostgreSQL", _worker),
         ("keys", "list, add and revoke a server's API keys", _keys),
         ("backup", "copy a server's data, while it runs, to a folder or into PostgreSQL", _backup),
+        ("rotate-secret", "encrypt a stopped server's credentials with a new secret key", _data),
         ("doctor", "check what works on this machine", lambda _: None),
     ):
         command = commands.add_parser(
@@ -116,7 +117,9 @@ def _keys(parser: ArgumentParser) -> None:
 
 
 def _backup(parser: ArgumentParser) -> None:
-    parser.add_argument("target", metavar="DIR|URL", help="a new folder, or an empty postgresql:// database")
+    parser.add_argument(
+        "target", metavar="DIR|URL", help="a new folder, an earlier backup, or an empty postgresql:// database"
+    )
     _data(parser)
 
 

@@ -8,15 +8,14 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
-from filelock import FileLock, Timeout
 from pythonjsonlogger.core import RESERVED_ATTRS
 from pythonjsonlogger.json import JsonFormatter
 
-from sitewell.errors import SitewellError
 from sitewell.fetch.guard.addresses import Guard
 from sitewell.page import timestamp
 from sitewell.service.service import Service
 from sitewell.service.settings import Settings
+from sitewell.service.storage import locked
 
 # A thread that steps through a query's rows waits this long, for each, on one that is busy.
 _SWITCH_SECONDS = 0.001
@@ -33,10 +32,8 @@ def opened_service(settings: Settings, arguments: Namespace) -> Iterator[Service
     with ExitStack() as stack:
         if not settings.database_url:
             settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
-            try:
-                stack.enter_context(FileLock(settings.data / "lock", timeout=0))
-            except Timeout:
-                raise SitewellError(f"another server is using {settings.data}; several need PostgreSQL") from None
+            refusal = f"another server is using {settings.data}, or a backup is; several servers need PostgreSQL"
+            stack.enter_context(locked(settings.data, refusal))
         yield stack.enter_context(closing(Service(settings, guard)))
 
 

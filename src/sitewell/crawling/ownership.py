@@ -50,7 +50,7 @@ def _hand_over(base: KnowledgeBase, crawl: Crawl, document: Document, leaving: H
             change=Change.CHANGED,
             document_id=document.id,
             content_id=content.id,
-            previous_content_id=document.content_id,
         )
+        base.forget_history(document)
         base.events.append(crawl.id, [event])
     base.documents.put([inherited])

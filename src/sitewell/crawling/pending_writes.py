@@ -180,7 +180,7 @@ class PendingWrites:
 
     def _remember(self, entry: Entry, page: Fetched, document: Document | None) -> None:
         """Validators are stored only now, so that those of a wall never are."""
-        if page.validators is not None:
+        if page.validators is not None and entry.reason != Reason.DELETED:
             etag, last_modified = page.validators
             recipe = self._session.cache_recipe(page.url)
             self.snapshots[entry.key] = Snapshot(

@@ -12,6 +12,7 @@ from sitewell.jobs.tasks.slices import run_slice
 from sitewell.jobs.waiting import ReleaseSlot
 from sitewell.search.words import index
 from sitewell.service.crawls import lifecycle
+from sitewell.service.knowledge_bases import erasure
 from sitewell.service.schedules import ticks
 from sitewell.service.service import Service
 from sitewell.store.records import Status
@@ -72,7 +73,8 @@ class TaskRunner:
             case TaskKind.INDEX:
                 base = service.store.base(int(task.subject))
                 is_held = service.store.catalogue.one(knowledge_base_id=base.id)
-                return service.clock() if is_held and not index.catch_up(base, _INDEX_SECONDS) else None
+                is_behind = is_held and not index.catch_up(base, _INDEX_SECONDS)
+                return service.clock() if is_behind else erasure.finish(service, base)
             case TaskKind.ERASURE:
                 lifecycle.clear_away(service, task.subject)
                 return None

@@ -8,8 +8,10 @@ from collections.abc import Callable
 from sitewell.errors import UsageError
 from sitewell.fetch.guard.addresses import Guard
 from sitewell.service.crawls.notifier import CommitNotifier
+from sitewell.service.disk import Reserve, remove_abandoned_scratch
+from sitewell.service.knowledge_bases import feed
 from sitewell.service.settings import Settings
-from sitewell.service.storage import open_store, vault_for
+from sitewell.service.storage import BACKUP_MARK, open_store, vault_for
 from sitewell.store.server.records import TaskKind
 
 
@@ -25,10 +27,16 @@ class Service:
         self.process_name = f"sitewell-{secrets.token_hex(6)}"
         self.store = open_store(settings, settings.database, self.process_name)
         self.vault = vault_for(settings, self.store)
+        if not settings.database_url:  # From now on it is a server's data, which no backup may replace.
+            (settings.data / BACKUP_MARK).unlink(missing_ok=True)
+        feed.note_start(self.store)
+        remove_abandoned_scratch()
+        self.reserve = Reserve(self.store.database, None if settings.database_url else settings.data)
         self.notifier = CommitNotifier()
         self.has_work = threading.Event()
 
     def close(self) -> None:
+        self.reserve.close()
         self.store.database.close()
 
     def enqueue_task(

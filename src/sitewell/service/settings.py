@@ -18,6 +18,7 @@ class Settings(BaseSettings):
     data: Path = Path("sitewell-data")
     database_url: str | None = Field(default=None, repr=False)
     secret_key: Annotated[str, Field(min_length=16)] | None = Field(default=None, repr=False)
+    new_secret_key: Annotated[str, Field(min_length=16)] | None = Field(default=None, repr=False)
     schedules_enabled: bool = True
     max_scheduled_crawls: Annotated[int, Field(ge=1)] = 2
     concurrency: Annotated[int, Field(ge=1, le=256)] = 16

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Column, Dialect, Double, Text, TypeDecorator, cast, func
+from sqlalchemy import BigInteger, Column, Dialect, Double, Integer, Text, TypeDecorator, cast, func
 
 
 class _PostgresText(TypeDecorator[str]):
@@ -16,6 +16,7 @@ class _PostgresText(TypeDecorator[str]):
 
 
 TEXT = Text().with_variant(_PostgresText(), "postgresql")
+BIG_INTEGER = BigInteger().with_variant(Integer, "sqlite")  # SQLite's has 64 bits already.
 DATABASE_NOW = cast(func.extract("epoch", func.clock_timestamp()), Double)  # The clock that workers share.
 
 

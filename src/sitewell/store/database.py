@@ -1,6 +1,7 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
 import threading
+import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -11,12 +12,12 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from sqlalchemy import JSON, ColumnElement, Connection, Executable, MetaData, Table, delete, func, select, tuple_
+from sqlalchemy import JSON, ColumnElement, Connection, Executable, MetaData, Table, delete, func, select, text, tuple_
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from sitewell.errors import StoreError
+from sitewell.errors import DiskFullError, StoreError
 from sitewell.store import schema, tables
 from sitewell.store.engines import postgres_engine, sqlite_engine
 
@@ -24,6 +25,8 @@ Item = TypeVar("Item")
 
 _MOST_PARAMETERS = 500
 _REFUSED_VALUE = ("22", "54")  # PostgreSQL's classes of error that are no outage, so waiting would not help.
+_NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE", "53100")
+_FULL_SECONDS = 10  # Work that is waiting tries again sooner than this.
 
 
 class _Current(threading.local):
@@ -60,6 +63,7 @@ class Database:
         self._engine = postgres_engine(place, process_name) if isinstance(place, str) else sqlite_engine(place)
         self._name = f"the database {self._engine.url.database}" if self.is_postgres else str(place)
         self._current = _Current()
+        self._full_at = float("-inf")
         # SQLite's own wait for its one writer is a loop of sleeps, in which a busy crawl starves a request.
         self._writer: AbstractContextManager[object] = nullcontext() if self.is_postgres else _FairLock()
         try:
@@ -81,6 +85,10 @@ class Database:
     def in_transaction(self) -> bool:
         return self._current.transaction is not None
 
+    @property
+    def was_lately_full(self) -> bool:
+        return time.monotonic() - self._full_at < _FULL_SECONDS
+
     @contextmanager
     def connection(self) -> Iterator[Connection]:
         """That of this thread's transaction, if it is in one."""
@@ -97,7 +105,11 @@ class Database:
                 raise
             cause = str(error.orig).strip().partition("\n")[0]
             hint = "; is the disk full?" if "I/O" in cause else ""
-            raise StoreError(f"cannot use {self._name}: {cause}{hint}") from None
+            problem = f"cannot use {self._name}: {cause}{hint}"
+            if getattr(error.orig, "sqlstate" if self.is_postgres else "sqlite_errorname", None) in _NO_ROOM:
+                self._full_at = time.monotonic()
+                raise DiskFullError(problem) from None
+            raise StoreError(problem) from None
         except PoolTimeoutError:
             raise StoreError(f"cannot use {self._name}: every connection is busy") from None
 
@@ -121,6 +133,35 @@ class Database:
                 self._current.transaction = None
         for announce in self._current.after_commit:
             announce()
+
+    @contextmanager
+    def sparing_transaction(self) -> Iterator[None]:
+        """For SQLite on a full disk. To overwrite the pages that it frees, it would need as much room again."""
+        with self.transaction(), self.connection() as connection:
+            connection.exec_driver_sql("PRAGMA secure_delete = FAST")
+            try:
+                yield
+            finally:
+                connection.exec_driver_sql("PRAGMA secure_delete = ON")
+
+    def empty_log(self) -> bool:
+        """SQLite's log keeps old copies of pages. False if a long reader, such as a backup, still needs them."""
+        if self.is_postgres:
+            return True
+        with self._writer, self.connection() as connection:
+            patience = connection.exec_driver_sql("PRAGMA busy_timeout").scalar_one()
+            connection.exec_driver_sql("PRAGMA busy_timeout = 100")  # Every writer waits meanwhile.
+            try:
+                return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+            finally:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {patience:d}")
+
+    def identity(self) -> str:
+        """It changes when the data is copied, by whatever tool, to another file or database."""
+        if not self.is_postgres:
+            return str(Path(self._name).stat().st_ino)
+        # A restore makes the table and writes its row anew.
+        return str(self.run(text(f"SELECT tableoid::text || '.' || xmin::text FROM {tables.store_format.name}"))[0][0])
 
     def after_commit(self, announce: Callable[[], None]) -> None:
         """Calls it once others can see what this thread has written."""

@@ -14,6 +14,7 @@ _FROZEN_TRANSACTION_SECONDS = 20
 _SQLITE_SETTINGS = """
     PRAGMA synchronous = NORMAL;  -- A power cut can undo the last commits, but cannot damage the file.
     PRAGMA wal_autocheckpoint = 8000;  -- Each checkpoint waits for the disk, and copies the busy pages once more.
+    PRAGMA secure_delete = ON;  -- Deleted text is overwritten, rather than left in free pages.
     PRAGMA cache_size = -8000;
 """
 

@@ -12,7 +12,8 @@ from sitewell.store.database import Database
 from sitewell.store.records import Event
 from sitewell.store.rows import ITEMS, Rows
 
-_event = tables.events.c
+_event, _base = tables.events.c, tables.knowledge_bases.c
+_JUMPS = "jumps"
 
 
 class Events(Rows[Event]):
@@ -55,6 +56,20 @@ class Events(Rows[Event]):
         rows = self._database.run(select(tables.crawls.c.last_seq).where(tables.crawls.c.id == crawl_id))
         return int(rows[0].last_seq) if rows else 0
 
+    def last_change_seq(self) -> int:
+        rows = self._database.run(select(_base.last_change_seq).where(_base.id == self._owner["knowledge_base_id"]))
+        return int(rows[0][0]) if rows else 0
+
+    def jump_to(self, change_seq: int) -> None:
+        """The next change gets the number after it."""
+        last = self.last_change_seq()
+        self.move_cursor(_JUMPS, [*self.jumps(), (last, change_seq)])
+        self._take(_base.last_change_seq, self._owner["knowledge_base_id"], change_seq - last)
+
+    def jumps(self) -> list[tuple[int, int]]:
+        """From and to, in order. No change has a number in between."""
+        return [(start, end) for start, end in self.cursor(_JUMPS) or ()]
+
     def cursor(self, reader: str) -> Any:
         cursor = tables.cursors.c
         query = select(cursor.position).where(
@@ -73,5 +88,5 @@ class Events(Rows[Event]):
 
 @cache
 def _raising(counter: Column[int]) -> Executable:
-    raised = update(counter.table).values({counter: counter + bindparam("amount")})
+    raised = update(counter.table).values({counter: counter + bindparam("amount", type_=counter.type)})
     return raised.where(counter.table.c.id == bindparam("row_id")).returning(counter)

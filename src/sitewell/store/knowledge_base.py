@@ -7,7 +7,7 @@ from dataclasses import asdict, fields
 from itertools import accumulate
 from typing import Any, Self
 
-from sqlalchemy import ColumnElement, bindparam, delete, except_, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, case, delete, except_, exists, insert, select, update
 
 from sitewell import limits
 from sitewell.store import tables
@@ -17,8 +17,10 @@ from sitewell.store.documents import Aliases, Documents, Exclusions, Holdings, S
 from sitewell.store.events import Events
 from sitewell.store.files import Files
 from sitewell.store.frontier import Frontier
-from sitewell.store.records import Change, Crawl, Document, Event, Snapshot, Source
-from sitewell.store.rows import Rows
+from sitewell.store.records import Change, Crawl, Document, Event, EventKind, Source
+from sitewell.store.rows import ITEMS, Rows
+
+ERASURE = "erasure"  # The cursor that says up to which change deleted text has yet to leave the disk.
 
 _crawl, _event = tables.crawls.c, tables.events.c
 _CRAWL_COLUMNS = [_crawl[field.name] for field in fields(Crawl)]
@@ -77,11 +79,29 @@ class KnowledgeBase:
         self.database.run(update(tables.knowledge_bases).where(self._row).values(sites=[]))
 
     def delete_documents(self, crawl: Crawl, documents: Sequence[Document]) -> None:
-        self.documents.remove_by("id", [document.id for document in documents])
-        self.holdings.remove_by("document_id", [document.id for document in documents])
-        snapshots = Rows(self.database, tables.snapshots, Snapshot, knowledge_base_id=self.id)
-        snapshots.remove_by("key", [document.key for document in documents])
+        """Nothing points at any version of their text afterwards, so `drop_unused_contents` erases it."""
+        if not documents:
+            return
+        ids, keys = [document.id for document in documents], [document.key for document in documents]
+        self.documents.remove_by("id", ids)
+        self.holdings.remove_by("document_id", ids)
         self.events.append(crawl.id, [Event.of_removal(document, Change.DELETED) for document in documents])
+        document, snapshot = tables.documents.c, tables.snapshots.c
+        is_mine = document.knowledge_base_id == self.id
+        # Not by these ids alone: a page that moved was briefly a document of its own.
+        is_orphan = _event.document_id.is_not(None) & ~exists().where(is_mine, document.id == _event.document_id)
+        versions = self._forget_versions(is_orphan)
+        # Its copies at other addresses go too, unless they are documents themselves.
+        loose = delete(tables.snapshots).where(
+            snapshot.knowledge_base_id == self.id, ~exists().where(is_mine, document.key == snapshot.key)
+        )
+        aliases = [alias.key for alias in self.aliases.by("target_key", keys)]
+        self.database.run_for(loose.where(snapshot.key.in_(ITEMS)), keys + aliases)
+        self.database.run_for(loose.where(snapshot.content_id.in_(ITEMS)), versions)
+
+    def forget_history(self, document: Document) -> None:
+        """The text of its versions so far leaves the feed and the crawls' results."""
+        self._forget_versions(_event.document_id == document.id)
 
     def first_batch(self, events: Sequence[Event]) -> list[Event]:
         """As many of the first events as have a batch's worth of content, and at least one."""
@@ -154,6 +174,22 @@ class KnowledgeBase:
                 at_once = _CONTENTS_AT_ONCE if table is tables.contents else _ROWS_AT_ONCE
                 self.database.delete_gradually(table, table.c.knowledge_base_id == self.id, at_once=at_once)
         self.database.run(delete(tables.knowledge_bases).where(self._row))
+
+    def _forget_versions(self, of_events: ColumnElement[bool]) -> set[str]:
+        """Gives the ids of the contents that the events pointed at."""
+        has_text = _event.content_id.is_not(None) | _event.previous_content_id.is_not(None)
+        chosen = (_event.knowledge_base_id == self.id, has_text, of_events)
+        rows = self.database.run(select(_event.content_id, _event.previous_content_id).where(*chosen).distinct())
+        is_page = _event.kind == EventKind.PAGE
+        emptied = update(tables.events).values(
+            content_id=None,
+            previous_content_id=None,
+            status=case((is_page, 410), else_=_event.status),
+            error=case((is_page, "its text has been deleted"), else_=_event.error),
+        )
+        self.database.run(emptied.where(*chosen))
+        self.events.move_cursor(ERASURE, self.events.last_change_seq())
+        return {content_id for row in rows for content_id in row if content_id}
 
     def _forget(self, crawl_ids: Any, *of_events: ColumnElement[bool]) -> None:
         self.database.delete_gradually(tables.frontier, tables.frontier.c.crawl_id.in_(crawl_ids))

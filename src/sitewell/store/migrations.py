@@ -19,6 +19,9 @@ def to_format_2(connection: Connection, secret: Secret) -> None:
         connection.execute(text(f"CREATE TABLE old_{name} AS SELECT * FROM {name}"))
         connection.execute(text(f"DROP TABLE {name}"))
     add_what_is_missing(connection, tables.metadata)
+    if connection.dialect.name == "postgresql":  # After a restore, the feed's numbers jump far ahead.
+        connection.execute(text("ALTER TABLE knowledge_bases ALTER last_change_seq TYPE bigint"))
+        connection.execute(text("ALTER TABLE events ALTER change_seq TYPE bigint"))
     connection.execute(update(tables.crawls).values(source_id="" if is_server else FOLDER_SOURCE, profile={}))
     connection.execute(update(tables.documents).values(checked_at=_document.fetched_at))
     if is_server:

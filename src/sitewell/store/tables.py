@@ -2,7 +2,7 @@
 
 from sqlalchemy import DDL, JSON, Boolean, Double, Index, Integer, LargeBinary, MetaData, Table, event
 
-from sitewell.store.columns import TEXT, key, optional, required
+from sitewell.store.columns import BIG_INTEGER, TEXT, key, optional, required
 
 metadata = MetaData()
 
@@ -13,7 +13,7 @@ knowledge_bases = Table(
     metadata,
     key("id", Integer),
     *required(JSON, "sites"),
-    *required(Integer, "last_change_seq"),
+    *required(BIG_INTEGER, "last_change_seq"),
     sqlite_autoincrement=True,  # The id of a deleted row is never given out again.
 )
 
@@ -138,7 +138,8 @@ events = Table(
     *required(Integer, "knowledge_base_id"),
     *required(TEXT, "kind"),
     *required(Double, "at"),
-    *optional(Integer, "change_seq", "depth", "status"),
+    *optional(BIG_INTEGER, "change_seq"),
+    *optional(Integer, "depth", "status"),
     *optional(TEXT, "url", "change", "document_id", "content_id", "previous_content_id", "error"),
     *optional(TEXT, "reason", "previous_url"),
     Index("events_by_change", "knowledge_base_id", "change_seq"),

@@ -51,5 +51,9 @@ def rename_document(base: TheBase, document_id: str, renaming: Renaming) -> Json
 @writes
 def delete_document(service: TheService, base_row: TheBaseRow, base: TheBase, document_id: str) -> None:
     """It stays out of refreshes until its URL is added again, to a source or as an import's start URL."""
-    with base.transaction():
-        documents.delete(service, base_row, documents.find(base, document_id))
+
+    def delete() -> None:
+        with base.transaction():
+            documents.delete(service, base_row, documents.find(base, document_id))
+
+    service.reserve.spend_on(delete)

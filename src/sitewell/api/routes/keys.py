@@ -33,4 +33,4 @@ def create_key(service: TheService, caller: TheCaller, form: NewKey, response: R
 @router.delete("/{key_id}", status_code=204)
 def revoke_key(service: TheService, caller: TheCaller, key_id: str) -> None:
     """At once, with its sessions in the web app."""
-    keys.revoke_as(service.store, caller, key_id.strip().lower())
+    service.reserve.spend_on(lambda: keys.revoke_as(service.store, caller, key_id.strip().lower()))

@@ -3,17 +3,17 @@
 import shutil
 from functools import partial
 from operator import attrgetter
-from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
 from sitewell.api.access import TheBase, TheBaseRow, TheCaller, TheService, reads, writes
-from sitewell.api.lists import After, AfterNumber, Json, Limit, Listing, listing, next_cursor
+from sitewell.api.lists import After, Json, Limit, Listing, listing, next_cursor
 from sitewell.deliver.changes import change_objects
-from sitewell.service.knowledge_bases import catalogue
+from sitewell.service.disk import scratch_folder
+from sitewell.service.knowledge_bases import catalogue, feed
 from sitewell.service.knowledge_bases.catalogue import KnowledgeBaseChanges, NewKnowledgeBase
 from sitewell.service.sources import imports, websites
 from sitewell.service.sources.imports import Payload
@@ -55,7 +55,7 @@ def change_knowledge_base(
 @writes
 def delete_knowledge_base(service: TheService, base_row: TheBaseRow) -> None:
     """With its documents, sources, schedules and crawls."""
-    catalogue.delete(service, base_row)
+    service.reserve.spend_on(lambda: catalogue.delete(service, base_row))
 
 
 @router.post("/{slug}/imports", status_code=202)
@@ -78,19 +78,21 @@ def list_imports(service: TheService, base: TheBase, after: After = None, limit:
 @writes
 def delete_import(service: TheService, base_row: TheBaseRow, import_id: str) -> None:
     """With its secrets, its schedule and the documents that no other source holds."""
-    websites.delete(service, base_row, import_id, SourceKind.IMPORT)
+    service.reserve.spend_on(lambda: websites.delete(service, base_row, import_id, SourceKind.IMPORT))
 
 
 @router.get("/{slug}/changes")
 @reads
 def list_changes(
     base: TheBase,
-    after: AfterNumber = 0,
+    after: Annotated[int, Query(ge=0, lt=2**53, description="The last `seq` that you have.")] = 0,
     limit: Limit = 100,
     newest_first: Annotated[bool, Query(description="Reads the feed backwards.")] = False,
 ) -> Listing:
-    """To follow the feed, ask again with the last `seq` that you have as `after`."""
-    events = (base.events.latest_changes if newest_first else base.events.changes)(after, limit + 1)
+    """To follow the feed, ask again with the last `seq` that you have as `after`. 410 if you have missed some."""
+    events = (
+        base.events.latest_changes(after, limit + 1) if newest_first else feed.changes_after(base, after, limit + 1)
+    )
     batch = base.first_batch(events[:limit])
     return Listing(items=change_objects(base, batch), next=next_cursor(events, len(batch), attrgetter("change_seq")))
 
@@ -101,8 +103,8 @@ def export_knowledge_base(service: TheService, base_row: TheBaseRow) -> Response
     """The Markdown folder, in a zip."""
     archive = TemporaryFile()  # noqa: SIM115 - it is read after this returns, and leaves nothing behind.
     with (
-        TemporaryDirectory(prefix="sitewell-") as scratch,
-        catalogue.export(service, base_row, Path(scratch)).open("rb") as made,
+        scratch_folder() as scratch,
+        catalogue.export(service, base_row, scratch).open("rb") as made,
     ):
         shutil.copyfileobj(made, archive)
     headers = {

@@ -12,6 +12,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sitewell.api.access import TheCaller, TheService, reads
 from sitewell.api.lists import Json
+from sitewell.service.knowledge_bases.freshness import freshness_of
+from sitewell.service.service import Service
+from sitewell.service.tenants.keys import Caller
 from sitewell.store.records import Status
 from sitewell.store.server.store import Store
 from sitewell.version import VERSION
@@ -20,24 +23,47 @@ _SECONDS = Histogram(
     "sitewell_http_request_seconds", "Until a reply's headers are sent.", ("method", "route", "status")
 )
 _METHODS = ("GET", "HEAD", "POST", "PATCH", "DELETE")
+_FRESHNESS = {
+    "last_success_at": ("last_success_timestamp_seconds", "When a run last completed, or 0."),
+    "stale_pages": ("stale_pages", "Documents whose latest try failed."),
+    "failed_pages": ("failed_pages", "URLs that failed in the latest run of each import and source."),
+    "failed_runs": ("failed_runs", "In the last 24 hours."),
+    "skipped_runs": ("skipped_runs", "Scheduled runs that did not start, in the last 24 hours."),
+}
 
 log = logging.getLogger(__name__)
 router = APIRouter(tags=["Operations"])
 
 
 @router.get("/health")
-async def health() -> Json:
-    """Whether this process is up. It needs no key, and asks no database."""
-    return {"status": "ok", "version": VERSION}
+async def health(service: TheService) -> Json:
+    """It needs no key, and asks no database. A full disk gives 200 too, as this process can still answer searches."""
+    return {"status": "disk_full" if service.reserve.is_disk_full() else "ok", "version": VERSION}
 
 
 @router.get("/metrics", response_class=Response)
 @reads
 def metrics(service: TheService, caller: TheCaller) -> Response:
-    """For Prometheus: this process, and the caller's own crawls and deliveries."""
-    caller.check_slug(None)
-    text = generate_latest(REGISTRY) + generate_latest(_Stored(service.store, caller.tenant))
+    """For Prometheus: this process, and the caller's own crawls, deliveries and knowledge bases."""
+    text = generate_latest(_KnowledgeBases(service, caller))
+    if caller.slugs is None:
+        text += generate_latest(REGISTRY) + generate_latest(_Stored(service.store, caller.tenant))
     return Response(text, media_type=CONTENT_TYPE_LATEST)
+
+
+class _KnowledgeBases(Collector):
+    def __init__(self, service: Service, caller: Caller) -> None:
+        self._service, self._caller = service, caller
+
+    def collect(self) -> Iterator[Metric]:
+        store, now = self._service.store, self._service.clock()
+        base_rows = store.catalogue.where(**self._caller.visible(store))
+        found = {each.slug: freshness_of(store, each.knowledge_base_id, now) for each in base_rows}
+        for field, (name, meaning) in _FRESHNESS.items():
+            gauge = GaugeMetricFamily(f"sitewell_knowledge_base_{name}", meaning, labels=["knowledge_base"])
+            for slug, freshness in found.items():
+                gauge.add_metric([slug], getattr(freshness, field))
+            yield gauge
 
 
 class _Stored(Collector):

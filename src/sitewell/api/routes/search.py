@@ -14,7 +14,7 @@ from sitewell.errors import OptionError
 from sitewell.search.chunking.chunks import chunk_entries
 from sitewell.search.excerpts import excerpt
 from sitewell.search.hits import MOST_HITS, Hit, search
-from sitewell.search.words.index import catch_up
+from sitewell.search.words.index import catch_up_to_search
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Document
 
@@ -38,7 +38,7 @@ def search_knowledge_base(
     include_gone: bool = False,
 ) -> Hits:
     """The best first. A hit's `excerpt` is plain text in spans, of which those that match the query are marked."""
-    is_complete, end = catch_up(base, _INDEXING_SECONDS), after + limit
+    is_complete, end = catch_up_to_search(base, _INDEXING_SECONDS), after + limit
     hits = search(base, q, min(end + 1, MOST_HITS), include_gone=include_gone)
     items = [_shown(hit, q) for hit in hits[after:end]]
     return Hits(items=items, next=str(end) if len(hits) > end else None, complete=is_complete)

@@ -80,7 +80,7 @@ def change_source(service: TheService, base_row: TheBaseRow, source_id: str, cha
 @writes
 def delete_source(service: TheService, base_row: TheBaseRow, source_id: str) -> None:
     """With the documents that no other source holds."""
-    websites.delete(service, base_row, source_id)
+    service.reserve.spend_on(lambda: websites.delete(service, base_row, source_id))
 
 
 @router.get("/{source_id}/pages")
@@ -115,7 +115,7 @@ def add_links(service: TheService, base_row: TheBaseRow, source_id: str, links: 
 @writes
 def remove_page(service: TheService, base_row: TheBaseRow, source: TheSource, url: str) -> None:
     """With its document, unless another page or source holds that."""
-    websites.remove_page(service, base_row, source, url)
+    service.reserve.spend_on(lambda: websites.remove_page(service, base_row, source, url))
 
 
 @router.post("/{source_id}/update", status_code=202)

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
+from sitewell.errors import DiskFullError
 from sitewell.search.words.entries import entries_of
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.search.index import SearchIndex
@@ -56,6 +57,14 @@ def catch_up(base: KnowledgeBase, seconds: float | None = None) -> bool:
                 stepping.release()
             has_stepped = True
     return True
+
+
+def catch_up_to_search(base: KnowledgeBase, seconds: float) -> bool:
+    """What the index holds can still be searched when nothing can be written."""
+    try:
+        return catch_up(base, seconds)
+    except DiskFullError:
+        return False
 
 
 def forget(base: KnowledgeBase) -> None:

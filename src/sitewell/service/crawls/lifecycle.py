@@ -6,12 +6,13 @@ from functools import partial
 from sitewell import limits
 from sitewell.crawling import runs
 from sitewell.search.words import index
+from sitewell.service.disk import remove_abandoned_scratch
 from sitewell.service.service import Service
 from sitewell.service.sources import progress
 from sitewell.store.database import parts
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Change, Crawl, Reason, State, Status
-from sitewell.store.server.records import Job, Stage, TaskKind
+from sitewell.store.server.records import DeliveryCursor, Job, Stage, TaskKind
 
 _COUNTED = (State.KEPT, State.FAILED, State.SKIPPED, Change.ADDED, Change.CHANGED, Change.GONE)
 _CONTENTS_AT_ONCE = 20
@@ -96,7 +97,7 @@ def clear_away(service: Service, subject: str) -> None:
             base.erase(keep_crawls=True)
         else:
             base.forget_results(job.crawl_id)
-            _drop_unused_contents(service, base)
+            drop_unused_contents(service, base)
 
 
 def _erase_base(service: Service, base: KnowledgeBase) -> None:
@@ -107,10 +108,11 @@ def _erase_base(service: Service, base: KnowledgeBase) -> None:
         store.source_pages.remove(source_id=source.id)
     base.erase()
     index.forget(base)  # Last, as nothing builds it again once the knowledge base's own row is gone.
+    service.enqueue_task(TaskKind.INDEX, str(base.id))  # It empties SQLite's log.
 
 
-def _drop_unused_contents(service: Service, base: KnowledgeBase) -> None:
-    """A running crawl stores content before anything points at it, so this gives way to any that begins."""
+def drop_unused_contents(service: Service, base: KnowledgeBase) -> bool:
+    """A running crawl stores content before anything points at it, so this gives way to one, and gives False."""
 
     def latest_job() -> list[str]:
         return [job.id for job in jobs.page("id", None, 1, backwards=True, knowledge_base_id=base.id)]
@@ -118,20 +120,25 @@ def _drop_unused_contents(service: Service, base: KnowledgeBase) -> None:
     jobs = service.store.jobs
     before = latest_job()
     if jobs.count(knowledge_base_id=base.id, stage=Stage.OPEN):
-        return
+        return False
     for ids in parts(base.unused_contents(), _CONTENTS_AT_ONCE):
         with base.transaction():
             if latest_job() != before:
-                return
+                return False
             base.contents.remove_by("id", ids)
+    return True
 
 
 def _drop_deliveries(service: Service, job: Job) -> None:
+    for delivery in service.store.delivery_cursors.where(job_id=job.id):
+        drop_delivery(service, delivery)
+
+
+def drop_delivery(service: Service, delivery: DeliveryCursor) -> None:
     store = service.store
-    for delivery in store.delivery_cursors.where(job_id=job.id):
-        store.tasks.remove(kind=TaskKind.DELIVERY, subject=delivery.id)
-        store.retries.remove(outlet_id=delivery.id)
-    store.delivery_cursors.remove(job_id=job.id)
+    store.tasks.remove(kind=TaskKind.DELIVERY, subject=delivery.id)
+    store.retries.remove(outlet_id=delivery.id)
+    store.delivery_cursors.remove(id=delivery.id)
 
 
 _JOBS_AT_ONCE = 100
@@ -152,7 +159,9 @@ def sweep(service: Service) -> float:
     for job in expired:
         erase(service, job)
     for base in map(store.base, {job.knowledge_base_id for job in expired if not job.owns_its_base}):
-        _drop_unused_contents(service, base)
+        drop_unused_contents(service, base)
+    service.reserve.refill()
+    remove_abandoned_scratch()
     if store.database.is_postgres:
         store.hosts.forget_idle()
     return now if _JOBS_AT_ONCE in (len(ended), len(expired)) else now + _PAUSE_SECONDS

@@ -6,14 +6,16 @@ import unicodedata
 from pathlib import Path
 from typing import Any
 
+from sitewell.deliver.routes import Route
 from sitewell.errors import OptionError
 from sitewell.folder.disk import STATE
 from sitewell.folder.folder import opened
 from sitewell.folder.subset import write_whole
 from sitewell.page import timestamp
-from sitewell.service.crawls import lifecycle
+from sitewell.service.crawls import lifecycle, rerouting
 from sitewell.service.errors import ConflictError, NotFoundError
 from sitewell.service.forms import LONGEST_SLUG, AnyCase, Form, Name, Slug, merged, read
+from sitewell.service.knowledge_bases import feed as change_feed
 from sitewell.service.schedules import schedules
 from sitewell.service.service import Service
 from sitewell.service.sources.imports import Feed
@@ -69,6 +71,7 @@ def create(service: Service, caller: Caller, form: NewKnowledgeBase) -> Knowledg
             caller.tenant, slug, KnowledgeBase.new(store.database).id, form.name or slug, sealed, service.clock()
         )
         store.catalogue.put([base_row])
+        change_feed.begin(store, base_row)
     return base_row
 
 
@@ -77,10 +80,16 @@ def change(
 ) -> KnowledgeBaseRow:
     if changes.slug not in (None, base_row.slug):
         raise OptionError("slug", "cannot be changed, as links and schedules name it")
-    sealed = base_row.sealed
-    if given := changes.model_dump(include=set(Feed.model_fields), exclude_unset=True):
-        sealed = _sealed(service, caller, read(Feed, "", merged(service.vault.open(sealed)["feed"], given)))
-    return service.store.catalogue.change(base_row, name=changes.name or base_row.name, sealed=sealed)
+    store, base = service.store, service.store.base(base_row.knowledge_base_id)
+    with base.transaction():
+        base_row = find(service, caller, base_row.slug)
+        sealed = base_row.sealed
+        if given := changes.model_dump(include=set(Feed.model_fields), exclude_unset=True):
+            sealed = _sealed(service, caller, read(Feed, "", merged(service.vault.open(sealed)["feed"], given)))
+            old, new = (list(map(Route.load, service.vault.open(each)["routes"])) for each in (base_row.sealed, sealed))
+            jobs = store.jobs.where(knowledge_base_id=base.id, stage=rerouting.UNEXPIRED)
+            rerouting.reroute(service, jobs, old, new, others=schedules.routes_in(service, base.id))
+        return store.catalogue.change(base_row, name=changes.name or base_row.name, sealed=sealed)
 
 
 def delete(service: Service, base_row: KnowledgeBaseRow) -> None:
@@ -93,6 +102,7 @@ def delete(service: Service, base_row: KnowledgeBaseRow) -> None:
             store.jobs.change(job, stage=Stage.EXPIRED, sealed=None)
         for rows in (store.schedules, store.catalogue):
             rows.remove(knowledge_base_id=base.id)
+        change_feed.end(store, base_row)
         store.tasks.remove(kind=TaskKind.INDEX, subject=str(base.id))
         service.enqueue_task(TaskKind.ERASURE, erasure, service.clock() + _ERASURE_SECONDS, tenant=base_row.tenant)
     lifecycle.clear_away(service, erasure)

@@ -56,11 +56,9 @@ def release(
 @contextmanager
 def deletion(service: Service, base_row: KnowledgeBaseRow, url: str) -> Iterator[Crawl]:
     """A job that fetches nothing. Whoever hears of this knowledge base's changes hears of its events too."""
-    store, base = service.store, service.store.base(base_row.knowledge_base_id)
+    base = service.store.base(base_row.knowledge_base_id)
     with base.transaction():
-        scheduled = store.schedules.where(knowledge_base_id=base.id, source_kind=SourceKind.IMPORT)
-        feeds = (schedules.feed_of(service, each) for each in scheduled)
-        routes = [route for feed, caller in feeds for route in feed.routes(caller.api_key)]
+        routes = schedules.routes_in(service, base.id)
         job = submit(
             service, base_row.tenant, JobKind.DELETION, CrawlRequest([url], RunOptions()), base=base, routes=routes
         )

@@ -7,7 +7,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_serializer, field_validator, model_validator
 
+from sitewell.deliver.routes import Route
 from sitewell.errors import OptionError
+from sitewell.service.crawls import rerouting
 from sitewell.service.errors import NotFoundError
 from sitewell.service.forms import AnyCase, CamelForm, merged, read
 from sitewell.service.schedules.calendar import Calendar, Repeat, fixed_zone, named_zone
@@ -16,7 +18,7 @@ from sitewell.service.sources import imports
 from sitewell.service.sources.imports import Feed, Payload
 from sitewell.service.tenants.keys import Caller
 from sitewell.store.records import SourceKind
-from sitewell.store.server.records import KnowledgeBaseRow, Schedule, TaskKind, new_id
+from sitewell.store.server.records import JobKind, KnowledgeBaseRow, Schedule, TaskKind, new_id
 
 _START = ("startDate", "time")
 
@@ -143,6 +145,7 @@ def change(service: Service, caller: Caller, schedule_id: str, changes: Schedule
         new = old._replace(config=_completed(form, service.clock(), is_start_set=is_start_set))
         if changes.payload:
             new = new._replace(sealed=_change_payload(service, caller, old, changes.payload))
+            _reroute(service, old, new)
         if changes.is_active is not None:
             new = new._replace(is_active=changes.is_active)
         if old.is_active and not new.is_active:
@@ -165,6 +168,26 @@ def register(service: Service, schedule: Schedule) -> Schedule:
 def feed_of(service: Service, schedule: Schedule) -> tuple[Feed, Caller]:
     stored = service.vault.open(schedule.sealed)
     return Feed.model_validate(stored["feed"]), Caller(schedule.tenant, stored["api_key"])
+
+
+def routes_in(service: Service, knowledge_base_id: int) -> list[Route]:
+    """Those of all its schedules."""
+    found = service.store.schedules.where(knowledge_base_id=knowledge_base_id, source_kind=SourceKind.IMPORT)
+    return [route for each in found for route in _routes_of(service, each)]
+
+
+def _routes_of(service: Service, schedule: Schedule) -> list[Route]:
+    feed, caller = feed_of(service, schedule)
+    return feed.routes(caller.api_key)
+
+
+def _reroute(service: Service, old: Schedule, new: Schedule) -> None:
+    within = {"knowledge_base_id": old.knowledge_base_id}
+    jobs = service.store.jobs.where(stage=rerouting.UNEXPIRED, **within)
+    own = [job for job in jobs if job.schedule_id == old.id or job.kind == JobKind.DELETION]
+    (base_row,) = service.store.catalogue.where(**within)
+    of_base = list(map(Route.load, service.vault.open(base_row.sealed)["routes"]))
+    rerouting.reroute(service, own, _routes_of(service, old), _routes_of(service, new), others=of_base)
 
 
 def local_time(schedule: Schedule, moment: float) -> str:

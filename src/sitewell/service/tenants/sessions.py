@@ -28,7 +28,7 @@ def caller_of(service: Service, cookie: str) -> Caller | None:
 def end(service: Service, cookie: str) -> None:
     session_id, _ = _opened(service, cookie)
     if session_id:
-        service.store.sessions.remove(id=session_id)
+        service.reserve.spend_on(lambda: service.store.sessions.remove(id=session_id))
 
 
 def _opened(service: Service, cookie: str) -> tuple[str, str]:

@@ -105,6 +105,10 @@ class SearchIndex:
         )
         self._database.run(self._progress.update().values(progress._asdict()))
 
+    def purge_some(self) -> bool:
+        with self.transaction():
+            return self.progress() is not None and self.words.purge_some()
+
     def candidates(self, ids: Iterable[int]) -> list[Candidate]:
         chunk = self._chunks.c
         query = select(chunk.id, chunk.document_id, chunk.link_share, chunk.passage, *self._fields)

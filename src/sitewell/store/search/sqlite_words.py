@@ -8,6 +8,7 @@ from sitewell.store.search.records import Fields
 from sitewell.store.search.words import MOST_RANKED, Together, Words, indexed_terms
 
 _AT_SPACES = r"ascii tokenchars '_.!#$%&*+-/\:<=>?@^|~'"  # The backslash is for SQLAlchemy.
+_MERGED_PAGES = 200
 
 
 class SqliteWords(Words):
@@ -32,6 +33,13 @@ class SqliteWords(Words):
         # The table keeps no copy of the terms, so it must be told them again.
         statement = f"INSERT INTO {self.table} ({self.table}, rowid, terms) VALUES ('delete', :id, :terms)"
         self.database.run(text(statement), _rows(chunks))
+
+    def purge_some(self) -> bool:
+        # FTS5 only notes a removal, and keeps the terms until their segment is merged.
+        changes = text("SELECT total_changes()")
+        before = self.database.run(changes)[0][0]
+        self.database.run(text(f"INSERT INTO {self.table} ({self.table}, rank) VALUES ('merge', -{_MERGED_PAGES})"))
+        return bool(self.database.run(changes)[0][0] - before > 1)
 
     def _matching(self, parameter: str) -> str:
         return f"SELECT rowid AS id FROM {self.table}(:{parameter})"

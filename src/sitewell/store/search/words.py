@@ -33,6 +33,10 @@ class Words(ABC):
         found = self.database.run(text(" UNION ALL ".join(rows) + " ORDER BY 1"), queries)
         return [Tally(row[1], row[2] or 0) for row in found]
 
+    def purge_some(self) -> bool:
+        """A step towards leaving nothing of removed chunks on the disk. False when there is nothing to do."""
+        return False
+
     @abstractmethod
     def best(self, wanted: Sequence[Together], values: Mapping[str, float], limit: int) -> list[int]:
         """The ids of chunks that any of `wanted` finds, ranked by the terms of `values`."""

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 
-from sqlalchemy import delete, exists, func, select, update
+from sqlalchemy import ColumnElement, delete, exists, func, select, update
 
 from sitewell.store import tables as core
 from sitewell.store.database import Database
+from sitewell.store.records import Status
 from sitewell.store.rows import ITEMS, Rows
 from sitewell.store.server import tables
-from sitewell.store.server.records import Job, Retry, Stage
+from sitewell.store.server.records import Job, JobKind, Retry, Stage
 
 _job, _delivery, _retry, _crawl = tables.jobs.c, tables.outlets.c, tables.retries.c, core.crawls.c
 
@@ -38,9 +39,27 @@ class Jobs(Rows[Job]):
         query = select(_crawl.status, func.count()).where(_job.tenant == tenant, _crawl.id == _job.crawl_id)
         return {row[0]: row[1] for row in self._database.run(query.group_by(_crawl.status))}
 
+    def last_success_at(self, knowledge_base_id: int) -> float:
+        query = select(func.max(_job.ended_at)).where(*_ended_runs(knowledge_base_id), _crawl.id == _job.crawl_id)
+        return float(self._database.run(query.where(_crawl.status == Status.COMPLETED))[0][0] or 0)
+
+    def statuses_of_runs(self, knowledge_base_id: int, since: float) -> list[str]:
+        query = select(_crawl.status).where(*_ended_runs(knowledge_base_id), _crawl.id == _job.crawl_id)
+        return [row.status for row in self._database.run(query.where(_job.ended_at >= since))]
+
+    def latest_of_each_source(self, knowledge_base_id: int) -> list[Job]:
+        is_kept = _job.source_id.in_(select(core.sources.c.id))
+        latest = select(func.max(_job.id)).where(*_ended_runs(knowledge_base_id), is_kept).group_by(_job.source_id)
+        return self.by("id", [row[0] for row in self._database.run(latest)])
+
     def pages_kept(self, tenant: str) -> int:
         query = select(func.sum(_crawl.kept)).where(_job.tenant == tenant, _crawl.id == _job.crawl_id)
         return int(self._database.run(query)[0][0] or 0)
+
+
+def _ended_runs(knowledge_base_id: int) -> list[ColumnElement[bool]]:
+    is_run = _job.kind.in_([JobKind.IMPORT, JobKind.SOURCE])
+    return [_job.knowledge_base_id == knowledge_base_id, is_run, _job.ended_at.is_not(None)]
 
 
 class Retries(Rows[Retry]):

@@ -12,6 +12,9 @@ from sitewell.store.database import Database
 from sitewell.store.server import tables
 from sitewell.store.server.store import SCHEMAS
 
+PLACE = "place"  # The fact that holds the identity of the database that a server last started on.
+UNFINISHED = "unfinished copy"  # Without this fact, a copy that was cut short would pass for a new database.
+
 # The format row is there already, a restore must revive no session, and the others describe running processes.
 _LEFT_OUT = (core.store_format, tables.sessions, tables.workers, tables.hosts)
 _COPIED = [table for schema in SCHEMAS for table in schema.tables.values() if table not in _LEFT_OUT]
@@ -22,14 +25,14 @@ _LARGE_ROWS_AT_ONCE = 20
 def copy(source: Database, target: Database) -> int:
     """All or nothing. Gives the number of rows."""
     copied = 0
-    with _snapshot(source) as reader, target.transaction():
-        target.lock("schema")
-        if any(target.run(select(table).limit(1)) for table in _COPIED):
-            raise UsageError("the target database is not empty")
+    with _claimed(target):
+        target.put(tables.facts, [{"name": UNFINISHED, "value": "yes"}])
+    with _snapshot(source) as reader, _claimed(target):
         for table in _COPIED:
             for rows in _batches(reader, table):
                 target.put(table, rows, replace=False)
                 copied += len(rows)
+        target.put(tables.facts, [{"name": PLACE, "value": "a backup"}])
         if target.is_postgres:
             for table in (core.knowledge_bases, core.crawls):
                 # An expired crawl still names its knowledge base, whose id must not come back.
@@ -37,6 +40,16 @@ def copy(source: Database, target: Database) -> int:
                 highest = func.greatest(func.max(table.c.id), used, 1)
                 target.run(select(func.setval(func.pg_get_serial_sequence(table.name, "id"), highest)))
     return copied
+
+
+@contextmanager
+def _claimed(target: Database) -> Iterator[None]:
+    with target.transaction():
+        target.lock("schema")
+        target.run(tables.facts.delete().where(tables.facts.c.name == UNFINISHED))
+        if any(target.run(select(table).limit(1)) for table in _COPIED):
+            raise UsageError("the target database is not empty")
+        yield
 
 
 @contextmanager

@@ -6,6 +6,11 @@ from hashlib import sha256
 from typing import Any
 
 from cryptography.fernet import Fernet, InvalidToken
+from sqlalchemy import select, update
+
+from sitewell.store import tables as core
+from sitewell.store.database import Database
+from sitewell.store.server import tables
 
 
 class Vault:
@@ -24,3 +29,16 @@ class Vault:
             return json.loads(self._fernet.decrypt(sealed.encode(errors="replace")))
         except InvalidToken:
             return None
+
+
+def reseal(database: Database, old: Vault, new: Vault) -> int:
+    """Every column named `sealed`, so that one which is added later is not missed. Gives the number of values."""
+    count = 0
+    for table in (*core.metadata.tables.values(), *tables.metadata.tables.values()):
+        if "sealed" not in table.c:
+            continue
+        for row in database.run(select(*table.primary_key, table.c.sealed).where(table.c.sealed != "")):
+            same = (column == value for column, value in zip(table.primary_key, row, strict=False))
+            database.run(update(table).where(*same).values(sealed=new.seal(old.open(row.sealed))))
+            count += 1
+    return count

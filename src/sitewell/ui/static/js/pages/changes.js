@@ -18,7 +18,7 @@ function changeRow({ kind, url, title, at, diff }) {
     el(
       "span",
       { class: "about" },
-      el("span", { class: "name" }, title),
+      el("span", { class: "name" }, title ?? "Deleted page"),
       el("span", { class: "address" }, shortUrl(url)),
     ),
     el("span", { class: "tally" }, tally("+", "added", "+"), tally("-", "removed", "−")),
@@ -26,7 +26,8 @@ function changeRow({ kind, url, title, at, diff }) {
     moment(at),
   );
   const details = el("details", {}, summary);
-  const body = () => (lines.length ? diffView(lines) : el("p", { class: "diff hunk" }, "The text is the same."));
+  const noDiff = title === null ? "The text has been erased." : "The text is the same.";
+  const body = () => (lines.length ? diffView(lines) : el("p", { class: "diff hunk" }, noDiff));
   details.addEventListener("toggle", () => details.append(body()), { once: true });
   return el("li", {}, details);
 }
