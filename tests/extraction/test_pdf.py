@@ -219,4 +219,7 @@ def test_without_ocr_scans_are_named(monkeypatch):
 @pytest.mark.skipif(not (ocr.has_ocr() or os.environ.get("CI")), reason="the ocr extra is not installed")
 def test_ocr_reads_a_scan():
     content = read_file(ocr.scan_of("The tenant pays for water."))
-    assert (content.markdown, content.unread_pages) == ("The tenant pays for water.", ())
+    assert content.markdown.startswith(
+        "The tenant pays for water.\n\n> [!WARNING]\n> Page 1 was scanned and read by OCR"
+    )
+    assert content.unread_pages == ()

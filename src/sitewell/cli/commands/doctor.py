@@ -68,7 +68,7 @@ async def _ocr(resources: Resources) -> str:
     from sitewell.extraction.documents.pdf import ocr
 
     reading = await resources.pool.read(RawPage(ocr.scan_of("Probe"), Kind.DOCUMENT), Settings())
-    if reading.content.text != "Probe":
+    if not reading.content.text.startswith("Probe"):
         raise SitewellError(f"it read {reading.content.text!r} in a picture of the word 'Probe'")
     return "RapidOCR reads scanned pages"
 

@@ -38,13 +38,20 @@ def convert_pdf(body: bytes) -> Converted:
         raise PageError(f"the PDF has no text to read: {reason or 'it is blank or broken'}")
 
     remove_running_text(pages)
-    unread = {number: page.unread for number, page in enumerate(pages, 1) if page.unread}
+    unread = tuple(number for number, page in enumerate(pages, 1) if page.unread)
+    warnings = list(map(_warning, pages))
     links = tuple(link for page in pages for link in page.links)
     parts = []
     while pages:  # Each page's words are freed as it is laid out.
         parts.append(parts_in_order(pages.pop(0)))
         report_progress()
-    return Converted(as_html(parts, bookmarks, unread), properties, links, tuple(unread))
+    return Converted(as_html(parts, bookmarks, warnings), properties, links, unread)
+
+
+def _warning(page: Page) -> str | None:
+    if page.unread:
+        return f"not read: {page.unread}"
+    return "scanned and read by OCR, which makes mistakes" if page.is_recognised else None
 
 
 def _pages(file: pypdfium2.PdfDocument) -> Iterator[Page]:

@@ -41,19 +41,19 @@ class Bookmark(NamedTuple):
     level: int
 
 
-def as_html(pages: list[list[Part]], bookmarks: list[Bookmark], unread: dict[int, str]) -> str:
-    """`unread` gives the reason for each page that could not be read, by its number."""
+def as_html(pages: list[list[Part]], bookmarks: list[Bookmark], warnings: list[str | None]) -> str:
+    """`warnings` has one for each page, in words that follow "Page 3 was"."""
     last_lines = {line: number for number, page in enumerate(pages, 1) if (line := _last_line(page))}
     join_continued_tables(pages)
     layout = _Layout(pages, bookmarks, last_lines)
-    for reason, alike in groupby(range(1, len(pages) + 1), key=unread.get):
+    for warning, alike in groupby(range(1, len(pages) + 1), key=lambda number: warnings[number - 1]):
         numbers = list(alike)
         for number in numbers:
             for part in pages[number - 1]:
                 layout.add_table(part) if isinstance(part, Table) else layout.add_line(part, number - 1)
             report_progress()
-        if reason:
-            layout.add_warning(numbers[0], numbers[-1], reason)
+        if warning:
+            layout.add_warning(numbers[0], numbers[-1], warning)
     return layout.html()
 
 
@@ -98,11 +98,11 @@ class _Layout:
             self._html += ["<tr>", *(f"<t{'h' if index < header_rows else 'd'}>{self._cell(cell)}" for cell in row)]
         self._html.append("</table>")
 
-    def add_warning(self, first: int, last: int, reason: str) -> None:
+    def add_warning(self, first: int, last: int, warning: str) -> None:
         self._end_block()
         self._close_lists(float("-inf"))
         pages = f"Page {first} was" if first == last else f"Pages {first} to {last} were"
-        self._html.append(f'<aside class="warning"><p>{pages} not read: {reason}.</p></aside>')
+        self._html.append(f'<aside class="warning"><p>{pages} {warning}.</p></aside>')
 
     def add_line(self, line: Line, page: int) -> None:
         tag = self._tag_of(line, page)

@@ -31,6 +31,7 @@ class Page:
     dividers: list[Box] = field(default_factory=list)  # Level rules, and the edges of shading.
     box: Box = _NOWHERE
     links: list[str] = field(default_factory=list)
+    is_recognised: bool = False  # Whether OCR gave its text.
     unread: str | None = None  # Why its text is missing.
 
 
@@ -60,7 +61,7 @@ def read_page(source: pypdfium2.PdfPage, reader: ocr.Reader) -> Page:
         page.unread = reader.obstacle
         if not page.unread and (words := reader.words(source)):
             width, height = source.get_size()
-            page.box = Box(0, -height, width, 0)
+            page.box, page.is_recognised = Box(0, -height, width, 0), True
             page.lines = [Line([word], order, is_mirrored=False) for order, word in enumerate(words)]
             return page
 
