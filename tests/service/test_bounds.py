@@ -6,6 +6,7 @@ from difflib import unified_diff
 
 import pytest
 from sqlalchemy import event, func, select
+from sqlalchemy.exc import DBAPIError
 from stepping import HOUR
 from websites import Answer, html, tree
 
@@ -18,7 +19,9 @@ from sitewell.page import Content
 from sitewell.service.crawls import lifecycle
 from sitewell.service.sources import websites
 from sitewell.store import knowledge_base, tables
+from sitewell.store.database import Database
 from sitewell.store.frontier import Frontier
+from sitewell.store.records import Entry
 
 
 def sizes_of(monkeypatch, owner, name, size):
@@ -92,12 +95,7 @@ def test_a_long_url_fails_alone(stepped, website):
     assert "sitemap: its URL is longer than 2048 characters" in errors
 
 
-def test_a_value_that_postgresql_refuses_is_no_outage(postgres, tmp_path):
-    from sqlalchemy.exc import DBAPIError
-
-    from sitewell.store.database import Database
-    from sitewell.store.records import Entry
-
+def test_a_value_that_postgresql_refuses_is_no_outage(postgres):
     with Database(postgres.new_database()) as database, pytest.raises(DBAPIError, match="index row"):
         Frontier(database, 1).put([Entry(os.urandom(4_000).hex(), "url", 0, 0)])
 
@@ -162,6 +160,13 @@ def test_a_knowledge_base_whose_deletion_was_cut_short_is_erased_later(stepped, 
         name for name, table in tables.metadata.tables.items() if run(select(func.count()).select_from(table))[0][0]
     ]
     assert (filled, api.items("/crawls")) == (["store_format"], [])
+
+
+def test_erasing_an_unfinished_crawl_takes_its_task_away(stepped, website):
+    server = stepped()
+    store = server.service.store
+    lifecycle.erase(server.service, store.jobs.one(id=server.api.background(website(tree(1)).url)))
+    assert (store.tasks.count(kind="slice"), store.jobs.count()) == (0, 0)
 
 
 def diff_of(before, after):

@@ -7,6 +7,7 @@ import pytest
 from commands import wait_until
 from websites import Answer, html, tree
 
+from sitewell import precedence
 from sitewell.crawling.policy.pacing import Pacer, _Host
 from sitewell.jobs.waiting import WaitingTasks
 from sitewell.service.crawls import following
@@ -112,6 +113,20 @@ def test_a_crawl_keeps_its_own_gap_whatever_others_do():
         assert (second.done(), polite.wait_left > 200) == (False, True)
 
     asyncio.run(main())
+
+
+def test_bulk_work_gives_way_to_a_request_but_not_to_its_own(monkeypatch):
+    monkeypatch.setattr(precedence, "_LONGEST_PAUSE", 60)
+    monkeypatch.setattr(precedence, "_SHORT_SECONDS", 60)
+    monkeypatch.setattr(precedence, "_began_at", {})
+    bulk = threading.Thread(target=precedence.give_way)
+    with precedence.going_first():
+        bulk.start()
+        bulk.join(0.05)
+        assert bulk.is_alive()
+        precedence.give_way()
+    bulk.join(30)
+    assert not bulk.is_alive()
 
 
 def test_a_reader_that_is_slow_has_not_left(stepped, website, monkeypatch):

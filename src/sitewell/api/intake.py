@@ -9,6 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sitewell import limits
 from sitewell.api.errors import failure
+from sitewell.precedence import going_first
 
 _TOO_LARGE = f"the request is larger than the limit of {limits.REQUEST_BYTES // limits.MB} MB"
 _TOO_MANY = (
@@ -29,7 +30,13 @@ class Intake:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["method"] in ("GET", "HEAD"):
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        with going_first():
+            return await self._serve(scope, receive, send)
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["method"] in ("GET", "HEAD"):
             return await self._app(scope, receive, send)
         request = Request(scope, receive)
         try:

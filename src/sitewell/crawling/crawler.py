@@ -365,6 +365,7 @@ class Crawler:
             self._mark_done("sitemaps")
 
     def _add_listing(self, listing: Listing) -> None:
+        self._base.database.give_way()
         self._discovery.add_sitemap(listing)
         with self._base.transaction():
             self._discovery.flush()

@@ -102,10 +102,11 @@ def close_frontier(base: KnowledgeBase, crawl: Crawl, options: RunOptions, limit
 
 def shrink_frontier(base: KnowledgeBase, crawl: Crawl, reason: Reason) -> None:
     """Skips most of a large frontier in short transactions, leaving a few entries for the one that ends the crawl."""
-    is_large = True
-    while is_large:
+    while True:
         with base.transaction():
-            is_large = base.frontier(crawl).skip_the_last(reason, _SKIPPED_AT_ONCE)
+            if not base.frontier(crawl).skip_the_last(reason, _SKIPPED_AT_ONCE):
+                return
+        base.database.give_way()
 
 
 def prune(base: KnowledgeBase, crawl: Crawl, options: RunOptions) -> Iterator[bool]:
@@ -117,6 +118,7 @@ def prune(base: KnowledgeBase, crawl: Crawl, options: RunOptions) -> Iterator[bo
                 if not (gone := next(batches, None)):
                     return
                 base.delete_documents(crawl, gone)
+            base.database.give_way()
             yield True
 
 

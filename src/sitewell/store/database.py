@@ -17,6 +17,7 @@ from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
+from sitewell import precedence
 from sitewell.errors import DiskFullError, StoreError
 from sitewell.store import schema, tables
 from sitewell.store.engines import postgres_engine, sqlite_engine
@@ -202,7 +203,12 @@ class Database:
         key = list(table.primary_key)
         some = delete(table).where(tuple_(*key).in_(select(*key).where(*conditions).limit(at_once)))
         while len(self.run(some.returning(key[0]))) == at_once:
-            pass
+            self.give_way()
+
+    def give_way(self) -> None:
+        """Between two steps of long work. Within a transaction, a pause would only hold others up."""
+        if not self.in_transaction:
+            precedence.give_way()
 
     def insert(self, table: Table) -> Any:
         """An INSERT that can take this database's ON CONFLICT clause."""

@@ -45,6 +45,8 @@ def catch_up(base: KnowledgeBase, seconds: float | None = None) -> bool:
         elif progress.swept_to is None and progress.change_seq >= goal:
             break
         else:
+            if has_stepped:
+                base.database.give_way()
             left = None if seconds is None else max(started + seconds - time.monotonic(), 0)
             if (has_stepped and left == 0) or not stepping.acquire(timeout=left):
                 return False

@@ -32,6 +32,8 @@ async def follow(
             raise ExpiredError("this crawl's results have expired")
         found = base.events.of_crawl(job.crawl_id, after, _EVENT_BATCH + 1)
         events = base.first_batch(found[:_EVENT_BATCH])
+        if len(events) < len(found):
+            base.database.give_way()
         batch = render([event for event in events if event.kind in _PAGES])
         after = events[-1].seq if events else after
         return batch, len(found) > len(events), current.stage != Stage.OPEN

@@ -74,9 +74,18 @@ def expire(service: Service, job: Job) -> None:
         service.enqueue_task(TaskKind.ERASURE, f"results {job.id}", tenant=job.tenant)
 
 
+def stop(service: Service, job: Job) -> None:
+    """Before it is erased. A slice at work can commit no more after this."""
+    store = service.store
+    with store.base(job.knowledge_base_id).transaction():
+        store.tasks.remove(kind=TaskKind.SLICE, subject=job.id)
+        store.jobs.change(job, stage=Stage.EXPIRED, ended_at=job.ended_at or service.clock(), sealed=None)
+
+
 def erase(service: Service, job: Job) -> None:
-    """A job that has ended. Its row goes last, so that what a crash leaves is found again."""
+    """Its row goes last, so that the sweep finds what a crash leaves."""
     store, base = service.store, service.store.base(job.knowledge_base_id)
+    stop(service, job)
     _drop_deliveries(service, job)
     if job.owns_its_base:
         base.erase()
@@ -126,6 +135,7 @@ def drop_unused_contents(service: Service, base: KnowledgeBase) -> bool:
             if latest_job() != before:
                 return False
             base.contents.remove_by("id", ids)
+        base.database.give_way()
     return True
 
 

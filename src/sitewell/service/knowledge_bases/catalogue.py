@@ -98,8 +98,7 @@ def delete(service: Service, base_row: KnowledgeBaseRow) -> None:
     erasure = f"base {base.id}"
     with schedules.changing(service), base.transaction():
         for job in store.jobs.where(knowledge_base_id=base.id, stage=Stage.OPEN):
-            store.tasks.remove(kind=TaskKind.SLICE, subject=job.id)
-            store.jobs.change(job, stage=Stage.EXPIRED, sealed=None)
+            lifecycle.stop(service, job)
         for rows in (store.schedules, store.catalogue):
             rows.remove(knowledge_base_id=base.id)
         change_feed.end(store, base_row)

@@ -169,6 +169,7 @@ def delete(service: Service, base_row: KnowledgeBaseRow, source_id: str, kind: s
                 store.sources.remove(id=source.id)
                 base.snapshots(source.id).remove()
                 return
+        base.database.give_way()
 
 
 def shown(service: Service, source: Source) -> dict[str, Any]:
