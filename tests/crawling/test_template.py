@@ -127,3 +127,12 @@ def test_the_feed_names_new_settings(website, crawl, output):
     crawl(site)
     crawl(site, "--no-include-links")
     assert reasons(output) == {"": "settings"}
+
+
+def test_a_generators_pages_lose_the_line_that_closes_each(website, crawl, output):
+    def manual(number):
+        own = f"<h1>Pump {number}</h1><p>Model {number} is quiet. <a href='/p{number + 1}'>The next</a> is not.</p>"
+        return f"<div class=theme-doc-markdown>{own}<div><h2>Acme</h2><p>Part of the Acme range</p></div></div>"
+
+    crawl(website({f"/p{number}" if number else "/": manual(number) for number in range(5)}))
+    assert [markdown.endswith("is not.") for markdown in markdowns(output).values()] == [True] * 5

@@ -26,6 +26,7 @@ SEEN_AND_UNSEEN = {
     "heading and its box": f"<div><h4>KeptShipping</h4><div hidden>{ANSWER}</div></div>",
     "label": f"<div><label for=c>KeptReturns</label><div hidden>{ANSWER}</div></div>",
     "cookie table": "<h2>KeptUse</h2><div class='cookie-table'><table><tr><th>Name<tr><td>KeptSid</table></div>",
+    "shown on scrolling": f"<div class='wow fadeInUp' style='visibility: hidden'>{ANSWER}</div>",
     "definition": "<dl><dt>KeptTerm</dt><dd hidden>KeptAnswer is here.</dd></dl>",
     "answer in a nav": f"<div class='faq-item'><h3>KeptQuestion?</h3><nav class='w-dropdown-list'>{ANSWER}</nav></div>",
     "target of a link": f"<p><a href='#rest'>KeptLink</a> has it.</p><p>So.</p><div id='rest' hidden>{ANSWER}</div>",

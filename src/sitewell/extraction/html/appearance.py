@@ -7,8 +7,9 @@ from itertools import pairwise
 from turbohtml import Element, Text
 
 _STYLED = (
-    "[style*=line-through], [style*=white-space], [style*=font-family], [style*=flex], [style*=grid],"
-    " [class*=flex], [class*=grid], [class*=whitespace-pre], [class*=strike], [class*=line-through], [class*=price i]"
+    "[style]:is([style*=line-through], [style*=white-space], [style*=font-family], [style*=flex], [style*=grid]),"
+    " [class]:is([class*=flex], [class*=grid], [class*=whitespace-pre], [class*=strike], [class*=line-through],"
+    " [class*=price i])"
 )
 _STRUCK_CLASS = re.compile(
     r"(?:^|\s)(?:(?:text-(?:decoration-)?)?line-through|(?:text-|is-)?strike(?:-?through|d|out)?"

@@ -26,12 +26,13 @@ SPOKEN_ONLY = "[class*=sr-only], [class*=visually-hidden], [class*=visuallyhidde
 
 _FOLDED_NAME = re.compile(
     r"accordion|collaps|answer|faq|tab-?pane|tabbed|tab[-_]*content|spoiler|expand|toggle|fold"
-    r"|(?:read|show|see|view)[-_]?(?:more|all)|\bmore\b",
+    r"|(?:read|show|see|view)[-_]?(?:more|all)|\bmore\b"
+    r"|\bwow\b|animat|reveal|fade-?in",  # These come into sight as the reader scrolls.
     re.I,
 )
 _FOLDED = (
     "[role=tabpanel], [role=region], [hidden=until-found], [x-show], [x-collapse], [v-show], [data-state], dd,"
-    " [data-tab], [data-tab-content], [data-panel], [data-pane]"
+    " [data-tab], [data-tab-content], [data-panel], [data-pane], [data-aos]"
 )
 _POINTERS = ("aria-controls", "data-target", "data-bs-target", "data-toggle", "data-tab", "onclick", "href")
 _POINTING = ", ".join([f"[{name}]" for name in _POINTERS[:-1]] + ["a[href^='#']", "a[href^='javascript:']"])

@@ -25,14 +25,15 @@ _MOST_INLINE = 5
 
 def descriptions_in(document: Document, resolver: Resolver) -> tuple[tuple[str, ...], str | None]:
     """The addresses of the files, or of scripts that name them; and the file itself if the page holds it."""
+    if not (scripts := document.select("script")):
+        return (), None
     hrefs = [each.attr(name) or "" for selector, name in _ATTRIBUTES for each in document.select(selector)]
     inline = None
-    scripts = document.select("script")
     for script in scripts:
         if _STARTS_A_VIEWER.search(code := script.text):
             hrefs += addresses_in(code)
             inline = inline or inline_description(code)
-    if not hrefs and scripts and document.select_one("div#swagger-ui") is not None:
+    if not hrefs and document.select_one("div#swagger-ui") is not None:
         hrefs = [source for script in scripts if _SETUP_SCRIPT.search(source := script.attr("src") or "")]
     return web_links(filter(None, hrefs), resolver), inline
 

@@ -14,6 +14,8 @@ from sitewell.extraction.selection.template import Sample, Template, keys_in
 from sitewell.extraction.selection.vocabulary import name_words
 
 _BLOCKS_AT_EACH_END = 400  # Of a sampled page. A template surrounds the text.
+_BLOCKS_AT_AN_EDGE = 2
+_LONGEST_AT_AN_EDGE = 1_000
 _FEWEST_OWN_WORDS = 4
 _FEWEST_UNSPACED_BYTES = 24
 _FEWEST_BYTES_AMONG_LINKS = 40
@@ -50,6 +52,15 @@ def sample_of(layout: Layout) -> Sample:
     if len(blocks) > 2 * _BLOCKS_AT_EACH_END:
         blocks = blocks[:_BLOCKS_AT_EACH_END] + blocks[-_BLOCKS_AT_EACH_END:]
     return tuple(dict.fromkeys((_text_key(block), _place_key(block)) for block in blocks))
+
+
+def frames(root: Element, template: Template) -> bool:
+    """Whether furniture opens or closes the element. Cutting it into blocks to find out would cost far more."""
+    paragraphs = root.select("p")
+    edges = paragraphs[:_BLOCKS_AT_AN_EDGE] + paragraphs[-_BLOCKS_AT_AN_EDGE:] + root.select("address, footer")[-1:]
+    last = root.select("div")[-1:]
+    texts = [text for each in edges + last if len(text := each.text) <= _LONGEST_AT_AN_EDGE]
+    return not keys_in(template.furniture).isdisjoint([_key_of(b" ".join(text.encode().split())) for text in texts])
 
 
 def keep_own_text(layout: Layout, kept: list[bool], template: Template, title: bytes) -> set[Node]:
@@ -206,7 +217,14 @@ def _element_of(block: Block) -> Element | None:
 
 
 def _text_key(block: Block) -> str:
-    return f"{crc32(_NUMBERS.sub(b'0', block.text) if _is_a_stamp(block) else block.text):08x}"
+    return _key_of(block.text)
+
+
+def _key_of(text: bytes) -> str:
+    is_a_stamp = (
+        len(text) <= _LONGEST_STAMP and _NUMBERS.search(text) and (_STAMP.search(text) or _COUNTER.search(text))
+    )
+    return f"{crc32(_NUMBERS.sub(b'0', text) if is_a_stamp else text):08x}"
 
 
 def _place_key(block: Block) -> str:

@@ -48,7 +48,10 @@ def _generated(roots: list[Element], settings: Settings) -> Selection:
     from sitewell.extraction.selection import furniture, layout
 
     # The content area is known, so its furniture can only be what the author repeats within it.
-    fullest = max(roots, key=lambda root: len(root.text))
+    fullest = max(roots, key=lambda root: len(root.text)) if len(roots) > 1 else roots[0]
+    template = template if template and furniture.frames(fullest, template) else None
+    if not settings.takes_sample and not template:
+        return Selection(roots)
     cut = layout.layout_of(fullest, is_fine=True)
     sample = furniture.sample_of(cut) if settings.takes_sample else ()
     if template:
