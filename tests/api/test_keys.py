@@ -4,6 +4,7 @@ import logging
 import re
 
 import pytest
+from requests.exceptions import ChunkedEncodingError
 from servers import Api
 from stepping import DAY
 from websites import tree
@@ -167,3 +168,34 @@ def test_the_command_makes_limited_keys_and_names_each_mistake(stepped, command,
         refused = command(*arguments)
         assert (refused.status, problem in refused.err) == (2, True), refused.err
     assert not (tmp_path / "mistyped").exists()
+
+
+def test_a_limited_key_cannot_get_at_saved_secrets(stepped, website):
+    server, site, own = stepped(), website(tree(1)), website(tree(1))
+    supabase = {"url": f"http://ada:sesame@{site.host}/?token=sesame", "anon_key": "sesame", "table": "pages"}
+    base, settings = server.api.knowledge_base(data_connectors={"supabase": supabase}), {"cookies": "session=sesame"}
+    source_id = server.api.post(f"{base}/sources", {"name": "Site", "pages": [site.url], "settings": settings})["id"]
+    server.api.post(f"{base}/imports", {"urls": [site.url], "settings": settings})
+    held, sites = limited(server.api, knowledge_bases=["docs"]), {"sites": [own.url]}
+    held.refusal("POST", f"{base}/sources/preview", {"url": own.url, "source_id": source_id} | sites, status=403)
+    held.refusal("PATCH", f"{base}/sources/{source_id}", sites, status=403)
+    held.refusal("POST", f"{base}/imports", {"urls": [site.url]} | sites, status=403)
+    assert "anon_key" in held.refusal("PATCH", base, {"data_connectors": {"supabase": {"url": own.url}}})
+    assert "sesame" not in str(held.patch(base, {"data_connectors": held.get(base)["data_connectors"]}))
+    assert held.patch(f"{base}/sources/{source_id}", sites | {"settings": {"cookies": "a=1"}})["sites"] == [own.url]
+
+
+def test_a_key_cannot_revoke_one_that_outlasts_it(stepped):
+    api = stepped().api
+    lasting = api.post("/keys", {})["id"]
+    limited(api, expires_at="2031-01-02").refusal("DELETE", f"/keys/{lasting}", status=403)
+
+
+def test_a_stream_breaks_off_when_its_key_is_revoked(stepped, website, monkeypatch):
+    monkeypatch.setattr("sitewell.api.streams._KEEP_ALIVE_SECONDS", 0)
+    api = stepped().api
+    made, crawl_id = api.post("/keys", {}), api.background(website(tree(1)).url)
+    stream = Api(api.url, made["key"]).send("GET", f"/crawls/{crawl_id}/pages", stream=True, timeout=20)
+    api.delete(f"/keys/{made['id']}")
+    with pytest.raises(ChunkedEncodingError):
+        list(stream.iter_lines())

@@ -129,3 +129,13 @@ def test_credentials_go_to_the_start_site_only_and_are_never_stored(website, cra
     assert "hunter" not in str(far)
     assert "authorization" not in far
     assert not any(b"hunter" in path.read_bytes() for path in output.root.rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize("is_signed_in", [False, True])
+def test_a_pause_holds_other_crawls_of_the_host_unless_it_is_for_one_account(is_signed_in):
+    limited, other = (
+        Pacer(f"paused-{is_signed_in}.test", 0, is_signed_in=is_signed_in),
+        Pacer(f"paused-{is_signed_in}.test", 0),
+    )
+    limited.pause(100)
+    assert (limited._take_turn() > 0, other._take_turn() == 0) == (True, is_signed_in)

@@ -1,5 +1,8 @@
 """Only the table names other addresses, and nothing connects to them. 127.0.0.2 stands for a forbidden network."""
 
+import select
+import socket
+
 import pytest
 from commands import WHOLE_CHROMIUM, wait_until
 from servers import Sitewell
@@ -108,3 +111,17 @@ def test_the_browser_loads_nothing_from_a_forbidden_address(guarded, website, fo
         "From its own site"
         in guarded.crawl(site.url, "/scrape", request="browser", respect_robots=False)["/"]["content"]
     )
+
+
+def test_a_page_sends_no_udp_past_the_guard(guarded, website, whole_chromium):
+    with socket.socket(type=socket.SOCK_DGRAM) as listener:
+        listener.bind(("127.0.0.1", 0))
+        script = f"""
+            const urls = "stun:127.0.0.1:{listener.getsockname()[1]}";
+            const peer = new RTCPeerConnection({{iceServers: [{{urls}}]}});
+            peer.createDataChannel("");
+            peer.setLocalDescription().then(() => setTimeout(() => root.innerHTML = "<h1>It has tried</h1>", 700))"""
+        site = website({"/": f"<div id=root></div><script>{script}</script>"}, host="127.0.0.3")
+        waiting = {"selector": {"selector": "h1"}}
+        assert "It has tried" in guarded.crawl(site.url, "/scrape", wait_for=waiting)["/"]["content"]
+        assert select.select([listener], [], [], 0)[0] == []

@@ -14,8 +14,11 @@ from websites import html, tree
 from sitewell import limits
 from sitewell.errors import DiskFullError, UsageError
 from sitewell.service import disk
+from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.search.index import SearchIndex
 from sitewell.store.server import transfer
+from sitewell.store.server.store import Store
+from sitewell.store.server.transfer import copy
 
 SCHEDULES = "/knowledge_base/crawl-schedules"
 NEW_SECRET = "another-secret-that-only-tests-use"
@@ -226,3 +229,13 @@ def test_metrics_show_a_knowledge_base_going_stale(stepped, website):
     api.post(SCHEDULES, {"knowledgeBase": "docs", "config": {"time": "03:00"}, "payload": payload})
     server.go(2 * HOUR)
     assert metrics() == expected | {"failed_pages": 2, "failed_runs": 1, "skipped_runs": 1}
+
+
+def test_a_restore_gives_nobody_the_id_that_an_expired_crawl_still_names(tmp_path):
+    old, new = Store(tmp_path / "old.db").database, Store(tmp_path / "new.db").database
+    with old, new:
+        expired = KnowledgeBase.new(old)
+        expired.add_crawl(["https://site.test/"], {})
+        expired.erase(keep_crawls=True)
+        copy(old, new)
+        assert [KnowledgeBase.new(new).id for _ in range(2)] == [expired.id + 1, expired.id + 2]

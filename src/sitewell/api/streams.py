@@ -1,8 +1,9 @@
 """Jobs' pages as a reply that is written while they come. Never compressed: Spider's client would read nothing."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from functools import partial
 
 from fastapi.responses import StreamingResponse
@@ -10,8 +11,12 @@ from starlette.types import Receive, Scope, Send
 
 from sitewell.deliver.pages import Shape, page_objects
 from sitewell.deliver.sending import as_json
+from sitewell.errors import StoreError
 from sitewell.service.crawls.following import attending, follow
+from sitewell.service.errors import ForbiddenError
 from sitewell.service.service import Service
+from sitewell.service.tenants import keys
+from sitewell.service.tenants.keys import Caller
 from sitewell.store.records import Event
 from sitewell.store.server.records import Job
 
@@ -38,19 +43,21 @@ class _Stream(StreamingResponse):
             await super().__call__(scope, receive, send)
 
 
-def as_lines(service: Service, jobs: Sequence[Job], headers: Mapping[str, str], after: int = 0) -> StreamingResponse:
+def as_lines(
+    service: Service, caller: Caller, jobs: Sequence[Job], headers: Mapping[str, str], after: int = 0
+) -> StreamingResponse:
     async def body() -> AsyncIterator[bytes]:
-        async for pages in _batches(service, jobs, after):
+        async for pages in _batches(service, caller, jobs, after):
             yield b"\n".join(pages) + b"\n"
 
     return _Stream(service, jobs, body(), headers, "application/jsonl")
 
 
-def as_array(service: Service, jobs: Sequence[Job], headers: Mapping[str, str]) -> StreamingResponse:
+def as_array(service: Service, caller: Caller, jobs: Sequence[Job], headers: Mapping[str, str]) -> StreamingResponse:
     async def body() -> AsyncIterator[bytes]:
         comma = b""
         yield b"["
-        async for pages in _batches(service, jobs, 0):
+        async for pages in _batches(service, caller, jobs, 0):
             yield comma + b",".join(pages) if pages else b"\n"
             comma = b"," if pages else comma
         yield b"]"
@@ -58,12 +65,19 @@ def as_array(service: Service, jobs: Sequence[Job], headers: Mapping[str, str]) 
     return _Stream(service, jobs, body(), headers, "application/json")
 
 
-async def _batches(service: Service, jobs: Sequence[Job], after: int) -> AsyncIterator[list[bytes]]:
-    """An empty one is a keep-alive."""
-    sent_at = time.monotonic()
+async def _batches(service: Service, caller: Caller, jobs: Sequence[Job], after: int) -> AsyncIterator[list[bytes]]:
+    """An empty one is a keep-alive. The stream breaks off once the caller's key is revoked or expires."""
+    sent_at = checked_at = time.monotonic()
     for job in jobs:
         async with aclosing(follow(service, job, after, partial(_encoded, service, job))) as batches:
             async for pages in batches:
+                if time.monotonic() - checked_at > _KEEP_ALIVE_SECONDS:
+                    with suppress(StoreError):
+                        if not await asyncio.to_thread(
+                            keys.authenticate, service.store, caller.api_key, service.clock()
+                        ):
+                            raise ForbiddenError("the key of this stream is no longer valid")
+                    checked_at = time.monotonic()
                 if pages or time.monotonic() - sent_at > _KEEP_ALIVE_SECONDS:
                     yield pages
                     sent_at = time.monotonic()

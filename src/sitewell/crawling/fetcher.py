@@ -74,7 +74,9 @@ class Fetcher:
     def pacer(self, url: str) -> Pacer:
         site = urls.split(url).site
         if site not in self._pacers:
-            self._pacers[site] = Pacer(site, self.options.delay, self.resources.shared_turns)
+            self._pacers[site] = Pacer(
+                site, self.options.delay, self.resources.shared_turns, is_signed_in=self.access.is_signed_in
+            )
         return self._pacers[site]
 
     async def get(

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field,
 from sitewell import limits, urls
 
 _PROVIDERS = ("s3", "supabase")
+_URL_FIELDS = ("url", "endpoint")
 
 
 def _web_url(text: str) -> str:
@@ -16,6 +17,11 @@ def _web_url(text: str) -> str:
     if url is None or not urls.is_web(url):
         raise ValueError("must be an http or https URL")
     return url
+
+
+def _without_secrets(url: str) -> str:
+    parts = urls.split(url)
+    return parts.origin + parts.path
 
 
 def snake_keys(value: Any) -> Any:
@@ -62,11 +68,16 @@ class Destination(_Model):
     @property
     def target(self) -> str:
         """For people. A query may hold a token, so it is left out."""
-        parts = urls.split(self.address)
-        return parts.origin + parts.path
+        return _without_secrets(self.address)
 
     def shown(self) -> dict[str, Any]:
-        return self.model_dump(exclude={name for name, field in type(self).model_fields.items() if not field.repr})
+        """A connector has no use for a password or a query in its URL, but people paste them."""
+        fields = self.model_dump(exclude=self.secret_fields())
+        return fields | {name: _without_secrets(fields[name]) for name in _URL_FIELDS if fields.get(name)}
+
+    @classmethod
+    def secret_fields(cls) -> set[str]:
+        return {name for name, field in cls.model_fields.items() if not field.repr}
 
 
 class Webhook(Destination, Subscription):
@@ -145,3 +156,15 @@ class Connectors(Subscription):
 
 
 DESTINATIONS: dict[str, type[Destination]] = {each.kind: each for each in (Webhook, S3, Supabase)}
+
+
+def still_valid(kind: str, stored: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """What an edit keeps of a connector. Its secrets were given for its address, and do not follow it to another."""
+
+    def origin(value: object) -> str | None:
+        url = urls.resolve("about:blank", value) if isinstance(value, str) else None
+        return urls.split(url).origin if url and urls.is_web(url) else None
+
+    is_moved = any(name in given and origin(given[name]) != origin(stored.get(name)) for name in _URL_FIELDS)
+    secrets = DESTINATIONS[kind].secret_fields() if is_moved and kind in DESTINATIONS else set()
+    return {name: value for name, value in stored.items() if name not in secrets}

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
-from sitewell.deliver.destinations import snake_keys
+from sitewell.deliver.destinations import snake_keys, still_valid
 from sitewell.errors import UsageError
 from sitewell.validation import problems_of
 
@@ -51,6 +51,9 @@ def merged(stored: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     """Destinations are merged too, so one sent back as it was shown keeps its secrets."""
     result = dict(stored)
     for name, value in given.items():
-        is_nested = isinstance(value, dict) and isinstance(stored.get(name), dict)
-        result[name] = merged(stored[name], snake_keys(value)) if is_nested else value
+        if isinstance(value, dict) and isinstance(stored.get(name), dict):
+            fields = snake_keys(value)
+            result[name] = merged(still_valid(name, stored[name], fields), fields)
+        else:
+            result[name] = value
     return result

@@ -7,7 +7,7 @@ from dataclasses import asdict, fields
 from itertools import accumulate
 from typing import Any, Self
 
-from sqlalchemy import ColumnElement, bindparam, case, delete, except_, exists, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, case, delete, except_, exists, func, insert, select, update
 
 from sitewell import limits
 from sitewell.store import tables
@@ -56,7 +56,13 @@ class KnowledgeBase:
     @classmethod
     def new(cls, database: Database) -> Self:
         table = tables.knowledge_bases
-        return cls(database, database.run(insert(table).values(_EMPTY).returning(table.c.id))[0].id)
+        new_id = database.run(insert(table).values(_EMPTY).returning(table.c.id))[0].id
+        # A restored SQLite file counts on from the rows that it has, but an expired crawl still names its old id.
+        named = database.run(select(func.max(_crawl.knowledge_base_id)))[0][0] or 0
+        if named >= new_id and not database.is_postgres:
+            database.run(delete(table).where(table.c.id == new_id))
+            new_id = database.run(insert(table).values(_EMPTY | {"id": named + 1}).returning(table.c.id))[0].id
+        return cls(database, new_id)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -62,9 +62,9 @@ def get_crawl(service: TheService, job: TheJob) -> Json:
 
 @router.get("/{crawl_id}/pages")
 @reads
-async def stream_pages(service: TheService, job: TheLiveJob, after: AfterNumber = 0) -> Response:
+async def stream_pages(service: TheService, caller: TheCaller, job: TheLiveJob, after: AfterNumber = 0) -> Response:
     """One page a line, each with its `seq`, until the crawl has ended."""
-    return streams.as_lines(service, [job], {"X-Crawl-Id": job.id}, after)
+    return streams.as_lines(service, caller, [job], {"X-Crawl-Id": job.id}, after)
 
 
 @router.get("/{crawl_id}/skipped")

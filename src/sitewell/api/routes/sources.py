@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends
 
-from sitewell.api.access import TheBase, TheBaseRow, TheService, reads, writes
+from sitewell.api.access import TheBase, TheBaseRow, TheCaller, TheService, reads, writes
 from sitewell.api.lists import After, AfterNumber, Json, Limit, Listing, listing
 from sitewell.service.forms import Form
 from sitewell.service.sources import discovery, settings, updates, websites
@@ -35,16 +35,16 @@ def default_settings(_: TheBaseRow) -> Json:
 
 @router.post("/discover")
 @writes
-async def discover_links(service: TheService, base_row: TheBaseRow, form: discovery.Search) -> Json:
+async def discover_links(service: TheService, caller: TheCaller, base_row: TheBaseRow, form: discovery.Search) -> Json:
     """A tree of the pages under some URLs, and the links that were set aside. Nothing is saved."""
-    return await discovery.discover(service, base_row, form)
+    return await discovery.discover(service, caller, base_row, form)
 
 
 @router.post("/preview")
 @writes
-async def preview_page(service: TheService, base_row: TheBaseRow, form: discovery.Preview) -> Json:
+async def preview_page(service: TheService, caller: TheCaller, base_row: TheBaseRow, form: discovery.Preview) -> Json:
     """One page's text under some settings. Nothing is saved."""
-    return await discovery.preview(service, base_row, form)
+    return await discovery.preview(service, caller, base_row, form)
 
 
 @router.get("")
@@ -71,9 +71,11 @@ def get_source(service: TheService, source: TheSource) -> Json:
 
 @router.patch("/{source_id}")
 @writes
-def change_source(service: TheService, base_row: TheBaseRow, source_id: str, changes: SourceChanges) -> Json:
+def change_source(
+    service: TheService, caller: TheCaller, base_row: TheBaseRow, source_id: str, changes: SourceChanges
+) -> Json:
     """A setting that is left out stays as it is. New settings hold from the next update."""
-    return websites.shown(service, websites.change(service, base_row, source_id, changes))
+    return websites.shown(service, websites.change(service, caller, base_row, source_id, changes))
 
 
 @router.delete("/{source_id}", status_code=204)

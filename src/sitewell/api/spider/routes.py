@@ -82,7 +82,7 @@ def _start(
         ids = [{"crawl_id": job.id} for job in jobs]
         return JSONResponse(ids if isinstance(asked, list) else ids[0], headers=headers)
     wants_lines = any(name in request.state.content_type for name in _LINE_TYPES)
-    return (streams.as_lines if wants_lines else streams.as_array)(service, jobs, headers)
+    return (streams.as_lines if wants_lines else streams.as_array)(service, caller, jobs, headers)
 
 
 def _as_header(names: Iterable[str]) -> str:

@@ -73,8 +73,15 @@ _hosts: WeakValueDictionary[str, _Host] = WeakValueDictionary()
 class Pacer:
     """One crawl's dealings with one host."""
 
-    def __init__(self, site: str, delay: float | Literal["auto"], shared: SharedTurns | None = None) -> None:
-        self._site, self._shared = site, shared
+    def __init__(
+        self,
+        site: str,
+        delay: float | Literal["auto"],
+        shared: SharedTurns | None = None,
+        *,
+        is_signed_in: bool = False,
+    ) -> None:
+        self._site, self._shared, self._is_signed_in = site, shared, is_signed_in
         self.crawl_delay = 0.0  # What robots.txt asks for.
         self._host = _hosts.setdefault(site, _Host())
         self._delay = delay
@@ -82,7 +89,7 @@ class Pacer:
         self._latency: float | None = None
         self._strain = 0.0
         self._name = object()  # The host must not keep this pacer alive.
-        self._sent_at = self._turn_at = float("-inf")
+        self._sent_at = self._turn_at = self._paused_until = float("-inf")
 
     @property
     def wait_left(self) -> float:
@@ -111,6 +118,9 @@ class Pacer:
         on_request.get()()
 
     def pause(self, seconds: float) -> None:
+        if self._is_signed_in:  # The site is limiting this account, which is nothing to other crawls.
+            self._paused_until = max(self._paused_until, time.monotonic() + seconds)
+            return
         self._host.paused_until = max(self._host.paused_until, time.monotonic() + seconds)
         if self._shared:
             self._shared.pause(self._site, seconds)
@@ -124,7 +134,7 @@ class Pacer:
 
     def _take_turn(self) -> float:
         now = time.monotonic()
-        if (own_wait := self._sent_at + self.gap - now) > 0:
+        if (own_wait := max(self._sent_at + self.gap, self._paused_until) - now) > 0:
             self._host.leave(self._name)
             return own_wait
         return self._host.take_turn(self._name, self.gap, now)

@@ -33,7 +33,9 @@ _FLAGS = (
     # Each crawl's context has its own route, so only Chromium's calls home meet this proxy, which is nowhere.
     "--proxy-server=http://nowhere.invalid",
     "--host-resolver-rules=MAP *.invalid ~NOTFOUND",
+    # The headless shell knows only the first of these, and the whole browser only the second.
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--enable-features=EnablePortBoundCookies",  # Or the user's cookies would go to every port of the host.
     "--disable-quic",
     "--disable-gpu",

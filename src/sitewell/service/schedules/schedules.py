@@ -117,7 +117,7 @@ def create(service: Service, caller: Caller, base_row: KnowledgeBaseRow, form: N
         if service.store.catalogue.one(knowledge_base_id=base.id) is None:
             raise NotFoundError("knowledge base")
         source = imports.find_or_make(service, base, payload.urls, unscheduled=True)
-        base.sources.put([imports.configured(service, source, payload, within="payload.")])
+        base.sources.put([imports.configured(service, caller, source, payload, within="payload.")])
         schedule = Schedule(
             id=new_id(),
             tenant=caller.tenant,
@@ -214,7 +214,7 @@ def _change_payload(service: Service, caller: Caller, schedule: Schedule, change
         (source,) = base.sources.where(id=schedule.source_id)
         stored = {"urls": source.start_urls, "webhook": feed["webhook"], "dataConnectors": feed["data_connectors"]}
         payload = imports.checked(service, read(Payload, "payload", merged(stored, changes)), "payload.urls")
-        base.sources.put([imports.configured(service, source, payload, is_edit=True, within="payload.")])
+        base.sources.put([imports.configured(service, caller, source, payload, is_edit=True, within="payload.")])
     return _sealed(service, payload.feed, caller)
 
 

@@ -17,6 +17,7 @@ from sitewell.service.knowledge_bases import exclusions
 from sitewell.service.service import Service
 from sitewell.service.sources import settings, websites
 from sitewell.service.sources.settings import LinkDetection, Settings, Sites
+from sitewell.service.tenants.keys import Caller
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Crawl, Entry, Reason, SourceKind, State
 from sitewell.store.server.records import Job, JobKind, KnowledgeBaseRow
@@ -44,7 +45,7 @@ class Preview(_Look):
     url: str
 
 
-async def discover(service: Service, base_row: KnowledgeBaseRow, form: Search) -> dict[str, Any]:
+async def discover(service: Service, caller: Caller, base_row: KnowledgeBaseRow, form: Search) -> dict[str, Any]:
     this_run = {
         "depth": form.depth if form.subpages else 0,
         "max_pages": limits.SOURCE_PAGES,
@@ -57,10 +58,10 @@ async def discover(service: Service, base_row: KnowledgeBaseRow, form: Search) -
         "time_limit": form.timeout,
         "follows_links": form.subpages,
     }
-    return await _look(service, base_row, form, checked_urls(form.urls, "urls", service.guard), this_run, _tree)
+    return await _look(service, caller, base_row, form, checked_urls(form.urls, "urls", service.guard), this_run, _tree)
 
 
-async def preview(service: Service, base_row: KnowledgeBaseRow, form: Preview) -> dict[str, Any]:
+async def preview(service: Service, caller: Caller, base_row: KnowledgeBaseRow, form: Preview) -> dict[str, Any]:
     this_run = {
         "depth": 0,
         "documents": True,
@@ -69,11 +70,12 @@ async def preview(service: Service, base_row: KnowledgeBaseRow, form: Preview) -
         "follows_links": False,
         "is_by_hand": True,
     }
-    return await _look(service, base_row, form, checked_urls([form.url], "url", service.guard), this_run, _text)
+    return await _look(service, caller, base_row, form, checked_urls([form.url], "url", service.guard), this_run, _text)
 
 
 async def _look(
     service: Service,
+    caller: Caller,
     base_row: KnowledgeBaseRow,
     form: _Look,
     start_urls: list[str],
@@ -81,11 +83,12 @@ async def _look(
     result: Callable[[KnowledgeBase, Crawl], Result],
 ) -> Result:
     def begin() -> Job:
-        options = settings.website_defaults().given_for(start_urls)
+        old = settings.website_defaults().given_for(start_urls)
         if form.source_id:  # Its secrets were given for its own sites, whatever is looked at.
-            options = settings.options_of(service, websites.find(service, base_row, form.source_id))
-        options = settings.changed(options, form.settings, SourceKind.WEBSITE)
+            old = settings.options_of(service, websites.find(service, base_row, form.source_id))
+        options = settings.changed(old, form.settings, SourceKind.WEBSITE)
         options = settings.with_chosen_sites(service, options, form.sites)
+        settings.check_sites(caller, old, options, form.settings)
         request = CrawlRequest(start_urls, runs.checked(RunOptions(**options.dump() | this_run)))
         deleted = service.store.base(base_row.knowledge_base_id).exclusions.where()
         with service.store.transaction():

@@ -100,7 +100,7 @@ def is_scheduled(service: Service, source: Source) -> bool:
 
 
 def configured(
-    service: Service, source: Source, payload: Payload, *, is_edit: bool = False, within: str = ""
+    service: Service, caller: Caller, source: Source, payload: Payload, *, is_edit: bool = False, within: str = ""
 ) -> Source:
     """The source as the payload describes it. A secret that it leaves out stays; in an edit, so does any field."""
     old = settings.options_of(service, source)
@@ -125,6 +125,7 @@ def configured(
             )
     else:
         options = settings.with_sites(options, payload.urls)
+    settings.check_sites(caller, old, options, payload.settings)
     source = source._replace(
         start_urls=list(dict.fromkeys(map(urls.page_address, payload.urls))),
         link_detection=settings.link_detection(source, payload.settings),
@@ -135,7 +136,7 @@ def configured(
 def start(service: Service, caller: Caller, base: KnowledgeBase, payload: Payload) -> Job:
     payload = checked(service, payload)
     with base.transaction():
-        source = configured(service, find_or_make(service, base, payload.urls), payload)
+        source = configured(service, caller, find_or_make(service, base, payload.urls), payload)
         if not is_scheduled(service, source):  # A schedule keeps its own options.
             base.sources.put([source])
         exclusions.lift(base, map(urls.page_key, payload.urls))  # To name a deleted page is to add it again.

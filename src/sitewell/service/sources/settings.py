@@ -10,9 +10,10 @@ from sitewell.crawling import runs
 from sitewell.errors import OptionError, SitewellError
 from sitewell.options import Group, Login, RunOptions, Selectors, Tag, credentials, described, tagged
 from sitewell.service.crawls.requests import checked_urls
-from sitewell.service.errors import ConflictError
+from sitewell.service.errors import ConflictError, ForbiddenError
 from sitewell.service.forms import Form, read
 from sitewell.service.service import Service
+from sitewell.service.tenants.keys import Caller
 from sitewell.store.records import Source, SourceKind
 
 _INCLUDED = ("main", "[role=main]", "#main-content")
@@ -110,6 +111,12 @@ def with_chosen_sites(
     service: Service, options: RunOptions, sites: Sequence[str] | None, field: str = "sites"
 ) -> RunOptions:
     return options if sites is None else with_sites(options, checked_urls(sites, field, service.guard))
+
+
+def check_sites(caller: Caller, old: RunOptions, new: RunOptions, settings: Mapping[str, Any]) -> None:
+    """To name a site of one's own for a saved secret is to read it, which a limited key may not."""
+    if caller.is_limited and keeps_a_secret(old, settings) and not set(new.sites) <= set(old.sites):
+        raise ForbiddenError("this key cannot send saved secrets to a further site; give the secrets again")
 
 
 def keeps_a_secret(old: RunOptions, settings: Mapping[str, Any]) -> bool:

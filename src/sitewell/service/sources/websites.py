@@ -19,6 +19,7 @@ from sitewell.service.schedules import schedules
 from sitewell.service.service import Service
 from sitewell.service.sources import progress, settings, updates
 from sitewell.service.sources.settings import Settings, Sites
+from sitewell.service.tenants.keys import Caller
 from sitewell.store.records import Source, SourceKind
 from sitewell.store.server.records import Job, KnowledgeBaseRow, PageStatus, Schedule, SourcePage, new_id
 
@@ -94,11 +95,15 @@ def create(service: Service, base_row: KnowledgeBaseRow, form: NewSource) -> Sou
         return source
 
 
-def change(service: Service, base_row: KnowledgeBaseRow, source_id: str, changes: SourceChanges) -> Source:
+def change(
+    service: Service, caller: Caller, base_row: KnowledgeBaseRow, source_id: str, changes: SourceChanges
+) -> Source:
     with schedules.changing(service), service.store.base(base_row.knowledge_base_id).transaction():
         source, given = find(service, base_row, source_id), changes.settings or {}
-        options = settings.changed(settings.options_of(service, source), given, source.kind)
-        source = settings.with_options(service, source, settings.with_chosen_sites(service, options, changes.sites))
+        old = settings.options_of(service, source)
+        options = settings.with_chosen_sites(service, settings.changed(old, given, source.kind), changes.sites)
+        settings.check_sites(caller, old, options, given)
+        source = settings.with_options(service, source, options)
         source = source._replace(
             name=changes.name or source.name, link_detection=settings.link_detection(source, given)
         )

@@ -150,8 +150,13 @@ def revoke(store: Store, key_id: str) -> None:
 
 
 def revoke_as(store: Store, caller: Caller, key_id: str) -> None:
-    if store.keys.one(id=key_id, tenant=caller.tenant) is None:
+    key = store.keys.one(id=key_id, tenant=caller.tenant)
+    if key is None:
         raise NotFoundError("key")
+    if caller.expires_at and (key.expires_at is None or key.expires_at > caller.expires_at):
+        raise ForbiddenError(
+            f"this key expires at {timestamp(caller.expires_at)}, and cannot revoke one that outlasts it"
+        )
     if key_id == caller.key_id:
         raise ConflictError("a key cannot revoke itself, or a tenant could be left with none; use another key")
     if key_id == _FROM_ENVIRONMENT:
