@@ -194,7 +194,7 @@ def epub(encryption="<encryption/>"):
             "META-INF/encryption.xml": encryption,
             "book/all.opf": f"<package><title>Guide</title><manifest>{items}</manifest>{spine}</package>",
             "book/1.xhtml": '<html><head><title/></head><body><p><a href="2.xhtml">Läst</a></p></body></html>',
-            "book/2.xhtml": "<html><body><h1>First</h1></body></html>",
+            "book/2.xhtml": "<html><body><h1 id='a'>First</h1></body></html>",
         }
     )
 
@@ -202,6 +202,7 @@ def epub(encryption="<encryption/>"):
 def test_epub_follows_its_spine():
     content = read_file(epub())
     assert (content.title, content.markdown, content.links) == ("Guide", "# First\n\nLäst", ())
+    assert content.outline[0].anchor is None
 
 
 def test_mhtml_has_the_links_of_the_page_that_was_saved():

@@ -48,6 +48,8 @@ def _read(source: RawPage, settings: Settings) -> tuple[Content, Properties]:
     content = replace(read_fragment(document.html, source.url, settings), unread_pages=document.unread_pages)
     if document.links:
         content = replace(content, links=web_links([*content.links, *document.links], Resolver(source.url)))
+    if format_ == "epub":  # A book's ids lead nowhere in its URL.
+        content = replace(content, outline=tuple(heading._replace(anchor=None) for heading in content.outline))
     return with_page_starts(content) if format_ == "pdf" else content, document.properties
 
 
