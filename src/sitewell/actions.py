@@ -13,7 +13,7 @@ _VERB = (
     r"(?:un|de|dis|re)?(?:delete|del|remove|destroy|trash|purge|approve|reject|accept|decline|spam|publish|activate"
     r"|enable|install|subscribe|watch|follow|like|vote|upvote|downvote|lock|block|ban|revoke|revert|rollback|restore"
     r"|reset|cancel|toggle|switch|impersonate|mark[\W_]?(?:all[\W_]?)?(?:as[\W_]?)?read|add[\W_]?to[\W_]?cart)"
-    r"|disable|löschen|loeschen|supprimer|eliminar"
+    r"|read_all|disable|löschen|loeschen|supprimer|eliminar"
 )
 _SETS = r"(?:set|switch|change|toggle|use|choose)[\W_]?(?:theme|skin|style|mode|view|lang|language|locale|user|role)"
 _EXTENSION = r"(?:\.(?:php|aspx?|ashx|jsp|do|action|cgi|pl|cfm))?"
@@ -22,18 +22,24 @@ _SIGN_OUT_STEP = re.compile(rf"(?:(?:special|spezial|spécial|user|do|wp|account
 _IS_SIGN_OUT = re.compile(rf"{_SIGN_OUT_STEP.pattern}(?:\.\w{{2,6}})?", re.I)
 _IS_VERB = re.compile(rf"(?:{_VERB}|{_SETS}){_EXTENSION}", re.I)
 # Manuals have pages named so; an application's link also says to what.
-_IS_TOPIC = re.compile(r"(?:un|re)?(?:install|reset|restore|publish|lock|block|switch|watch|like|spam|revert)", re.I)
+_IS_TOPIC = re.compile(
+    r"(?:un|re)?(?:install|reset|restore|publish|lock|block|switch|watch|like|spam|revert|close|open|archive|pin)", re.I
+)
+_IS_CODE_FOR_SIGN_OUT = re.compile(rf"(?:[a-z]+_)*(?:{_SIGN_OUT})(?:_[a-z]+)?")
 _HAS_VERB = re.compile(rf"(?:^|[\W_])(?:{_VERB}|{_SETS}|{_SIGN_OUT})(?:$|[\W_]|comment|post|page|user|item)", re.I)
 _NAMES_A_STEP = re.compile(r"(?:\w*action\d?|act|do|op|cmd|command|task|mode|method|_method|event|func|type)", re.I)
-_IS_SWITCH = re.compile(rf"{_VERB}|{_SETS}|{_SIGN_OUT}|(?:wp_?)?(?:theme|skin)|mobileaction", re.I)
-_IS_TOKEN = re.compile(r"(?!.*(?:page|next|continuation))[\w.-]*(?:nonce|token|csrf|xsrf|sesskey|sectok)\w*", re.I)
+_IS_SWITCH = re.compile(
+    rf"{_VERB}|{_SETS}|{_SIGN_OUT}|(?:wp_?)?(?:theme|skin)|mobileaction|mark|loginasanotheruser", re.I
+)
+_IS_TOKEN = re.compile(r"(?!.*(?:page|next|continuation))[\w.-]*(?:nonce|token|csrf|xsrf|sesskey|sectok)\w*|hash", re.I)
 _IS_ID = re.compile(r"\d+|[\da-f-]{16,}", re.I)
 _IS_SCRIPT = re.compile(rf"[^.]*(?=\.){_EXTENSION}", re.I)
 # Merely opening these writes: they make drafts, take locks and dismiss notices.
 _ADMINISTRATION = re.compile(r"/(?:wp-admin|administrator/index\.php|secure/admin)(?:/|$)|/[\w-]+-new\.php$", re.I)
 _LABEL = re.compile(
-    rf"\W*(?:{_SIGN_OUT}|(?:{_VERB}|move to (?:trash|bin))(?: (?:this|it|all|permanently)(?: \w+)?)?"
-    r"|switch to (?:\w+ ){1,2}(?:theme|mode|view))\W*",
+    rf"\W*(?:(?:{_SIGN_OUT})(?: ?[(\[].*)?"
+    rf"|(?:{_VERB}|move to (?:trash|bin))(?: (?:this|it|all|permanently)(?: \w+)?)?"
+    r"|switch to (?:\w+ ){1, 2}(?:theme|mode|view))\W*",
     re.I,
 )
 _BUTTON = re.compile(
@@ -47,14 +53,15 @@ _NAMES_A_LOOK = re.compile(r"(?:theme|skin)=", re.I)
 def acts(url: str, *, tokens_count: bool = True) -> bool:
     """By its address alone. The steps of a sign-in have tokens too, and must be followed."""
     parts = urls.split(url)
-    steps = [step for step in unquote(parts.path).split("/") if step] + parts.fragment.split("/")[1:]
+    steps = [step.partition(";")[0] for step in unquote(parts.path).split("/") if step] + parts.fragment.split("/")[1:]
     pairs = [unquote_plus(pair).partition("=")[::2] for pair in re.split("[&;]", parts.query) if pair]
     if not tokens_count:
         pairs = [pair for pair in pairs if not _IS_TOKEN.fullmatch(pair[0])]
     if _ADMINISTRATION.search(parts.path) or any(_query_acts(name, value) for name, value in pairs):
         return True
-    has_object = bool(pairs) or any(map(_IS_ID.fullmatch, steps))
-    return any(_step_acts(step, has_object=has_object, is_last=step is steps[-1]) for step in steps)
+    has_id_in_query = any(name.lower().endswith("id") or _IS_ID.fullmatch(value) for name, value in pairs)
+    around = zip(["", *steps], steps, [*steps[1:], ""], strict=False)
+    return any(_step_acts(*each, has_id_in_query=has_id_in_query) for each in around)
 
 
 def file_acts(url: str) -> bool:
@@ -73,7 +80,7 @@ def data_request_acts(url: str) -> bool:
 
 def signs_out(label: str, url: str) -> bool:
     """Only a page for a signed-in reader has such a link."""
-    is_named = re.fullmatch(rf"\W*(?:{_SIGN_OUT})\W*", label, re.I) is not None
+    is_named = re.fullmatch(rf"\W*(?:{_SIGN_OUT})(?: ?[(\[].*)?\W*", label, re.I) is not None
     return is_named or any(map(_IS_SIGN_OUT.fullmatch, re.split("[/?&=]", unquote(url))))
 
 
@@ -88,19 +95,23 @@ def label_acts(label: str, url: str) -> bool:
         return False
     parts = urls.split(url)
     is_sign_out = re.search(_SIGN_OUT, label, re.I) is not None
-    return is_sign_out or bool(parts.query) or any(map(_IS_ID.fullmatch, parts.path.split("/")))
+    steps = parts.path.strip("/").split("/")
+    is_done_to_a_thing = len(steps) > 2 and steps[-1] == label.lower() and "install" not in steps[-1]
+    return is_sign_out or is_done_to_a_thing or bool(parts.query) or any(map(_IS_ID.fullmatch, steps))
 
 
-def _step_acts(step: str, *, has_object: bool, is_last: bool) -> bool:
-    if _IS_SIGN_OUT.fullmatch(step):
+def _step_acts(before: str, step: str, after: str, *, has_id_in_query: bool) -> bool:
+    """An id before a title, as in /pages/123/Install+Guide, is the page's own and names nothing to act on."""
+    if _IS_SIGN_OUT.fullmatch(step) or _IS_CODE_FOR_SIGN_OUT.fullmatch(step):
         return True
+    if _IS_TOPIC.fullmatch(step):
+        return not after and (has_id_in_query or (step.islower() and _IS_ID.fullmatch(before) is not None))
     if _IS_VERB.fullmatch(step):
-        return has_object or (is_last and not _IS_TOPIC.fullmatch(step))
+        return True
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", step)
-    is_short_name = len(re.findall(r"[^\W_]+", words.partition(".")[0])) <= 2
-    return (
-        is_last and has_object and (is_short_name or bool(_IS_SCRIPT.fullmatch(step))) and bool(_HAS_VERB.search(words))
-    )
+    is_name_in_code = _IS_SCRIPT.fullmatch(step) or re.fullmatch(r"[a-z]+[_-][a-z]+", words, re.I)
+    has_object = (has_id_in_query and not after) or ("-" not in step and _IS_ID.fullmatch(after))
+    return bool(is_name_in_code and has_object and _HAS_VERB.search(words))
 
 
 def _query_acts(name: str, value: str) -> bool:

@@ -187,6 +187,21 @@ def test_editing_a_schedules_urls_keeps_its_secrets_and_widens_nothing(base, web
     assert not {"sesame", "member"} & set(json.dumps(shown).replace('"', " ").split())
 
 
+def test_renewing_a_cookie_sends_it_to_no_site_that_was_left_out(base, website):
+    site, other = website({}), website({})
+    payload = {"urls": [site.url, other.url], "sites": [site.url], "settings": COOKIE}
+    made = base.api.post(SCHEDULES, {"knowledgeBase": "docs", "payload": payload})
+    renewed = base.api.patch(f"{SCHEDULES}/{made['id']}", {"payload": {"settings": {"cookies": "session=new"}}})
+    assert renewed["payload"]["sites"] == [site.url]
+
+
+def test_adding_a_page_that_the_account_may_not_see_fails_only_that_page(base, website):
+    site = website({"/pay": for_members(401), "/board": 403})
+    source = base.website(f"{site.url}pay", settings=COOKIE)
+    base.run(f"{source}/pages", {"pages": [f"{site.url}board"]})
+    assert (base.api.get(source)["error_code"], base.api.get(source)["counts"]["indexed"]) == ("http", 1)
+
+
 def test_an_import_takes_every_option_and_leaves_a_schedules_own_as_they_are(base, website):
     links = ("/docs/a", "/docs/old/b", "/docs/c.txt", "/blog")
     site = website(

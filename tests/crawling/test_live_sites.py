@@ -85,7 +85,7 @@ def test_views_are_left_out_with_their_reasons_and_listings_are_walked_through(w
 
 def test_a_site_that_is_closed_to_search_engines_is_still_crawled(website, crawl, output):
     def closed(page):
-        return Answer(page, headers={"X-Robots-Tag": "noindex, nofollow"})
+        return Answer(page, headers={"X-Robots-Tag": "noindex, nofollow" if "Home" in page else "noindex"})
 
     crawl(website({"/": closed(html("Home", "/a")), "/a": closed(html("A", "/b")), "/b": closed(html("B"))}))
     assert set(output.pages) == {"/", "/a", "/b"}
@@ -158,6 +158,9 @@ def unknown_language(request):
         404,
         unknown_language,
         lambda request: html(f"Guide {request.path}", text="Tietokantayhteyden muodostaminen ei onnistunut."),
+        lambda request: html(
+            f"Guide {request.path}", text=f"Warning: no connection while loading Guide {request.path}."
+        ),
         html("Down for maintenance", text="We will be back in an hour."),
         html("Home", *PATHS),
         redirect("/", 301),
@@ -223,7 +226,9 @@ def test_a_wall_on_a_few_pages_is_learned_and_its_validators_are_not_stored(webs
     assert texts(output)["/p2"] == before["/p2"]
 
 
-@pytest.mark.parametrize("refusal", [401, html("Welcome", main=FORM), redirect("http://127.0.0.2:9/sso/login", 302)])
+@pytest.mark.parametrize(
+    "refusal", [401, 403, html("Welcome", main=FORM), redirect("http://127.0.0.2:9/sso/login", 302)]
+)
 def test_a_lapsed_cookie_fails_the_run_even_where_most_pages_are_public(website, crawl, output, refusal):
     def members(request):
         return article("/members") if request.headers["Cookie"] == "session=good" else refusal
@@ -236,6 +241,40 @@ def test_a_lapsed_cookie_fails_the_run_even_where_most_pages_are_public(website,
     site.routes["/p1"] = html("Guide /p1", text="A teaser.")
     assert "credentials" in crawl(site, "--cookie", "session=old", "--prune", status=1).err
     assert (texts(output), output.metadata["error_code"]) == (before, "signed_out")
+
+
+def test_a_site_that_hides_its_pages_from_strangers_shows_the_lapse_by_its_sign_out_link(website, crawl, output):
+    def page(for_members, for_others):
+        return lambda request: for_members if request.headers["Cookie"] == "session=good" else for_others
+
+    routes = {"/": page(html("Home", *PATHS, "/logout"), html("Home", *PATHS)), "/p1": page(article("/p1"), 404)}
+    site = website({path: article(path) for path in PATHS} | routes)
+    crawl(site, "--cookie", "session=good")
+    assert "sign-out link" in crawl(site, "--cookie", "session=old", "--prune", status=1).err
+    assert len(texts(output)) == 8
+    site.routes |= {"/p1": 404, "/p2": 403}
+    crawl(site, "--cookie", "session=good")
+    assert output.changes == {"gone": ["/p1"]}
+
+
+@pytest.mark.parametrize("robots", [404, Answer("User-agent: *\nDisallow: /", type="text/plain")])
+def test_a_site_that_vanishes_with_its_start_page_is_an_outage(site, crawl, output, robots):
+    site.routes = {"/robots.txt": robots}
+    crawl(site, "--prune", status=1)
+    assert (len(texts(output)), output.metadata["error_code"]) == (8, "outage")
+
+
+def test_a_post_beside_teasers_or_above_comments_is_no_listing(website, crawl, output):
+    card = '<article class="{}"><h3><a href="/other">Other</a></h3><time>May</time></article>'.format
+    prose = "<h1>Post</h1>" + "".join(
+        f"<p>Paragraph {number} is part of the post's own text.</p>" for number in range(9)
+    )
+    routes = {
+        "/a": html("A", main=prose + card("card") * 2),
+        "/b": html("B", main="<p>Short.</p>" + card("comment") * 2),
+    }
+    crawl(website({"/": html("Home", "/a", "/b")} | routes))
+    assert set(output.pages) == {"/", "/a", "/b"}
 
 
 def test_one_page_that_the_account_may_no_longer_see_is_no_lost_log_in(website, crawl, output):

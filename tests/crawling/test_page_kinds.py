@@ -26,6 +26,7 @@ def page(title, body):
     ("title", "body", "code"),
     [
         (*page("Log in", FORM), "sign_in"),
+        (*page("Sign in", FORM + LONG + LONG.replace("Step", "Rule")), "sign_in"),
         (*page("Kirjaudu", FORM), "sign_in"),
         (*page("Please sign in", "<p>This area is for staff.</p>"), "sign_in"),
         (*page("Sign in", "<p>Your session has ended.</p>"), "sign_in"),
@@ -72,6 +73,9 @@ def test_what_came_before_and_the_way_there_are_evidence():
     apology = page("Prices", "<p>We could not load the prices for your region just now, so please try again later.</p>")
     assert wall("/a", *apology) is None
     assert wall("/a", *apology, replaces=True) == "maintenance"
+    assert wall("/a", *page("Down for maintenance", LONG), replaces=True) == "maintenance"
+    advice = "Large files are sent in parts, and each part is checked when it arrives. If one stops, try again later."
+    assert wall("/a", *page("Uploads", f"<p>{advice} The desktop app does that by itself.</p>"), replaces=True) is None
 
 
 @pytest.mark.parametrize(
@@ -122,6 +126,13 @@ HOUR, DAY = 3_600, 86_400
         ("Due on 2031-03-04.", "Due on 2031-04-01.", ["Due on 2031-04-01."], DAY, False),
         ("Logs from 30 days ago go.", "Logs from 60 days ago go.", ["Logs from 60 days ago go."], DAY, False),
         ("It costs 10. Id a1b2.", "It costs 20. Id c3d4.", ["It costs 20. Id e5f6."], DAY, False),
+        (
+            "Seen 1. Refunds are made. Id a1",
+            "Seen 2. Refunds are not made. Id b2",
+            ["Seen 3. Refunds are not made. Id c3"],
+            DAY,
+            False,
+        ),
         ("One.", "One.\nTwo.", ["One.\nThree."], DAY, False),
     ],
 )

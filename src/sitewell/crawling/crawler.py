@@ -227,12 +227,7 @@ class Crawler:
         if level != 0 and self._options.sitemap and self._is_due("sitemaps"):
             await self._add_sitemaps()
             level = self._frontier.next_level()
-        if (
-            level in (None, DEFERRED_LEVEL)
-            and self._crawl.roots
-            and self._is_due("recheck")
-            and not self._options.is_by_hand
-        ):
+        if level in (None, DEFERRED_LEVEL) and self._is_due("recheck") and not self._options.is_by_hand:
             with self._base.transaction():
                 self._discovery.add_unreached(
                     each for each in self._base.documents.unreached(self._crawl) if self._scope.covers(each.url)
@@ -346,7 +341,7 @@ class Crawler:
             return Reason.REQUEST_LIMIT
         if self._seconds_left() == 0:
             return Reason.TIMEOUT
-        is_down = not crawl.roots and not crawl.kept
+        is_down = not (crawl.roots or crawl.kept or options.accept_removals)
         if crawl.error or (is_down and crawl.requested + unsettled >= len(crawl.start_urls) + _FAILURES_IN_AN_OUTAGE):
             return Reason.STOPPED
         return None

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from sitewell import limits, urls
-from sitewell.actions import file_acts
 from sitewell.crawling.policy.pacing import Pacer
 from sitewell.crawling.resources import Resources
 from sitewell.errors import PageError
@@ -93,7 +92,7 @@ class Fetcher:
     ) -> Reply:
         """Anything that is not a page: of any kind, and wherever it redirects to."""
         for _ in range(limits.REDIRECTS + 1):
-            if self.access.is_signed_in and file_acts(url) and self._client.has_credentials_for(url):
+            if self.access.is_signed_in and self._client.has_credentials_for(url) and _file_acts(url):
                 raise ActionError
             reply = await self._get(url, dict.fromkeys(Kind, most_bytes), validators, truncate=truncate)
             if reply.location is None:
@@ -149,6 +148,12 @@ def _is_fault_of_caching(reply: Reply, validators: Validators | None) -> bool:
     if not (validators and any(validators)):
         return reply.status == 304
     return reply.status in _REFUSALS_OF_A_VALIDATOR or (reply.status >= 500 and reply.retry_after is None)
+
+
+def _file_acts(url: str) -> bool:
+    from sitewell.actions import file_acts  # Its patterns take time to compile, which most crawls can save.
+
+    return file_acts(url)
 
 
 def _back_off(pacer: Pacer, reply: Reply, backoff: float) -> None:

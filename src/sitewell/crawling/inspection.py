@@ -32,13 +32,15 @@ class Inspector:
     ) -> ErrorCode | None:
         """`old` is what the address gave before, if that was something else."""
         content = reading.content
-        if len(content.text) > likeness.SHORT:
+        if len(content.text) > walls.LONGEST:
             return None
         replaces = old is not None and likeness.replaces(content, old)
         if code := walls.wall_in(
             content, reading.signals, asked, diverted_to=url if is_diverted else None, replaces=replaces
         ):
             return code
+        if len(content.text) > likeness.SHORT:
+            return None
         if (
             self._profile.walls
             and not self._session.options.accept_removals

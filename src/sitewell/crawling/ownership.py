@@ -16,7 +16,11 @@ def let_go(base: KnowledgeBase, crawl: Crawl, source_id: str, documents: Sequenc
     for document in documents:
         others = holdings.get(document.id, {})
         leaving = others.pop(source_id, None)
-        if not others:
+        # A gone page has no other text to fall back on, and what was read behind a log-in must not stay.
+        is_private = (
+            document.gone_at is not None and document.source_id == source_id and leaving and leaving.is_signed_in
+        )
+        if not others or (is_private and not any(each.is_signed_in for each in others.values())):
             orphans.append(document)
         elif document.source_id == source_id:
             _hand_over(base, crawl, document, leaving, max(others.values(), key=rank))

@@ -17,8 +17,8 @@ from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Change, Crawl, Document, Entry, Reason, State
 
 _BATCH = 100
-_BY_OUR_RULES = (Reason.ACTION, Reason.VIEW, Reason.LISTING)
-_BY_THE_USER = (Reason.EXCLUDED, Reason.FILTER, Reason.SUBJECT)
+# The site is not at fault for these.
+_BY_CHOICE = (Reason.EXCLUDED, Reason.FILTER, Reason.SUBJECT, Reason.ACTION, Reason.VIEW, Reason.LISTING)
 _HELD_BACK = "its new text was held back, as most of the site failed, vanished or asked for a sign-in"
 
 
@@ -126,6 +126,8 @@ class Review:
             elif page and (entry.state == State.KEPT or (other and other.outcome)):
                 new = contents[page.content.id]
                 if known is None or likeness.replaces(new, contents[known.content_id]):
+                    if known and finding.loss is None and likeness.has_collapsed(new, contents[known.content_id]):
+                        finding = finding._replace(loss="its text has shrunk to a line")
                     is_short = len(new.text) <= likeness.SHORT and not is_move
                     finding = finding._replace(
                         answer=likeness.signature(new, page.url) if is_short else None,
@@ -137,9 +139,9 @@ class Review:
         match as_settled(entry, outcome):
             case Failed(error=error):
                 return error
-            case Skipped(reason=reason, detail=detail) if reason not in _BY_OUR_RULES:
-                # Marking a page gone can be undone; a slip in a pattern must not delete most of a site.
-                return why_no_page(reason, detail) if reason not in _BY_THE_USER or self._options.prune else None
+            case Skipped(reason=reason, detail=detail):
+                # Marking a page gone can be undone; a slip in a pattern or a rule must not delete most of a site.
+                return why_no_page(reason, detail) if reason not in _BY_CHOICE or self._options.prune else None
         return None
 
     def _unchanged(self, findings: Sequence[Finding]) -> Counter[str]:

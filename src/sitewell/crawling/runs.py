@@ -6,6 +6,7 @@ from typing import Any
 
 from sitewell import urls
 from sitewell.crawling.outcomes import why_no_page
+from sitewell.crawling.ownership import let_go
 from sitewell.crawling.site.profile import SiteProfile
 from sitewell.errors import ErrorCode, OptionError, PageError, UsageError
 from sitewell.fetch.access.access import Access
@@ -117,7 +118,7 @@ def prune(base: KnowledgeBase, crawl: Crawl, options: RunOptions) -> Iterator[bo
             with base.transaction():
                 if not (gone := next(batches, None)):
                     return
-                base.delete_documents(crawl, gone)
+                let_go(base, crawl, crawl.source_id, gone)
             base.database.give_way()
             yield True
 

@@ -88,7 +88,7 @@ class Settlement:
         parts, crawl = urls.split(outcome.url), self._crawl
         # Intranets and staging sites tell search engines to stay away from every page. The user still wants them.
         robots = list(self._links[content_id][1].robots)
-        if "noindex" in robots and "follow" not in robots:
+        if "noindex" in robots:
             self._profile.blanket_robots[parts.site] = robots
         if not _is_reached(outcome):
             return
@@ -224,8 +224,8 @@ class Settlement:
         return None
 
     def _directives(self, url: str, signals: Signals) -> Sequence[str]:
-        is_blanket = signals.robots and list(signals.robots) == self._profile.blanket_robots.get(urls.split(url).site)
-        return () if is_blanket else signals.robots
+        blanket = self._profile.blanket_robots.get(urls.split(url).site, ())
+        return [each for each in signals.robots if each not in blanket]
 
     def _originals(self, page: Fetched) -> list[Entry]:
         keys = list(map(urls.page_key, views.originals_of(page.url, self._links[page.content_id][1])))

@@ -6,12 +6,13 @@ from urllib.parse import unquote
 from sitewell import urls
 from sitewell.page import Content, digest
 
-SHORT = 1_500  # In characters. No page that stands in for another is longer.
+SHORT = 1_500  # In characters. A page that stands in for another is seldom longer.
 
 _WORD = re.compile(r"\w+")
 # Request ids, addresses and times, which a stand-in page shows to help with complaints.
 _PARTICULAR = re.compile(r"\b(?=[\w.:/-]*\d)[\w.:/-]{8,}|\b\d\d?:\d\d\b")
 _RUN = 3
+_LINE = 160
 
 
 def body_of(content: Content) -> str:
@@ -26,6 +27,8 @@ def signature(content: Content, url: str, *, with_title: bool = True) -> str:
     for echo in (url, unquote(parts.path)) if len(parts.path) > 1 else (url,):
         body = body.replace(echo, "/")
     title = content.title if with_title or not body else ""
+    if not title and len(content.title) > 1:  # An error message may name the page that it spoils.
+        body = body.replace(content.title, "")
     return digest(title, " ".join(_PARTICULAR.sub("", body).split()))[:16]
 
 
@@ -38,6 +41,11 @@ def share_of(part: str, whole: str) -> float:
 def replaces(new: Content, old: Content) -> bool:
     """Whether most of the old text has gone, which an edit seldom does."""
     return share_of(body_of(old) or old.title, new.text) < 0.5
+
+
+def has_collapsed(new: Content, old: Content) -> bool:
+    """Whether a line stands where a whole text was."""
+    return len(body_of(new)) <= _LINE and len(body_of(old)) >= 3 * _LINE
 
 
 def without_own_name(content: Content, url: str) -> str:

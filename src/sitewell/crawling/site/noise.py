@@ -6,11 +6,14 @@ Nothing is remembered from run to run, so a real edit that was once taken for no
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from sitewell.page import Content
 
 _MOST_LINES = 200
+_MOST_TOKENS = 300  # Of a line. Comparing takes time that grows with their square.
+_STEADY_TOKENS = 3
 _TOKEN = re.compile(r"\d+(?:[.,:]\d+)+|[\w%+=-]+|\S")
 _DIGIT = re.compile(r"\d")
 _CLOCK = re.compile(r"(?<![\d:])([012]?\d):([0-5]\d)(?::[0-5]\d(?:[.,]\d+)?)?(?: ?([ap])\.?m\b\.?)?", re.I)
@@ -90,7 +93,10 @@ def _varies_there(old: str, new: str, as_read: str, again: list[str]) -> bool:
     # Such as a tip of the day: whatever stands around it must be as it was.
     start = min(_shared_start(shown, each) for each in others)
     end = min(_shared_start(shown[::-1], each[::-1]) for each in others)
-    return before[:start] == after[:start] and before[::-1][:end] == after[::-1][:end]
+    blocks = SequenceMatcher(None, shown[:_MOST_TOKENS], others[0][:_MOST_TOKENS], autojunk=False).get_matching_blocks()
+    steady = [" ".join(shown[at : at + size]) for at, _, size in blocks if size >= _STEADY_TOKENS]
+    is_edited = any(run in " ".join(after) and run not in " ".join(before) for run in steady)
+    return not is_edited and before[:start] == after[:start] and before[::-1][:end] == after[::-1][:end]
 
 
 def _shared_start(one: list[str], other: list[str]) -> int:

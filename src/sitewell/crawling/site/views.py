@@ -66,13 +66,14 @@ def unsorted(url: str) -> str:
 
 
 def may_be_listing(url: str, signals: Signals) -> bool:
-    return signals.teasers > 1 or signals.is_archive or _LISTING.search(unquote(url)) is not None
+    return len(signals.teasers) > 1 or signals.is_archive or _LISTING.search(unquote(url)) is not None
 
 
 def is_listing(url: str, content: Content, signals: Signals) -> bool:
     """A manual's table of contents is neither dated nor filed under a tag, and stays a page."""
     has_the_address = _LISTING.search(unquote(url)) is not None
-    if signals.teasers or signals.is_archive:
+    is_mostly_teasers = signals.teasers and 2 * sum(signals.teasers) >= len(content.text)
+    if is_mostly_teasers or signals.is_archive:
         labels = " ".join(_LINK_LABEL.findall(content.markdown))
         has_own_section = any(each.text not in labels for each in content.outline[1:])
         return has_the_address or not has_own_section

@@ -18,7 +18,8 @@ WORDING: dict[str, str] = {
     ErrorCode.SAME_ANSWER: "the site gives this same answer for other pages too",
 }
 
-_BRIEF, _ONE_LINE = 700, 200  # In characters.
+LONGEST = 6_000  # In characters, as are the next. A sign-in page may carry a long legal notice.
+_BRIEF, _ONE_LINE, _ONE_SENTENCE = 700, 200, 120
 _SIGN_IN = r"(?:log|sign)[ _-]?(?:in|on)"
 _SIGN_IN_STEP = re.compile(
     rf"(?:^|[/.:_=-])(?:(?:user|wp-|service)?{_SIGN_IN}|sso|saml2?|oauth2?|oidc|openid|authori[sz]e|authenticate|adfs"
@@ -115,29 +116,38 @@ def wall_in(
     content: Content, signals: Signals, asked: str, *, diverted_to: str | None = None, replaces: bool = False
 ) -> ErrorCode | None:
     """`diverted_to` is where a temporary redirect led. `replaces` says that the page had quite another text before."""
-    if len(content.text) > SHORT or "```" in content.markdown:  # An article on such pages shows their code.
+    is_suspect = replaces or diverted_to is not None
+    if len(content.text) > (LONGEST if is_suspect or signals.asks_password else SHORT):
         return None
-    if diverted_to and is_sign_in_address(diverted_to) and (signals.asks_password or not is_sign_in_address(asked)):
+    if "```" in content.markdown:  # An article on such pages shows their code.
+        return None
+    is_short = len(content.text) <= SHORT
+    if (
+        diverted_to
+        and is_sign_in_address(diverted_to)
+        and (signals.asks_password or (is_short and not is_sign_in_address(asked)))
+    ):
         return ErrorCode.SIGN_IN
     body = " ".join(body_of(content).split())
     names = [name[:100] for name in (*_TITLE_PARTS.split(content.title), *(each.text for each in content.outline[:1]))]
-    is_suspect = replaces or diverted_to is not None
+    is_one_line = len(body) < _ONE_LINE
     for code, sure, likely, phrase in _compiled():
-        headings = [name for name in names if sure.fullmatch(name)]
-        hints = headings or [name for name in names if likely.fullmatch(name)]
-        if not (hints or replaces or signals.asks_password or len(body) < _ONE_LINE):
+        is_sure = any(map(sure.fullmatch, names))
+        hints = [name for name in names if sure.fullmatch(name) or likely.fullmatch(name)]
+        has_form = code is ErrorCode.SIGN_IN and signals.asks_password
+        if not (hints or has_form or is_one_line):
             continue  # Looking for the phrase is the slow part.
         said = phrase.search(body)
-        if (
-            code is ErrorCode.SIGN_IN
-            and signals.asks_password
-            and (hints or said or is_suspect or len(body) < _ONE_LINE)
-        ):
+        if has_form and (hints or is_one_line or (is_short and (said or is_suspect))):
             return code
-        if len(body) > _BRIEF or (not is_suspect and _is_about(asked, hints or names, code)):
+        if not is_suspect and _is_about(asked, hints or names, code):
             continue
-        is_all_that_it_says = said and (replaces or (len(body) < _ONE_LINE and said.start() < len("Sorry, we are ")))
-        if headings or (hints and said) or is_all_that_it_says:
+        if is_sure and (is_suspect or is_one_line or (said and is_short)):
+            return code
+        if said and hints and len(body) <= (SHORT if is_suspect else _BRIEF):
+            return code
+        # Without such a heading, the phrase must be about all that the page says.
+        if said and is_one_line and (said.start() < len("Sorry, we are ") or (replaces and len(body) < _ONE_SENTENCE)):
             return code
     return None
 

@@ -16,6 +16,7 @@ _ACTING_ATTRIBUTES = (
     "a[data-method]:not([data-method=get i]), a[data-turbo-method]:not([data-turbo-method=get i]), a[data-confirm],"
     " a[data-turbo-confirm], a[hx-post], a[hx-delete], a[hx-put], a[onclick*='confirm(']"
 )
+_BESIDE_THE_TEXT = "aside, nav, footer, #comments, [class~=comment], [class~=comments], [class*=related i]"
 _ARCHIVE_CLASSES = frozenset({"archive", "paged", "search-results"})
 _LONGEST_LABEL = 40
 _LEAST_IN_AN_EDITOR = 20
@@ -63,17 +64,18 @@ def _acting(document: Document, resolver: Resolver) -> tuple[str, ...]:
     return _targets(anchors, resolver)
 
 
-def _teasers(document: Document, resolver: Resolver, own_key: str | None) -> int:
-    count = 0
+def _teasers(document: Document, resolver: Resolver, own_key: str | None) -> list[int]:
+    lengths = []
     for article in document.select("article"):
         heading = article.select_one("h1, h2, h3")
-        if heading is None:
+        if heading is None or article.closest(_BESIDE_THE_TEXT) is not None:
             continue
         targets = _targets(heading.select("a[href]"), resolver)
         if not targets or urls.page_key(targets[0]) == own_key:
-            return 0
-        count += article.select_one("time") is not None
-    return count
+            return []
+        if article.select_one("time") is not None:
+            lengths.append(len(" ".join(article.text.split())))
+    return lengths
 
 
 def _targets(anchors: list[Element], resolver: Resolver) -> tuple[str, ...]:

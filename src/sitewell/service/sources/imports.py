@@ -116,21 +116,29 @@ def configured(
     options = options.given_for(payload.urls)
     if payload.sites is not None and (payload.sites != settings.sites_shown(old) or not is_edit):
         options = settings.with_chosen_sites(service, options, payload.sites, f"{within}sites")
-    elif settings.keeps_a_secret(old, payload.settings):
-        dropped = {urls.split(url).site for url in source.start_urls} - {urls.split(url).site for url in payload.urls}
-        options = settings.with_sites(options, (each for each in old.sites if urls.split(each).site not in dropped))
+    else:
+        options = settings.with_sites(options, _sites_after(source, old, payload))
         if any(parts.userinfo and parts.origin not in options.sites for parts in map(urls.split, payload.urls)):
             raise OptionError(
-                f"{within}sites", "must name the site of a new password, as it then gets the other secrets too"
+                f"{within}sites", "must name the site of a password, which then gets the other secrets too"
             )
-    else:
-        options = settings.with_sites(options, payload.urls)
     settings.check_sites(caller, old, options, payload.settings)
     source = source._replace(
         start_urls=list(dict.fromkeys(map(urls.page_address, payload.urls))),
         link_detection=settings.link_detection(source, payload.settings),
     )
     return settings.with_options(service, source, options)
+
+
+def _sites_after(source: Source, old: RunOptions, payload: Payload) -> list[str]:
+    """A site goes with its last start URL. A new one joins only if no secret from before would reach it."""
+    if not old.secrets():
+        return payload.urls
+    before, now = ({urls.split(url).site for url in each} for each in (source.start_urls, payload.urls))
+    sites = [each for each in old.sites if urls.split(each).site not in before - now]
+    if settings.keeps_a_secret(old, payload.settings):
+        return sites
+    return sites + [url for url in payload.urls if urls.split(url).site not in before or urls.split(url).userinfo]
 
 
 def start(service: Service, caller: Caller, base: KnowledgeBase, payload: Payload) -> Job:
