@@ -150,3 +150,16 @@ def test_an_entry_is_cited_by_its_own_anchor(entry):
 @pytest.mark.parametrize("link", ["<a href='#/guide?id=set-up' class=anchor>", "<a href='#/guide?id=set-up'>"])
 def test_a_heading_in_a_single_page_app_keeps_its_route(link):
     assert content_of(f"<h2 id=set-up>{link}<span>Set up</span></a></h2>").outline[0].anchor == "/guide?id=set-up"
+
+
+def test_a_page_that_is_hidden_until_its_script_runs_is_read():
+    menu = "".join(f"<a href='/{number}'>Another part of the shop</a>" for number in range(60))
+    assert "KeptAnswer" in page(f"<nav>{menu}</nav><div hidden><h1>Kettle</h1>{OPENING * 2}{ANSWER}</div>").markdown
+
+
+def test_a_footer_alone_is_no_content():
+    assert page(f"<div id=app></div><footer>{OPENING}</footer>").markdown == ""
+
+
+def test_the_named_fields_of_a_record_are_words_apart():
+    assert markdown_of("<div><span class=api-key>fee</span><span class=api-kind>string</span></div>") == "fee string"

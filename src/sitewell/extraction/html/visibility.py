@@ -114,7 +114,7 @@ class _Page:
     def __init__(self, root: Element) -> None:
         self._root = root
         self._texts: dict[Element, Counter[str]] = {}
-        self._pairs: dict[Element, int] = {}
+        self._lengths: dict[Element, int] = {}
         self._offers: dict[Element, bool] = {}
 
     def can_be_shown(self, element: Element) -> bool:
@@ -126,8 +126,12 @@ class _Page:
         if element.tag in ("a", "i", "svg", "button", "label"):
             return False
         # Some pages hide everything until their script has run.
-        is_the_page = len(text) > _SHORTEST_HIDDEN_PAGE and 2 * len(text) > self._length
-        return is_the_page or element.select_one("main, pre") is not None or self._is_folded(element)
+        if len(text) > _SHORTEST_HIDDEN_PAGE:
+            if 2 * len(text) > self._length_of(self._root) or element.select_one("h1") is not None:
+                return True
+            if (main := element.closest("main")) is not None and 2 * len(text) > self._length_of(main):
+                return True
+        return element.select_one("main, pre") is not None or self._is_folded(element)
 
     def is_ornament(self, element: Element) -> bool:
         """`aria-hidden` hides nothing from the eye. It marks ornaments, and copies of what a screen reader gets."""
@@ -180,9 +184,11 @@ class _Page:
             holder = holder.parent
         return False
 
-    @cached_property
-    def _length(self) -> int:
-        return len(self._root.text) - sum(len(each.text) for each in self._root.iter_elements(("script", "style")))
+    def _length_of(self, holder: Element) -> int:
+        if holder not in self._lengths:
+            unread = sum(len(each.text) for each in holder.iter_elements(("script", "style")))
+            self._lengths[holder] = len(holder.text) - unread
+        return self._lengths[holder]
 
     @cached_property
     def _pointed_at(self) -> set[str]:

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from turbohtml import Element
 
+from sitewell.extraction.html.appearance import is_in_a_sentence
 from sitewell.extraction.html.visibility import SPOKEN_ONLY
 
 _ICON_NAMES = ("class", "data-icon", "data-testid", "data-lucide", "data-feather", "icon", "name")
@@ -23,6 +24,7 @@ _OWN_BOX = re.compile(
     r"(?:^|[ _-])(?:badge|label|tag|chip|pill|type|required|optional|default|name|title|subtitle|price|amount|unit"
     r"|value|count|date|time|author|status|version|description|desc|block|[mp][lrsex]-[1-9\[]\S*)s?(?:$|[ _-])"
 )
+_OWN_NAME = re.compile(r"[A-Za-z]{3,}[-_]+[A-Za-z]|[a-z]{2}[A-Z][a-z]")
 _MARGIN = re.compile(r"(?:margin|padding)(?:-left|-right|-inline\S*)?\s*:\s*[.0]*[1-9]|display\s*:\s*block")
 _FIRST_UNSPACED_LETTER = "\u0e00"  # From Thai on, few scripts put spaces between words.
 
@@ -46,7 +48,12 @@ def starts_a_word(span: Element) -> bool:
     text = span.text
     if len(text) < 2 or len(before.text) < 2 or not text[0].isalnum() or text[0] >= _FIRST_UNSPACED_LETTER:
         return False
-    return _is_a_box(span) or (before.tag == "span" and _is_a_box(before))
+    if _is_a_box(span) or (before.tag == "span" and _is_a_box(before)):
+        return True
+    # Outside running text, spans with different names of their own are the fields of a record.
+    names = {before.attr("class") or "", span.attr("class") or ""}
+    is_named = before.tag == "span" and len(names) == 2 and all(map(_OWN_NAME.search, names))
+    return is_named and span.closest("p") is None and not is_in_a_sentence(span) and not is_in_a_sentence(before)
 
 
 def _is_a_box(span: Element) -> bool:

@@ -146,7 +146,8 @@ def _holds_content(element: Element, page_length: int | None) -> bool:
     letters = _letters(text)
     if letters < _SHORTEST_PROSE or 2 * _letters("".join([link.text for link in element.iter_elements("a")])) > letters:
         return False
-    if page_length and 2 * len(text) > page_length and element.select_one("button, form") is None:
+    is_the_page = page_length and 2 * len(text) > page_length and element.select_one("button, form") is None
+    if is_the_page and element.matches("[role=dialog], dialog"):
         return True
     if element.matches("[role*=dialog], dialog, [role=contentinfo], [class*=cookie i], [class*=breadcrumb i]"):
         return False

@@ -63,6 +63,8 @@ def complete(layout: Layout, kept: list[bool], title: int) -> None:
             kept[place] = (keep is _Keep.EVERYTHING or _is_writing(block)) and not is_boilerplate(block)
     _keep_folded_text(layout, kept)
     _trim_end(blocks, kept)
+    if all("tagfooter" in block.names for block, is_kept in zip(blocks, kept, strict=True) if is_kept):
+        kept[:] = [False] * len(kept)  # The best of a page that a script has yet to fill.
     if has_title:
         _trim_start(blocks, kept, title)
     if has_title and _is_index(layout, kept, title):
