@@ -95,6 +95,9 @@ def layout_of(body: Element, *, is_fine: bool = False) -> Layout:
 
 def prune(layout: Layout, kept: list[bool]) -> None:
     """Takes the blocks that were not chosen out of the page."""
+    if not any(kept):
+        layout.boxes[0].element.clear()
+        return
     counts = list(accumulate(kept, initial=0))
     alive = [counts[box.end] > counts[box.start] for box in layout.boxes]
     # Elements are emptied rather than removed, or the loose text on either side would run together.
