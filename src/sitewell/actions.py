@@ -39,7 +39,7 @@ _ADMINISTRATION = re.compile(r"/(?:wp-admin|administrator/index\.php|secure/admi
 _LABEL = re.compile(
     rf"\W*(?:(?:{_SIGN_OUT})(?: ?[(\[].*)?"
     rf"|(?:{_VERB}|move to (?:trash|bin))(?: (?:this|it|all|permanently)(?: \w+)?)?"
-    r"|switch to (?:\w+ ){1, 2}(?:theme|mode|view))\W*",
+    r"|switch to (?:\w+ ){1,2}(?:theme|mode|view))\W*",
     re.I,
 )
 _BUTTON = re.compile(

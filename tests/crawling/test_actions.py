@@ -46,6 +46,7 @@ def test_a_link_that_only_shows(path):
         ("Approve this comment", "/c/12/ok", True),
         ("Log out (ada)", "/bye", True),
         ("Publish", "/posts/my-post/publish/", True),
+        ("Switch to dark theme", "/?t=1", True),
         ("DELETE", "/sql-delete.html", False),
         ("How to sign out", "/kb/1", False),
         ("Delete a user and their files", "/kb/2", False),
