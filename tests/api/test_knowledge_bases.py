@@ -65,9 +65,10 @@ def test_pruning_spares_other_sites_and_an_outage(api, website):
         api.imported(base, site.url)
         site.routes[lost] = 410
         assert api.imported(base, site.url)["counts"]["skipped"] == 0
-    one.routes["/"] = [503, one.routes["/"]]
+    home, one.routes["/"] = one.routes["/"], 503
     assert api.imported(base, one.url, prune=True)["status"] == "failed"
     assert len(api.items(f"{base}/documents")) == 5
+    one.routes["/"] = home
     api.imported(base, one.url, prune=True)
     assert sorted(each["url"] for each in api.items(f"{base}/documents")) == sorted(
         [one.url, f"{one.url}p2", other.url, f"{other.url}x"]

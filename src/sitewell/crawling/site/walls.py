@@ -1,6 +1,7 @@
 """Tells a page that stands in the way of the one asked for: a sign-in form, a challenge or an apology."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -32,70 +33,91 @@ _TITLE_PARTS = re.compile(r" [|–—·:‹«»-] | \[")
 
 class _Cues(NamedTuple):
     code: ErrorCode
-    sure: str  # Headings that only such a page has.
-    likely: str  # Headings that an article may have too.
-    phrase: str
+    sure: Sequence[str]  # Headings that only such a page has.
+    likely: Sequence[str]  # Headings that an article may have too.
+    phrases: Sequence[str]
 
 
+_NOT_FOUND = (
+    r"404",
+    r"(?:(?:the|this|that) )?(?:(?:page|article|file|content|document|topic) )?(?:(?:was |is )?not found"
+    r"|(?:can ?not|can.t|could ?not|couldn.t) be found|does(?: not|n.t) exist(?: yet)?|no longer exists)",
+    r"(?:seite )?nicht gefunden|page (?:introuvable|non trouvée)|página (?:no|não) encontrada|pagina non trovata",
+    r"pagina niet gevonden|страница не найдена|ページが見つかりません(?:でした)?|页面(?:未找到|不存在)",
+)
 _CUES = (
     _Cues(
         ErrorCode.SIGN_IN,
-        sure=rf"please {_SIGN_IN}.{{0,30}}|{_SIGN_IN} (?:is )?required|authentication required"
-        rf"|{_SIGN_IN} to (?:continue|view|read)"
-        r".{0,30}|(?:your )?session (?:has )?(?:expired|timed out)|(?:you (?:have been|are(?: now)?) )?(?:signed"
-        r"|logged) out"
-        r"|anmeldung erforderlich|bitte (?:melden sie sich an|anmelden)|veuillez vous connecter",
-        likely=rf"{_SIGN_IN}(?: to .{{1,40}})?|access denied|permission denied|unauthori[sz]ed|forbidden|restricted"
-        r"|members only"
-        r"|anmelden|anmeldung|connexion|se connecter|iniciar sesi[oó]n|entrar|accedi|inloggen|вход|ログイン|登录",
-        phrase=rf"(?:please|you (?:must|need to|have to)(?: be)?) (?:{_SIGN_IN}|(?:logged|signed) in)"
-        rf"(?: again| first)?(?:[.!]|$| to (?:view|read|see|continue|access))|session has (?:ended|expired|timed out)"
-        r"|you (?:do not|don.t) have (?:enough |sufficient )?(?:permission|rights|access)",
+        sure=(
+            rf"please {_SIGN_IN}.{{0,30}}",
+            rf"{_SIGN_IN} (?:is )?required|authentication required",
+            rf"{_SIGN_IN} to (?:continue|view|read).{{0,30}}",
+            r"(?:your )?session (?:has )?(?:expired|timed out)",
+            r"(?:you (?:have been|are(?: now)?) )?(?:signed|logged) out",
+            r"anmeldung erforderlich|bitte (?:melden sie sich an|anmelden)|veuillez vous connecter",
+        ),
+        likely=(
+            rf"{_SIGN_IN}(?: to .{{1,40}})?",
+            r"access denied|permission denied|unauthori[sz]ed|forbidden|restricted|members only",
+            r"anmelden|anmeldung|connexion|se connecter|iniciar sesi[oó]n|entrar|accedi|inloggen|вход|ログイン|登录",
+        ),
+        phrases=(
+            rf"(?:please|you (?:must|need to|have to)(?: be)?) (?:{_SIGN_IN}|(?:logged|signed) in)(?: again| first)?"
+            r"(?:[.!]|$| to (?:view|read|see|continue|access))",
+            r"session has (?:ended|expired|timed out)",
+            r"you (?:do not|don.t) have (?:enough |sufficient )?(?:permission|rights|access)",
+        ),
     ),
     _Cues(
         ErrorCode.CHALLENGE,
-        sure=r"just a moment|attention required|(?:please )?verify(?:ing)? (?:that )?you(?: are|.re) (?:a )?human"
-        r"|checking (?:your browser|if the site connection is secure).{0,60}|are you a (?:robot|human)"
-        r"|human verification"
-        r"|pardon our interruption|making sure you.re not a bot|(?:sorry, )?you have been blocked|request rejected"
-        r"|ddos-guard|vercel security checkpoint|too many requests|you are being rate limited",
-        likely=r"one moment(?:, please)?|please wait|security check|access denied|captcha|one more step|blocked",
-        phrase=r"review the security of your connection|verify (?:that )?you(?: are|.re) (?:a human|human"
-        r"|not a (?:ro)?bot)"
-        r"|enable javascript and cookies to continue|unusual traffic from your|complete the (?:captcha|security check)"
-        r"|checking your browser|incident id|requested url was rejected|your request is being processed",
+        sure=(
+            r"(?:please )?verify(?:ing)? (?:that )?you(?: are|.re) (?:a )?human|are you a (?:robot|human)",
+            r"checking (?:your browser|if the site connection is secure).{0,60}",
+            r"just a moment|attention required|human verification|pardon our interruption",
+            r"making sure you.re not a bot|ddos-guard|vercel security checkpoint",
+            r"(?:sorry, )?you have been blocked|request rejected|too many requests|you are being rate limited",
+        ),
+        likely=(r"one moment(?:, please)?|please wait|security check|access denied|captcha|one more step|blocked",),
+        phrases=(
+            r"verify (?:that )?you(?: are|.re) (?:a human|human|not a (?:ro)?bot)",
+            r"review the security of your connection|enable javascript and cookies to continue|checking your browser",
+            r"unusual traffic from your|complete the (?:captcha|security check)",
+            r"incident id|requested url was rejected|your request is being processed",
+        ),
     ),
     _Cues(
         ErrorCode.MAINTENANCE,
-        sure=r"(?:(?:this |the |our )?(?:web)?(?:site|service|system|wiki) (?:is )?)?(?:currently |temporarily )?"
-        r"(?:(?:down|closed|offline|briefly unavailable) for|under(?:going)?) (?:scheduled |planned )?maintenance"
-        r"|we.?(?:ll| will) be (?:right )?back(?: soon| shortly)?|be right back|(?:50\d )?(?:service"
-        r"|site) (?:temporarily )?unavailable"
-        r"|temporarily unavailable|(?:50\d )?(?:bad gateway|internal server error|gateway time-?out)"
-        r"|(?:oops\W+|sorry\W+)?something went wrong|error establishing a database connection|application error"
-        r"|site en maintenance|sitio en mantenimiento",
-        likely=r"(?:scheduled |planned |site )?maintenance(?: mode| in progress)?|error|oops|sorry|offline|unavailable"
-        r"|wartung(?:sarbeiten|smodus)?|mantenimiento|manutenzione|onderhoud|メンテナンス中|维护中",
-        phrase=r"(?:we|it|site).?(?:ll| will| should) be back|(?:please )?(?:try again|check back|come back) (?:later"
-        r"|soon|shortly|in a)"
-        r"|(?:is|are|.re) (?:currently |temporarily )?(?:down for|undergoing|performing) (?:some |scheduled "
-        r"|planned )?maintenance"
-        r"|(?:temporarily|briefly) unavailable|something went wrong|an? (?:unexpected "
-        r"|critical )?error (?:has )?occurred"
-        r"|in kürze wieder|später (?:erneut|noch)|réessayer plus tard|de retour bientôt|volveremos pronto",
+        sure=(
+            r"(?:(?:this |the |our )?(?:web)?(?:site|service|system|wiki) (?:is )?)?(?:currently |temporarily )?"
+            r"(?:(?:down|closed|offline|briefly unavailable) for|under(?:going)?) (?:scheduled |planned )?maintenance",
+            r"we.?(?:ll| will) be (?:right )?back(?: soon| shortly)?|be right back",
+            r"(?:50\d )?(?:service|site) (?:temporarily )?unavailable|temporarily unavailable",
+            r"(?:50\d )?(?:bad gateway|internal server error|gateway time-?out)",
+            r"(?:oops\W+|sorry\W+)?something went wrong|error establishing a database connection|application error",
+            r"site en maintenance|sitio en mantenimiento",
+        ),
+        likely=(
+            r"(?:scheduled |planned |site )?maintenance(?: mode| in progress)?|error|oops|sorry|offline|unavailable",
+            r"wartung(?:sarbeiten|smodus)?|mantenimiento|manutenzione|onderhoud|メンテナンス中|维护中",
+        ),
+        phrases=(
+            r"(?:we|it|site).?(?:ll| will| should) be back",
+            r"(?:please )?(?:try again|check back|come back) (?:later|soon|shortly|in a)",
+            r"(?:is|are|.re) (?:currently |temporarily )?(?:down for|undergoing|performing) "
+            r"(?:some |scheduled |planned )?maintenance",
+            r"(?:temporarily|briefly) unavailable|something went wrong",
+            r"an? (?:unexpected |critical )?error (?:has )?occurred",
+            r"in kürze wieder|später (?:erneut|noch)|réessayer plus tard|de retour bientôt|volveremos pronto",
+        ),
     ),
     _Cues(
         ErrorCode.SOFT_404,
-        sure=r"(?:(?:oops|whoops|sorry|error|http|404)\W*)*(?:404|(?:(?:the|this|that) )?"
-        r"(?:(?:page|article|file|content|document|topic) )?(?:(?:was |is )?not found|(?:can ?not|can.t|could ?not"
-        r"|couldn.t) be found"
-        r"|does(?: not|n.t) exist(?: yet)?|no longer exists)|(?:seite )?nicht gefunden|page (?:introuvable|non trouvée)"
-        r"|página (?:no|não) encontrada|pagina non trovata|pagina niet gevonden|страница не найдена"
-        r"|ページが見つかりません(?:でした)?|页面(?:未找到|不存在))(?:\W+(?:404|error))*",
-        likely=r"oops|sorry|error|nothing (?:here|found)",
-        phrase=r"(?:page|article) (?:that )?you(?: are|.re| were)? (?:looking for|requested).{0,20}(?:not|n.t"
-        r"|no longer)"
-        r"|there is currently no text in this page",
+        sure=(rf"(?:(?:oops|whoops|sorry|error|http|404)\W*)*(?:{'|'.join(_NOT_FOUND)})(?:\W+(?:404|error))*",),
+        likely=(r"oops|sorry|error|nothing (?:here|found)",),
+        phrases=(
+            r"(?:page|article) (?:that )?you(?: are|.re| were)? (?:looking for|requested).{0,20}(?:not|n.t|no longer)",
+            r"there is currently no text in this page",
+        ),
     ),
 )
 
@@ -164,7 +186,9 @@ def _is_about(url: str, headings: list[str], code: ErrorCode) -> bool:
 
 @cache
 def _compiled() -> list[tuple[ErrorCode, re.Pattern[str], re.Pattern[str], re.Pattern[str]]]:
-    def whole(pattern: str) -> re.Pattern[str]:
-        return re.compile(rf"\W*(?:{pattern})\W*", re.I)
+    def whole(patterns: Sequence[str]) -> re.Pattern[str]:
+        return re.compile(rf"\W*(?:{'|'.join(patterns)})\W*", re.I)
 
-    return [(each.code, whole(each.sure), whole(each.likely), re.compile(each.phrase, re.I)) for each in _CUES]
+    return [
+        (each.code, whole(each.sure), whole(each.likely), re.compile("|".join(each.phrases), re.I)) for each in _CUES
+    ]
