@@ -20,7 +20,7 @@ from websites import Answer, Website, html, tree
 from sitewell.service.tenants import keys
 from sitewell.store.server.store import Store
 
-ALONE_SECONDS, BESIDE_SECONDS, PAUSE = 25, 75, 0.1
+WARM_UP_SECONDS, ALONE_SECONDS, BESIDE_SECONDS, PAUSE = 8, 25, 75, 0.1
 SITEMAP_URLS, TABLE_ROWS, LARGE_PAGES = 500_000, 9_000, 40
 
 
@@ -140,7 +140,7 @@ def main() -> None:
             "scrape": lambda: api.crawl(site.url, "/scrape")["/"]["content"],
             "search": lambda: api.get(f"{base}/search", q="know about page 7")["items"],
         }
-        timings(actions, 2)
+        timings(actions, WARM_UP_SECONDS)
         peaks = Counter[str]()
         threading.Thread(target=watch_memory, args=(psutil.Process(server.process.pid), peaks), daemon=True).start()
         alone = timings(actions, ALONE_SECONDS)

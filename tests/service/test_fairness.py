@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from contextlib import AsyncExitStack
 
 import pytest
 from commands import wait_until
@@ -11,6 +12,7 @@ from sitewell import precedence
 from sitewell.crawling.policy.pacing import Pacer, _Host
 from sitewell.jobs.waiting import WaitingTasks
 from sitewell.service.crawls import following
+from sitewell.service.crawls.requests import JobState
 from sitewell.service.tenants import keys
 from sitewell.store.server.records import TaskKind
 from sitewell.store.server.store import Store
@@ -62,6 +64,25 @@ def test_a_waiting_task_is_lost_only_with_its_process(stepped):
     tasks.void(stored)
     assert [(each.subject, each.waits_in) for each in tasks.issue(2)] == [("job", None)]
     is_over.set()
+
+
+def test_a_tenants_pages_are_not_read_behind_anothers(stepped, website):
+    server = stepped()
+    job = server.service.store.jobs.one(id=server.api.background(website(tree(1)).url))
+    state, sessions = JobState.of(server.service, job), server.engine.sessions
+
+    def session(name):
+        return sessions.of(job._replace(id=name, tenant=name[0]), state)
+
+    async def pools():
+        async with AsyncExitStack() as stack:
+            async with session("b1"):
+                leases = [await stack.enter_async_context(session("a1"))]
+            leases += [await stack.enter_async_context(session(name)) for name in ("a2", "b2")]
+            return [lease.session.fetcher.resources for lease in leases]
+
+    first, second, other = server.engine.run(pools())
+    assert first is second is not other
 
 
 def test_a_slice_leaves_the_pages_that_wait_for_their_turn(stepped, website, monkeypatch):

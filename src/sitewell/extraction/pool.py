@@ -121,9 +121,9 @@ class Pool:
             return result
         raise PageError(str(result))
 
-    async def warm_up(self) -> None:
+    async def warm_up(self, most: int = _MOST_WORKERS) -> None:
         """Lets the workers start while the caller does something else."""
-        while len(self._workers) < self._size:
+        while len(self._workers) < min(self._size, most):
             self._workers.append(await _Worker.started())
 
     async def close(self) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Coroutine
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from sitewell.crawling.resources import Resources
@@ -14,6 +14,8 @@ from sitewell.service.service import Service
 
 Result = TypeVar("Result")
 
+_THREADS = 128  # With asyncio's few, one tenant's long steps could take them all.
+
 
 class StoppedError(SitewellError):
     """The process is shutting down, and leaves this work to the next."""
@@ -23,6 +25,7 @@ class Engine:
     def __init__(self, service: Service) -> None:
         self.is_stopping = threading.Event()
         self._loop = asyncio.new_event_loop()
+        self._loop.set_default_executor(ThreadPoolExecutor(_THREADS))
         self._running: set[asyncio.Task[Any]] = set()
         threading.Thread(target=self._loop.run_forever, name="engine", daemon=True).start()
         self.run(self._start(service))

@@ -28,7 +28,7 @@ class Sessions:
     def __init__(self, resources: Resources, concurrency: int) -> None:
         self._resources, self._concurrency = resources, concurrency
         self._open: dict[str, Lease] = {}
-        # A second pool, so that one tenant's page is not read behind another's backlog. It starts when it is needed.
+        # A second pool, so that one tenant's page is not read behind another's backlog.
         self._spare = copy.copy(resources)
         self._spare.pool = Pool()
 
@@ -55,12 +55,15 @@ class Sessions:
         for lease in [self._open.pop(job_id) for job_id in stale]:
             await lease.session.aclose()
 
+    async def expect_several_tenants(self) -> None:
+        """A worker is slowest to start just when it is needed, on a busy machine."""
+        await self._spare.pool.warm_up(1)
+
     async def close(self) -> None:
         await self.close_idle(0)
         await self._spare.pool.close()
 
     def _least_shared(self, tenant: str) -> Resources:
-        in_use = [
-            each.session.fetcher.resources for each in self._open.values() if each.users and each.tenant != tenant
-        ]
-        return min((self._resources, self._spare), key=in_use.count)
+        """A tenant keeps to one pool while it has work in any, or its backlog would spread to both."""
+        in_use = {each.tenant: each.session.fetcher.resources for each in self._open.values() if each.users}
+        return in_use.get(tenant) or min((self._resources, self._spare), key=list(in_use.values()).count)

@@ -87,6 +87,8 @@ class Worker:
             self._store.tasks.void(task)
         self._queue.forget_finished()
         self._engine.run(self._engine.sessions.close_idle())
+        if len({key.tenant for key in self._store.keys.where()}) > 1:
+            self._engine.run(self._engine.sessions.expect_several_tenants())
 
     def _beat(self) -> None:
         self._store.workers.beat(self._service.process_name)
