@@ -16,6 +16,7 @@ def test_no_request_gives_a_server_error(request, stepped, website, monkeypatch)
     schedule = api.post("/knowledge_base/crawl-schedules", {"knowledgeBase": "docs", "payload": {"urls": [site.url]}})
     server.work()
     real = {"slug": "docs", "source_id": source["id"], "crawl_id": source["crawl_id"], "schedule_id": schedule["id"]}
+    real["import_id"] = source["crawl_id"]
     real["key_id"] = api.post("/keys", {})["id"]
     real["document_id"] = api.documents(base)["/"]["id"]
 

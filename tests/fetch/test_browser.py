@@ -50,7 +50,8 @@ def test_only_shells_are_rendered_and_no_page_is_fetched_twice(website, crawl, o
     )
     crawl(site)
     rendered = {path: page["markdown"] for path, page in output.pages.items() if page["rendered"]}
-    assert rendered == {"/slow": "Late words.", "/timer": "Timed words.", "/clock": "Ticking.", "/noisy": "Noisy."}
+    noisy = f"Noisy. [Video]({site.url}a.mp4)"
+    assert rendered == {"/slow": "Late words.", "/timer": "Timed words.", "/clock": "Ticking.", "/noisy": noisy}
     assert set(output.pages) - set(rendered) == {"/", "/arrived", "/popup"}
     assert list(output.failed) == ["/broken"]
     pages = [path for path in site.paths if path != "/favicon.ico"]

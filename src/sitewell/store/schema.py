@@ -36,6 +36,8 @@ def stored_format(connection: Connection, place: str) -> int | None:
 
 def bring_up_to_date(connection: Connection, place: str, schemas: Sequence[MetaData], secret: Secret) -> None:
     version = stored_format(connection, place)
+    if version == current_format():
+        return  # Another process was first. Writing the row again would make the database pass for a copy.
     if version is None:
         for schema in schemas:
             schema.create_all(connection, checkfirst=False)
