@@ -151,7 +151,7 @@ def main() -> None:
         neighbour.join()
         assert "traceback" not in server.log, server.log[server.log.index("traceback") :][:2000]
     for name in actions:
-        one, other = (quantiles(each[name], n=20)[-1] for each in (alone, beside))
+        one, other = (quantiles(each[name], n=20, method="inclusive")[-1] for each in (alone, beside))
         print(f"{name}, 95th percentile: {one:.0f} ms alone, {other:.0f} ms beside, {other / one:.1f} times", end="")
         print(f"; medians {median(alone[name]):.0f} and {median(beside[name]):.0f} ms", end="")
         print(f"; slowest of {len(beside[name])}: {max(beside[name]):.0f} ms")

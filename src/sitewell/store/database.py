@@ -1,5 +1,6 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
+import asyncio
 import threading
 import time
 import zlib
@@ -42,7 +43,8 @@ class _FairLock:
         self._door, self._lock = threading.Lock(), threading.Lock()
 
     def __enter__(self) -> None:
-        with self._door:
+        # An event loop does not stand in line, as all of its crawls would wait with it.
+        with nullcontext() if asyncio._get_running_loop() else self._door:
             self._lock.acquire()
 
     def __exit__(self, *_: object) -> None:

@@ -8,6 +8,7 @@ from functools import partial
 
 from sitewell.crawling.crawler import Crawler
 from sitewell.crawling.fetcher import Fetcher
+from sitewell.crawling.threads import in_thread
 from sitewell.errors import SitewellError
 from sitewell.jobs.engine import Engine
 from sitewell.jobs.tasks import scouts
@@ -81,20 +82,24 @@ class _Slice:
         ends_at, requested = time.monotonic() + _SLICE_SECONDS, -1
         try:
             while not (await asyncio.wait([work], timeout=_WATCH_SECONDS))[0]:
-                self._service.store.tasks.fence(self._task)  # A cancelled crawl stops even with nothing to commit.
+                # A cancelled crawl stops even with nothing to commit.
+                await asyncio.to_thread(self._service.store.tasks.fence, self._task)
                 is_held_back = requested == self._crawl.requested and fetcher.longest_wait > _LONG_WAIT_SECONDS
                 if is_held_back or time.monotonic() > ends_at + _WATCH_SECONDS:
                     release_slot()  # It starts no more pages, and only sees out those that it has begun.
                 if is_held_back or time.monotonic() > ends_at or self._engine.is_stopping.is_set():
                     crawler.wind_down()
                 if requested != (requested := self._crawl.requested):
-                    lifecycle.ask_for_deliveries(self._service, self._job)
-                    if self._job.kind == JobKind.SOURCE:
-                        progress.note(self._service, self._base, self._crawl)
+                    await in_thread(self._tell_of_progress)
             work.result()
         finally:
             work.cancel()
             await asyncio.gather(work, return_exceptions=True)
+
+    def _tell_of_progress(self) -> None:
+        lifecycle.ask_for_deliveries(self._service, self._job)
+        if self._job.kind == JobKind.SOURCE:
+            progress.note(self._service, self._base, self._crawl)
 
     async def _commit_all(self, crawler: Crawler) -> None:
         async with aclosing(crawler.commits()) as commits:
