@@ -156,7 +156,7 @@ def test_bad_input_stores_nothing(api, base, site):
         ("settings.include_selectors", {"settings": {"include_selectors": ["a["]}}),
         ("settings.sleep", {"settings": {"sleep": -1}}),
         ("settings.colour", {"settings": {"colour": "red"}}),
-        ("repeat", {"repeat": "hourly"}),
+        ("repeat", {"repeat": "yearly"}),
     ]:
         assert api.refusal("POST", f"{base}/sources", {"name": "Site", "pages": [site.url]} | fields).startswith(
             f"{field}: "

@@ -134,9 +134,9 @@ def test_a_worker_that_was_taken_over_cannot_commit(stepped, website):
     (ticket,) = [task for task in store.tasks.issue(server.now) if task.kind == TaskKind.SLICE]
     frozen, successor = store.tasks.hold(ticket), store.tasks.hold(ticket)
     with pytest.raises(SupersededError):
-        run_slice(server.service, server.engine, frozen)
+        run_slice(server.service, server.engine, frozen, lambda: None)
     store.tasks.finish(frozen, None)
-    assert run_slice(server.service, server.engine, successor) is None
+    assert run_slice(server.service, server.engine, successor, lambda: None) is None
     assert len(server.api.pages(crawl_id)) == 3
 
 

@@ -53,7 +53,7 @@ def test_a_schedule_starts_from_the_defaults_and_the_browsers_offset(app, api, b
     expect(field(form, "Start date")).to_be_hidden()
     field(form, "Schedule recurring import").check()
     expect(field(form, "Repeat").get_by_role("option")).to_have_text(
-        ["Every day", "Every weekday", "Every week", "Every month"]
+        ["Every hour", "Every day", "Every weekday", "Every week", "Every month"]
     )
     button(form, "Run Crawl").click()
     expect(app.card(site.host)).to_contain_text("Every weekday at 09:00 (UTC+05:45)")

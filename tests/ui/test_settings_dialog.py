@@ -69,7 +69,8 @@ def test_every_setting_is_saved_and_secrets_are_kept_unseen(app, api, base, webs
     saved = api.items(f"{base}/sources")[0]["settings"]
     wanted = {"render_js": True, "iframes": True, "skip_404": False, "scroll": "step", "sleep": 1.5}
     wanted |= {"implicit_timeout": 4, "page_load_timeout": 5000, "script_timeout": 6000}
-    wanted |= {"secrets": {"cookies": ["a", "b", "c"], "tokens": ["auth"], "headers": []}}
+    secrets = {kind: names for kind, names in saved["secrets"].items() if names}
+    assert secrets == {"cookies": ["a", "b", "c"], "tokens": ["auth"]}
     assert {name: saved[name] for name in wanted} == wanted
     assert saved["link_detection"]["depth"] == 3
 
