@@ -139,7 +139,7 @@ def test_a_crawl_keeps_its_own_gap_whatever_others_do():
 def test_bulk_work_gives_way_to_a_request_but_not_to_its_own(monkeypatch):
     monkeypatch.setattr(precedence, "_LONGEST_PAUSE", 60)
     monkeypatch.setattr(precedence, "_SHORT_SECONDS", 60)
-    monkeypatch.setattr(precedence, "_began_at", {})
+    monkeypatch.setattr(precedence, "_requests", set())
     bulk = threading.Thread(target=precedence.give_way)
     with precedence.going_first():
         bulk.start()
@@ -148,6 +148,32 @@ def test_bulk_work_gives_way_to_a_request_but_not_to_its_own(monkeypatch):
         precedence.give_way()
     bulk.join(30)
     assert not bulk.is_alive()
+
+
+@pytest.mark.parametrize("pause", [precedence.wait_for_turn, lambda: asyncio.run(precedence.turn())])
+def test_a_busy_tenants_work_waits_for_a_quiet_tenants_request(monkeypatch, pause):
+    monkeypatch.setattr(precedence, "_LONGEST_PAUSE", 60)
+    monkeypatch.setattr(precedence, "_SHORT_SECONDS", 60)
+    monkeypatch.setattr(precedence, "_requests", set())
+
+    def step_of(tenant):
+        with precedence.working_for(tenant):
+            pause()
+
+    busy = threading.Thread(target=step_of, args=("busy",))
+    with precedence.working_for("busy"), precedence.working_for("busy"):
+        with precedence.going_first():
+            precedence.name_tenant("busy")
+            step_of("busy")
+            step_of("quiet")
+        with precedence.going_first():
+            precedence.name_tenant("quiet")
+            busy.start()
+            busy.join(0.1)
+            assert busy.is_alive()
+            step_of("quiet")
+        busy.join(30)
+    assert not busy.is_alive()
 
 
 def test_a_reader_that_is_slow_has_not_left(stepped, website, monkeypatch):

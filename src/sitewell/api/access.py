@@ -10,6 +10,7 @@ from typing import Annotated, TypeVar
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from sitewell import precedence
 from sitewell.service.errors import ForbiddenError
 from sitewell.service.knowledge_bases import catalogue
 from sitewell.service.service import Service
@@ -52,12 +53,13 @@ def signed_in(request: Request, service: Service) -> Caller | None:
     """By the web app's cookie."""
     caller = sessions.caller_of(service, request.cookies.get(SESSION_COOKIE, ""))
     if caller:
-        note_for_log(request, caller)
+        note_caller(request, caller)
     return caller
 
 
-def note_for_log(request: Request, caller: Caller) -> None:
+def note_caller(request: Request, caller: Caller) -> None:
     request.state.tenant, request.state.key_id = caller.tenant, caller.key_id
+    precedence.name_tenant(caller.tenant)
 
 
 def refuse_if_cross_site(request: Request) -> None:
@@ -78,7 +80,7 @@ def _caller(
         raise HTTPException(401, problem, {"WWW-Authenticate": "Bearer"})
     if not given and request.method not in ("GET", "HEAD"):
         refuse_if_cross_site(request)
-    note_for_log(request, caller)
+    note_caller(request, caller)
     _check_limits(caller, request.scope["endpoint"])
     return caller
 

@@ -4,6 +4,7 @@ import logging
 import time
 from collections import Counter
 
+from sitewell import precedence
 from sitewell.errors import StoreError
 from sitewell.jobs.engine import Engine, StoppedError
 from sitewell.jobs.tasks import deliveries
@@ -36,9 +37,10 @@ class TaskRunner:
         tasks = self._service.store.tasks
         while not self._engine.is_stopping.is_set():
             try:
-                if task := tasks.hold(ticket):
-                    tasks.finish(task, self._outcome(task, release_slot))
-                    self._service.has_work.set()
+                with precedence.working_for(ticket.tenant or ""):
+                    if task := tasks.hold(ticket):
+                        tasks.finish(task, self._outcome(task, release_slot))
+                        self._service.has_work.set()
                 return
             except StoreError as error:
                 log.warning("waiting for the database", extra={"task": ticket.kind, "error": str(error)})

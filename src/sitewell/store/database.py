@@ -121,6 +121,7 @@ class Database:
         if self.in_transaction:
             yield
             return
+        precedence.wait_for_turn()
         with self._writer, self.connection() as connection:
             connection.exec_driver_sql("BEGIN" if self.is_postgres else "BEGIN IMMEDIATE")
             self._current.transaction, self._current.after_commit = connection, []

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
-from sitewell.api.access import SESSION_COOKIE, UNKNOWN_KEY, TheService, note_for_log, refuse_if_cross_site
+from sitewell.api.access import SESSION_COOKIE, UNKNOWN_KEY, TheService, note_caller, refuse_if_cross_site
 from sitewell.limits import SESSION_SECONDS
 from sitewell.service.forms import Form
 from sitewell.service.tenants import keys, sessions
@@ -19,7 +19,7 @@ def sign_in(request: Request, response: Response, service: TheService, form: Sig
     caller = keys.authenticate(service.store, form.key, service.clock())
     if caller is None:
         raise HTTPException(403, UNKNOWN_KEY)
-    note_for_log(request, caller)
+    note_caller(request, caller)
     sessions.end(service, request.cookies.get(SESSION_COOKIE, ""))
     # Behind a proxy that ends TLS, only the browser's Origin tells that the page came over https.
     is_https = request.headers.get("origin", str(request.url)).startswith("https:")
