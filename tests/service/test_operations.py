@@ -48,6 +48,7 @@ def test_sigterm_drains_and_no_page_is_fetched_twice(own_server, website):
 def test_a_large_crawl_does_not_starve_a_small_one(own_server, website):
     api = own_server(crawl_slots=1).api()
     large = api.background(website(tree(5000)).url, delay=20)
+    wait_until(lambda: api.get(f"/crawls/{large}")["status"] == "running")
     assert len(api.crawl(website(tree(3)).url)) == 3
     assert api.get(f"/crawls/{large}")["status"] == "running"
 

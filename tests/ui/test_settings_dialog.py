@@ -14,6 +14,10 @@ def add_filter(group, kind, text):
     button(group, "Add filter").click()
 
 
+def secrets_of(settings):
+    return {kind: names for kind, names in settings["secrets"].items() if names}
+
+
 def test_filters_start_from_defaults_and_can_be_tried_on_a_page(app, base, website):
     dialog = app.new_website()
     dialog.add(website({"/": html("Home", main=PARTS)}).url, by="Add page")
@@ -69,8 +73,7 @@ def test_every_setting_is_saved_and_secrets_are_kept_unseen(app, api, base, webs
     saved = api.items(f"{base}/sources")[0]["settings"]
     wanted = {"render_js": True, "iframes": True, "skip_404": False, "scroll": "step", "sleep": 1.5}
     wanted |= {"implicit_timeout": 4, "page_load_timeout": 5000, "script_timeout": 6000}
-    secrets = {kind: names for kind, names in saved["secrets"].items() if names}
-    assert secrets == {"cookies": ["a", "b", "c"], "tokens": ["auth"]}
+    assert secrets_of(saved) == {"cookies": ["a", "b", "c"], "tokens": ["auth"]}
     assert {name: saved[name] for name in wanted} == wanted
     assert saved["link_detection"]["depth"] == 3
 
@@ -78,4 +81,4 @@ def test_every_setting_is_saved_and_secrets_are_kept_unseen(app, api, base, webs
     form.get_by_label("Remove the saved cookies").check()
     button(form, "Save").click()
     expect(form).to_be_hidden()
-    assert api.items(f"{base}/sources")[0]["settings"]["secrets"] == {"cookies": [], "tokens": ["auth"], "headers": []}
+    assert secrets_of(api.items(f"{base}/sources")[0]["settings"]) == {"tokens": ["auth"]}

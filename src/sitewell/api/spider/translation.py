@@ -17,7 +17,8 @@ from sitewell.fetch.guard.addresses import Guard
 from sitewell.options import RunOptions
 from sitewell.service.crawls.requests import CrawlRequest, checked_urls
 
-_BETWEEN_URLS = re.compile(r",(?=\s|https?://)|[\r\n]", re.I)
+# A line end, or a comma before a space or a URL. Starting with a set lets `re` skip fast through a long text.
+_BETWEEN_URLS = re.compile(r"[,\r\n](?:(?<!,)|(?=\s|(?i:https?://)))")
 # Dots, question marks, plus signs and brackets all occur in real URLs.
 _ONLY_IN_A_PATTERN = re.compile(r"[\\*]|\.\+|\$$|\(\?|\[\^|\][+?{]|\([^()?|]*\|[^()]*\)")
 _MOST_PATTERNS = 200
