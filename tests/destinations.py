@@ -81,8 +81,10 @@ class Postgrest(Website):
         row, headers = json.loads(request.body), request.headers
         if (headers["apikey"], headers["Authorization"]) != (self.KEY, f"Bearer {self.KEY}"):
             return Answer(json.dumps({"message": f"Invalid API key {headers['apikey']}"}), 401)
-        if request.path != "/rest/v1/crawled_pages?on_conflict=id" or set(row) != self.COLUMNS:
+        if request.path != "/rest/v1/crawled_pages?on_conflict=id" or (row and set(row) != self.COLUMNS):
             return Answer('{"code": "PGRST205"}', 404)
+        if not row:
+            return 201
         with self._lock:
             if row["id"] in self.rows:
                 return 201 if "resolution=ignore-duplicates" in headers["Prefer"] else 409

@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from schemathesis.checks import not_a_server_error
 from websites import tree
 
+from sitewell.deliver.probe import Outcome
 from sitewell.service.crawls import following, lifecycle
 
 
@@ -24,6 +25,10 @@ def test_no_request_gives_a_server_error(request, stepped, website, monkeypatch)
         lifecycle.conclude(service, job)
         return follow(service, job, after, render)
 
+    async def unsent(route, guard):
+        return Outcome(ok=False, message="Not sent.")
+
+    monkeypatch.setattr("sitewell.api.routes.destinations.probe", unsent)
     follow = following.follow
     for module in ("sitewell.service.crawls.following", "sitewell.api.streams"):
         monkeypatch.setattr(f"{module}.follow", until_cancelled)

@@ -6,7 +6,18 @@ from sitewell.api.access import TheCaller, reads
 from sitewell.api.errors import Failure, explain_failures
 from sitewell.api.intake import Intake
 from sitewell.api.lists import Json
-from sitewell.api.routes import crawls, documents, keys, knowledge_bases, mcp, monitoring, schedules, search, sources
+from sitewell.api.routes import (
+    crawls,
+    destinations,
+    documents,
+    keys,
+    knowledge_bases,
+    mcp,
+    monitoring,
+    schedules,
+    search,
+    sources,
+)
 from sitewell.api.spider import routes as spider
 from sitewell.service.service import Service
 from sitewell.version import VERSION
@@ -23,7 +34,7 @@ def create_app(service: Service) -> FastAPI:
     app.include_router(spider.router)
     app.include_router(spider.router, prefix="/v1")
     # Schedules come before knowledge bases, or their path would be taken for a slug.
-    for routes in (crawls, schedules, knowledge_bases, documents, sources, monitoring, search, mcp, keys):
+    for routes in (crawls, schedules, knowledge_bases, destinations, documents, sources, monitoring, search, mcp, keys):
         app.include_router(routes.router)
 
     @app.get("/openapi.json", include_in_schema=False)

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from sitewell import urls
 from sitewell.deliver.destinations import DESTINATIONS, S3, Connectors, Destination, Subscription, Supabase, Webhook
-from sitewell.deliver.sending import Sender, Transports
+from sitewell.deliver.sending import Connector, Sender, Transports
 from sitewell.errors import OptionError
 from sitewell.fetch.guard.addresses import Guard, RefusedError
 
@@ -43,6 +43,10 @@ class Route:
                 from sitewell.deliver.webhook import WebhookSender
 
                 return WebhookSender(self.destination, self.api_key, transports)
+        return self.connector(transports)
+
+    def connector(self, transports: Transports) -> Connector:
+        match self.destination:
             case S3():
                 from sitewell.deliver.s3 import S3Sender
 

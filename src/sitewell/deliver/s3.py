@@ -21,10 +21,24 @@ class S3Sender:
     async def send(self, message: Message) -> None:
         s3, host = self._s3, re.sub(r"[^\w.-]", "_", urls.split(message.body["url"]).host)
         key = f"{s3.prefix.lstrip('/')}{message.crawl_id}/{host}/{message.name}.json"
+        await self._put(key, message.body)
+
+    async def test(self) -> str:
+        key = f"{self._s3.prefix.lstrip('/')}sitewell-test.json"
+        await self._put(key, {"mode": "test"})
+        assert self._store is not None
+        try:
+            await self._store.delete_async(key)
+        except (BaseError, OSError):  # Deliveries need no right to delete.
+            return f"Sitewell wrote {key}, which it could not delete again."
+        return f"Sitewell wrote {key} and deleted it again."
+
+    async def _put(self, key: str, body: object) -> None:
+        s3 = self._s3
         try:
             self._store = self._store or self._opened(await self._transports.proxy.url())
             await self._store.put_async(
-                key, as_json(message.body), attributes={"Content-Type": s3.content_type}, use_multipart=False
+                key, as_json(body), attributes={"Content-Type": s3.content_type}, use_multipart=False
             )
         except (BaseError, OSError, ValueError) as error:
             raise DeliveryError(without([s3.secret_access_key, s3.session_token], self._cause(error))) from None

@@ -39,6 +39,11 @@ class Sender(Protocol):
         """Raises DeliveryError unless the destination has taken it."""
 
 
+class Connector(Sender, Protocol):
+    async def test(self) -> str:
+        """Says what worked, or raises DeliveryError."""
+
+
 @dataclass(frozen=True)
 class Transports:
     """The guarded ways out, for one event loop."""

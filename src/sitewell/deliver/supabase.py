@@ -19,13 +19,18 @@ class SupabaseSender:
         row = {name: rest.pop(name, None) for name in ("crawl_id", "url", "status", "content")}
         if isinstance(row["content"], dict):
             row["content"] = as_json(row["content"]).decode()
+        await self._insert({"id": message.name, **row, "details": rest})
+
+    async def test(self) -> str:
+        await self._insert([])
+        return "Supabase accepted an insert of no rows, so the key and the table are right."
+
+    async def _insert(self, rows: object) -> None:
         headers = {
             "apikey": self._key,
             "Authorization": f"Bearer {self._key}",
             "Prefer": "resolution=ignore-duplicates,return=minimal",
         }
-        status, words = await self._transports.post(
-            self._url, as_json({"id": message.name, **row, "details": rest}), headers
-        )
+        status, words = await self._transports.post(self._url, as_json(rows), headers)
         if not 200 <= status < 300:
             raise DeliveryError(without([self._key], f"Supabase answered HTTP {status}: {words}"))

@@ -146,6 +146,7 @@ def _shown(service: Service, job: Job) -> Json:
         "created_at": timestamp(job.created_at),
         "finished_at": job.ended_at and timestamp(job.ended_at),
         "expired": job.stage == Stage.EXPIRED,
+        "failing_deliveries": sum(each.retrying + each.parked for each in service.store.retries.backlogs(id=job.id)),
     }
 
 

@@ -1,6 +1,7 @@
 """Jobs, and their deliveries that have not got through."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, delete, exists, func, select, update
 
@@ -62,6 +63,18 @@ def _ended_runs(knowledge_base_id: int) -> list[ColumnElement[bool]]:
     return [_job.knowledge_base_id == knowledge_base_id, is_run, _job.ended_at.is_not(None)]
 
 
+class Backlog(NamedTuple):
+    """What one job has failed to deliver to one destination."""
+
+    outlet_id: str
+    job_id: str
+    kind: str
+    target: str
+    retrying: int
+    parked: int
+    first_failed_at: float
+
+
 class Retries(Rows[Retry]):
     def __init__(self, database: Database) -> None:
         super().__init__(database, tables.retries, Retry)
@@ -84,6 +97,17 @@ class Retries(Rows[Retry]):
         mine = (_retry.outlet_id == _delivery.id, _delivery.job_id == _job.id, _job.tenant == tenant)
         trying, every = self._database.run(select(func.count(_retry.due_at), func.count()).where(*mine))[0]
         return trying, every - trying
+
+    def backlogs(self, **of_job: object) -> list[Backlog]:
+        """The oldest job's first."""
+        names = (_delivery.id, _delivery.job_id, _delivery.kind, _delivery.target)
+        retrying = func.count(_retry.due_at)
+        query = select(*names, retrying, func.count() - retrying, func.min(_retry.first_failed_at)).where(
+            _retry.outlet_id == _delivery.id,
+            _delivery.job_id == _job.id,
+            *(_job[name] == value for name, value in of_job.items()),
+        )
+        return list(map(Backlog._make, self._database.run(query.group_by(*names).order_by(_delivery.job_id))))
 
     def settle(self, outlet_id: str, seqs: list[int]) -> None:
         self._database.run_for(delete(self._table).where(_retry.outlet_id == outlet_id, _retry.seq.in_(ITEMS)), seqs)
