@@ -46,6 +46,7 @@ def plain_environment(monkeypatch):
     for name in list(os.environ):
         if name.lower().endswith("_proxy") or (name.startswith("SITEWELL_") and name != "SITEWELL_BROWSER"):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("SITEWELL_EMBEDDING_MODEL", "none")
 
 
 @pytest.fixture(scope="session")

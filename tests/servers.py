@@ -77,7 +77,8 @@ class Sitewell(Process):
         self.data, self.port, self.database_url = Path(folder, "data"), free_port(), database_url
         self.url = f"http://127.0.0.1:{self.port}"
         Path(folder).mkdir(parents=True, exist_ok=True)
-        settings = {"api_key": KEY, "data": self.data, "database_url": database_url} | variables
+        settings = {"api_key": KEY, "data": self.data, "database_url": database_url, "embedding_model": "none"}
+        settings |= variables
         settings.setdefault("secret_key", SECRET if database_url else None)
         self.environment = {
             name: value

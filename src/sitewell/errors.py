@@ -54,6 +54,10 @@ class DiskFullError(StoreError):
     """The database has no room to write."""
 
 
+class EmbeddingError(SitewellError):
+    """The embedding model cannot be had or used just now."""
+
+
 class PageError(SitewellError):
     """One page could not be fetched or read; a crawl records this and goes on."""
 

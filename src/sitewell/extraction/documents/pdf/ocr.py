@@ -2,6 +2,7 @@
 
 import io
 import math
+import os
 import time
 from functools import cache
 from importlib import import_module
@@ -76,6 +77,7 @@ def _reading(page: pypdfium2.PdfPage, degrees: int) -> _Reading:
 
 @cache
 def _engine() -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reads it as it loads.
     from rapidocr import RapidOCR
 
     # The models come in its package. Each core has a worker of its own already.

@@ -1,0 +1,1 @@
+"""Search by meaning: the embedding models, and the vectors that they give for chunks."""
