@@ -102,7 +102,7 @@ def test_a_value_that_postgresql_refuses_is_no_outage(postgres):
 
 def test_streams_deliveries_and_the_feed_load_pages_by_their_size(stepped, website, receiver, monkeypatch):
     monkeypatch.setattr(limits, "BATCH_BYTES", 50_000)
-    streamed = sizes_of(monkeypatch, streams, "page_objects", lambda _, events, __: len(events))
+    streamed = sizes_of(monkeypatch, streams, "page_results", lambda *given: len(given[2]))
     sent = sizes_of(monkeypatch, deliveries, "messages_of", lambda *given: sum(bool(each.url) for each in given[3]))
     pages = {f"/{number}": html(f"Page {number}", text=f"Word{number} " * 1_700) for number in range(5)}
     server, site = stepped(), website(pages | {"/": html("Home", *pages, text="Start " * 6_000)})

@@ -9,10 +9,11 @@ from functools import partial
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from sitewell.deliver.pages import Shape, page_objects
+from sitewell.deliver.dialects.spider import Shape
 from sitewell.deliver.sending import as_json
 from sitewell.errors import StoreError
 from sitewell.service.crawls.following import attending, follow
+from sitewell.service.crawls.results import page_results
 from sitewell.service.errors import ForbiddenError
 from sitewell.service.service import Service
 from sitewell.service.tenants import keys
@@ -84,4 +85,5 @@ async def _batches(service: Service, caller: Caller, jobs: Sequence[Job], after:
 
 
 def _encoded(service: Service, job: Job, events: list[Event]) -> list[bytes]:
-    return list(map(as_json, page_objects(service.store.base(job.knowledge_base_id), events, Shape(**job.shape))))
+    shape = Shape.of(job.shape)
+    return [as_json(shape.page(each)) for each in page_results(service, job, events)]

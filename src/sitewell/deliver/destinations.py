@@ -56,6 +56,14 @@ class Subscription(_Model):
     def wants_pages(self) -> bool:
         return self.on_find or self.on_find_metadata
 
+    @property
+    def wants_runs(self) -> bool:
+        return self.on_website_status
+
+    @property
+    def wants_failed_runs(self) -> bool:
+        return self.on_error
+
 
 class Destination(_Model):
     kind: ClassVar[str]

@@ -1,6 +1,7 @@
 """Spider's routes."""
 
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import Annotated
 from urllib.parse import quote
 
@@ -69,7 +70,13 @@ def _start(
         for each in wanted:
             read_at = None if is_in_background or each.routes else service.clock()
             job = submit(
-                service, caller.tenant, JobKind.CRAWL, each.crawl, shape=each.shape, routes=each.routes, read_at=read_at
+                service,
+                caller.tenant,
+                JobKind.CRAWL,
+                each.crawl,
+                shape=asdict(each.shape),
+                routes=each.routes,
+                read_at=read_at,
             )
             service.store.base(job.knowledge_base_id).exclusions.put(
                 Exclusion(key, Reason.BLACKLISTED) for key in each.known_keys

@@ -10,7 +10,7 @@ from sitewell.api.spider.request import SpiderRequest
 from sitewell.crawling import runs
 from sitewell.crawling.policy.scope import searcher
 from sitewell.deliver.destinations import Subscription
-from sitewell.deliver.pages import Shape
+from sitewell.deliver.dialects.spider import Shape
 from sitewell.deliver.routes import Route, routes_of
 from sitewell.errors import OptionError, UsageError
 from sitewell.fetch.guard.addresses import Guard

@@ -48,7 +48,7 @@ class _Delivery:
         self._base = service.store.base(job.knowledge_base_id)
         self._events = self._base.events
         route = Route.load(service.vault.open(delivery.sealed))
-        self._subscription, self._sender = route.subscription, route.sender(engine.transports)
+        self._route, self._subscription, self._sender = route, route.subscription, route.sender(engine.transports)
 
     def run(self, release_slot: ReleaseSlot) -> float | None:
         ends_at, busy_at = time.monotonic() + _TURN_SECONDS, time.monotonic()
@@ -76,7 +76,7 @@ class _Delivery:
         for event in owed[len(again) :]:
             del retries[event.seq]
         again += [START] if START.seq in retries else []
-        messages = messages_of(self._service, self._job, self._subscription, again + fresh)
+        messages = messages_of(self._service, self._job, self._route, again + fresh)
         errors, now = self._engine.run(self._send_all(messages, release_slot)), self._service.clock()
         failed = [
             after_failure(

@@ -1,11 +1,10 @@
 """How a job is accepted."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from sitewell import limits, urls
-from sitewell.deliver.pages import Shape
 from sitewell.deliver.routes import Route
 from sitewell.errors import OptionError, UsageError
 from sitewell.fetch.guard.addresses import Guard, RefusedError
@@ -17,7 +16,6 @@ from sitewell.store.records import Source
 from sitewell.store.server.records import DeliveryCursor, Job, JobKind, Stage, TaskKind, new_id
 
 _BAD_URLS_NAMED = 50
-_DOCUMENT_SHAPE = Shape(metadata=True)
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,7 @@ def submit(
     request: CrawlRequest,
     *,
     base: KnowledgeBase | None = None,
-    shape: Shape = _DOCUMENT_SHAPE,
+    shape: dict[str, Any] | None = None,
     routes: Sequence[Route] = (),
     **columns: Any,
 ) -> Job:
@@ -95,7 +93,7 @@ def submit(
             base.id,
             tenant,
             kind,
-            asdict(shape),
+            shape or {},
             service.clock(),
             sealed,
             source_id=crawl.source_id or None,

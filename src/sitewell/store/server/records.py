@@ -69,7 +69,7 @@ class Job(NamedTuple):
     knowledge_base_id: int
     tenant: str
     kind: str
-    shape: dict[str, Any]  # What its pages should look like.
+    shape: dict[str, Any]  # What its pages should look like, in the words of the dialect that asked.
     created_at: float
     sealed: str | None  # What to crawl and how, until it ends.
     stage: str = Stage.OPEN
