@@ -1,16 +1,26 @@
-"""Places for deliveries to go: real servers on loopback, and a stand-in for PostgREST."""
+"""Places for deliveries to go: real servers on loopback, and stand-ins for PostgREST and Google's storage."""
 
+import base64
+import hmac
 import json
 import os
 import random
+import re
 import signal
 import sys
 import threading
 import uuid
 from contextlib import contextmanager
+from urllib.parse import unquote, urlencode
 
 import boto3
-from commands import program
+import requests
+from commands import ROOT, program
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.hazmat.primitives.asymmetric.padding import PKCS1v15
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from servers import Process, free_port, is_listening
 from websites import Answer, Website
 
@@ -31,6 +41,7 @@ class Minio(Process):
             "MINIO_ROOT_PASSWORD": SECRET_KEY,
             "MINIO_UPDATE": "off",
             "MINIO_BROWSER": "off",
+            "MINIO_DOMAIN": "s3.store.test",
         }
         command = [program("minio"), "server", folder / "objects", "--address", f"127.0.0.1:{port}"]
         super().__init__(command, folder / "log", lambda: self.has_said("API:"), env=settings | {"HOME": str(folder)})
@@ -45,6 +56,64 @@ class Minio(Process):
         listings = self.client.get_paginator("list_objects_v2").paginate(Bucket=s3["bucket"])
         keys = [each["Key"] for listing in listings for each in listing.get("Contents", ())]
         return {key: json.load(self.client.get_object(Bucket=s3["bucket"], Key=key)["Body"]) for key in keys}
+
+
+class Azurite(Process):
+    ACCOUNT, KEY = "tests", base64.b64encode(b"test-key-of-the-account").decode()
+
+    def __init__(self, folder):
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}/{self.ACCOUNT}"
+        command = [program("azurite-blob", ROOT / ".cache/azurite/node_modules/.bin"), "--blobHost", "127.0.0.1"]
+        command += ["--blobPort", port, "--inMemoryPersistence", "--disableTelemetry", "--silent"]
+        settings = {"AZURITE_ACCOUNTS": f"{self.ACCOUNT}:{self.KEY}", "PATH": os.environ["PATH"]}
+        super().__init__(command, folder / "log", lambda: is_listening(port), env=settings, cwd=folder)
+
+    def signature(self, permissions):
+        """An account's shared access signature."""
+        fields = {"sp": permissions, "ss": "b", "srt": "sco", "st": "", "se": "2099-01-01T00:00:00Z"}
+        fields |= {"sip": "", "spr": "", "sv": "2019-12-12"}
+        signed = "\n".join([self.ACCOUNT, *fields.values(), ""])
+        fields["sig"] = base64.b64encode(hmac.digest(base64.b64decode(self.KEY), signed.encode(), "sha256"))
+        return urlencode({name: value for name, value in fields.items() if value})
+
+    def new_container(self):
+        name = uuid.uuid4().hex
+        requests.put(f"{self.url}/{name}?restype=container&{self.signature('wc')}", timeout=30).raise_for_status()
+        return name
+
+    def objects(self, container):
+        def read(path):
+            return requests.get(f"{self.url}/{container}{path}{self.signature('rl')}", timeout=30)
+
+        names = re.findall("<Name>(.*?)</Name>", read("?restype=container&comp=list&").content.decode())
+        return {name: read(f"/{name}?").json() for name in names}
+
+
+class GoogleStorage(Website):
+    """Uploads as the XML API's reference describes them, for one service account that signs its own tokens."""
+
+    def __init__(self):
+        super().__init__({"*": self._answer}, etags=False)
+        self.objects, self._key = {}, rsa.generate_private_key(65537, 2048)
+        pem = self._key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()).decode()
+        self.account = {
+            "type": "service_account",
+            "client_email": "writer@project.example",
+            "private_key_id": "1",
+            "private_key": pem,
+        }
+
+    def _answer(self, request):
+        signed, _, signature = request.headers["Authorization"].removeprefix("Bearer ").rpartition(".")
+        try:
+            self._key.public_key().verify(
+                base64.urlsafe_b64decode(f"{signature}=="), signed.encode(), PKCS1v15(), SHA256()
+            )
+        except InvalidSignature:
+            return Answer("<Error><Code>AuthenticationRequired</Code></Error>", 401)
+        self.objects[unquote(request.path)] = json.loads(request.body)
+        return Answer(headers={"ETag": '"1"'})
 
 
 class Receiver(Website):

@@ -218,7 +218,7 @@ def test_bad_input_names_its_field_and_starts_nothing(api, website):
         ("wait_for", {"request": "http", "wait_for": {"delay": {"timeout": {"secs": 1}}}}),
         ("webhook.url", {"webhook": {"url": "nowhere", "on_find": True}}),
         ("data_connectors.s3.bucket", {"data_connectors": {"s3": {"access_key_id": "a", "secret_access_key": "b"}}}),
-        ("data_connectors: the provider 'gcs'", {"data_connectors": {"gcs": {}, "on_find": True}}),
+        ("data_connectors: the provider 'ftp'", {"data_connectors": {"ftp": {}, "on_find": True}}),
         ("data_connectors: on_find", {"data_connectors": {"supabase": {"url": url, "anon_key": "k", "table": "t"}}}),
     ]:
         assert api.refusal("POST", "/crawl", {"url": url} | fields).startswith(field)

@@ -52,18 +52,17 @@ def test_a_background_crawl_fills_the_documented_table_once(api, website, receiv
         api.delivered(crawl_id)
     assert (len(table.seen), receiver.bodies()[-1]["mode"]) == (5, "complete")
     with psycopg.connect(postgres.new_database()) as database:
-        database.execute("CREATE ROLE anon")
-        database.execute(re.search(r"```sql\n(.*?)```", (ROOT / "docs/delivery.md").read_text(), re.S)[1])
-        database.execute("SET ROLE anon")
+        public, grant = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/delivery.md").read_text(), re.S)
+        private = "".join(public.splitlines(keepends=True)[:-3]) + grant
         row = "SELECT * FROM json_populate_record(null::crawled_pages, %s)"
-        insert = f"INSERT INTO crawled_pages {row} ON CONFLICT (id) DO NOTHING"
-        for seen in table.seen:
-            database.execute(insert, [seen.body.decode()])
-        database.execute("RESET ROLE")
-        assert sorted(path_of(url) for (url,) in database.execute("SELECT url FROM crawled_pages")) == sorted(
-            site.routes
-        )
-        database.rollback()
+        for role, recipe in (("anon", public), ("service_role", private)):
+            database.execute(f"CREATE ROLE anon; CREATE ROLE service_role BYPASSRLS; {recipe}; SET ROLE {role}")
+            for seen in table.seen:
+                database.execute(f"INSERT INTO crawled_pages {row} ON CONFLICT (id) DO NOTHING", [seen.body.decode()])
+            database.execute("RESET ROLE")
+            stored = database.execute("SELECT url FROM crawled_pages")
+            assert sorted(path_of(url) for (url,) in stored) == sorted(site.routes)
+            database.rollback()
 
 
 def test_the_checkpoint_client_gets_each_page_once_through_a_server_crash(own_server, website):

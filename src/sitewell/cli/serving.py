@@ -20,12 +20,14 @@ from sitewell.service.storage import locked
 # A thread that steps through a query's rows waits this long, for each, on one that is busy.
 _SWITCH_SECONDS = 0.001
 
+_CLOUDS = ("AWS_", "AZURE_", "GOOGLE_")
+
 
 @contextmanager
 def opened_service(settings: Settings, arguments: Namespace) -> Iterator[Service]:
     guard = Guard(network for given in arguments.allow_network for network in given.split(","))
     # A proxy would hide addresses from the guard, and the machine's own cloud credentials are for no tenant.
-    for name in [name for name in os.environ if name.lower().endswith("_proxy") or name.upper().startswith("AWS_")]:
+    for name in [name for name in os.environ if name.lower().endswith("_proxy") or name.upper().startswith(_CLOUDS)]:
         del os.environ[name]
     sys.setswitchinterval(_SWITCH_SECONDS)
     start_logging()

@@ -1,14 +1,12 @@
-"""Webhooks and connectors as a request names them."""
+"""What all destinations have in common, and webhooks, as a request names them."""
 
 import re
-from collections.abc import Iterator
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field, model_validator
 
 from sitewell import limits, urls
 
-_PROVIDERS = ("s3", "supabase")
 _URL_FIELDS = ("url", "endpoint")
 
 
@@ -22,6 +20,11 @@ def _web_url(text: str) -> str:
 def _without_secrets(url: str) -> str:
     parts = urls.split(url)
     return parts.origin + parts.path
+
+
+def _origin(value: object) -> str | None:
+    url = urls.resolve("about:blank", value) if isinstance(value, str) else None
+    return urls.split(url).origin if url and urls.is_web(url) else None
 
 
 def snake_keys(value: Any) -> Any:
@@ -87,6 +90,11 @@ class Destination(_Model):
     def secret_fields(cls) -> set[str]:
         return {name for name, field in cls.model_fields.items() if not field.repr}
 
+    @classmethod
+    def place(cls, fields: dict[str, Any]) -> object:
+        """Who gets the secrets. The fields have not been checked."""
+        return [_origin(fields.get(name)) for name in _URL_FIELDS if name in cls.model_fields]
+
 
 class Webhook(Destination, Subscription):
     kind: ClassVar[str] = "webhook"
@@ -99,80 +107,3 @@ class Webhook(Destination, Subscription):
 
     def shown(self) -> dict[str, Any]:
         return self.model_dump() | {"url": urls.page_address(self.url)}
-
-
-class S3(Destination):
-    kind: ClassVar[str] = "s3"
-
-    bucket: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,254}$")]
-    access_key_id: Secret = Field(repr=False)
-    secret_access_key: Secret = Field(repr=False)
-    session_token: Secret | None = Field(default=None, repr=False)
-    region: Annotated[str, Field(pattern=r"^[A-Za-z0-9-]{1,40}$")] = "us-east-1"
-    prefix: Annotated[str, Field(max_length=500, pattern=r"^[^\x00-\x1f\x7f]*$")] = ""
-    endpoint: WebUrl | None = None
-    content_type: Annotated[str, Field(pattern=r"^[ -~]{1,200}$")] = "application/json"
-
-    @model_validator(mode="after")
-    def _plain_prefix(self) -> Self:
-        if {"", ".", ".."} & set(self.prefix.lstrip("/").split("/")[:-1]):
-            raise ValueError("prefix: no part of it may be empty, . or ..")
-        return self
-
-    @property
-    def address(self) -> str:
-        return urls.page_address(self.endpoint or f"https://s3.{self.region.lower()}.amazonaws.com/")
-
-    @property
-    def target(self) -> str:
-        return f"s3://{self.bucket}/{self.prefix.lstrip('/')}"
-
-
-class Supabase(Destination):
-    kind: ClassVar[str] = "supabase"
-
-    url: WebUrl
-    anon_key: Secret = Field(repr=False)
-    table: Annotated[str, Field(pattern=r"^\w[\w -]{0,62}$")]
-
-    @property
-    def address(self) -> str:
-        return self.url
-
-    @property
-    def target(self) -> str:
-        return f"{super().target} {self.table}"
-
-
-class Connectors(Subscription):
-    s3: S3 | None = None
-    supabase: Supabase | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_providers(cls, value: Any) -> Any:
-        for name, given in snake_keys(value).items() if isinstance(value, dict) else ():
-            if given is not None and name not in cls.model_fields:
-                raise ValueError(f"the provider {name[:40]!r} is not supported; use {' or '.join(_PROVIDERS)}")
-        return value
-
-    def providers(self) -> Iterator[Destination]:
-        return filter(None, (getattr(self, name) for name in _PROVIDERS))
-
-    def shown(self) -> dict[str, Any]:
-        return self.model_dump(exclude=set(_PROVIDERS)) | {each.kind: each.shown() for each in self.providers()}
-
-
-DESTINATIONS: dict[str, type[Destination]] = {each.kind: each for each in (Webhook, S3, Supabase)}
-
-
-def still_valid(kind: str, stored: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """What an edit keeps of a connector. Its secrets were given for its address, and do not follow it to another."""
-
-    def origin(value: object) -> str | None:
-        url = urls.resolve("about:blank", value) if isinstance(value, str) else None
-        return urls.split(url).origin if url and urls.is_web(url) else None
-
-    is_moved = any(name in given and origin(given[name]) != origin(stored.get(name)) for name in _URL_FIELDS)
-    secrets = DESTINATIONS[kind].secret_fields() if is_moved and kind in DESTINATIONS else set()
-    return {name: value for name, value in stored.items() if name not in secrets}

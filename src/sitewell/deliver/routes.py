@@ -4,10 +4,15 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from sitewell import urls
-from sitewell.deliver.destinations import DESTINATIONS, S3, Connectors, Destination, Subscription, Supabase, Webhook
+from sitewell.deliver.connectors.buckets import Bucket
+from sitewell.deliver.connectors.providers import PROVIDERS, Connectors
+from sitewell.deliver.connectors.supabase import Supabase, SupabaseSender
+from sitewell.deliver.destinations import Destination, Subscription, Webhook
 from sitewell.deliver.sending import Connector, Sender, Transports
 from sitewell.errors import OptionError
 from sitewell.fetch.guard.addresses import Guard, RefusedError
+
+DESTINATIONS: dict[str, type[Destination]] = {Webhook.kind: Webhook, **PROVIDERS}
 
 
 @dataclass(frozen=True)
@@ -46,13 +51,10 @@ class Route:
         return self.connector(transports)
 
     def connector(self, transports: Transports) -> Connector:
-        match self.destination:
-            case S3():
-                from sitewell.deliver.s3 import S3Sender
+        if isinstance(self.destination, Bucket):
+            from sitewell.deliver.connectors.bucket_sender import BucketSender
 
-                return S3Sender(self.destination, transports)
-        from sitewell.deliver.supabase import SupabaseSender
-
+            return BucketSender(self.destination, transports)
         assert isinstance(self.destination, Supabase)
         return SupabaseSender(self.destination, transports)
 

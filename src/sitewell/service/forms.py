@@ -6,7 +6,8 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
-from sitewell.deliver.destinations import snake_keys, still_valid
+from sitewell.deliver.connectors.providers import still_valid
+from sitewell.deliver.destinations import snake_keys
 from sitewell.errors import UsageError
 from sitewell.validation import problems_of
 

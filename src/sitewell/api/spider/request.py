@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from sitewell.deliver.destinations import Connectors, Webhook
+from sitewell.deliver.connectors.providers import Connectors
+from sitewell.deliver.destinations import Webhook
 from sitewell.service.forms import AnyCase
 
 Count = Annotated[int, Field(ge=0, le=1_000_000_000)]

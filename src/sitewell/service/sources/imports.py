@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import Field
 
 from sitewell import urls
-from sitewell.deliver.destinations import Connectors, Subscription, Webhook
+from sitewell.deliver.connectors.providers import Connectors
+from sitewell.deliver.destinations import Subscription, Webhook
 from sitewell.deliver.routes import Route, routes_of
 from sitewell.errors import OptionError
 from sitewell.options import RunOptions, Texts

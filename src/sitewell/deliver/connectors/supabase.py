@@ -1,10 +1,29 @@
 """Supabase: one row a page, through PostgREST."""
 
+from typing import Annotated, ClassVar
 from urllib.parse import quote
 
+from pydantic import Field
+
 from sitewell import urls
-from sitewell.deliver.destinations import Supabase
+from sitewell.deliver.destinations import Destination, Secret, WebUrl
 from sitewell.deliver.sending import DeliveryError, Message, Transports, as_json, without
+
+
+class Supabase(Destination):
+    kind: ClassVar[str] = "supabase"
+
+    url: WebUrl
+    anon_key: Secret = Field(repr=False)
+    table: Annotated[str, Field(pattern=r"^\w[\w -]{0,62}$")]
+
+    @property
+    def address(self) -> str:
+        return self.url
+
+    @property
+    def target(self) -> str:
+        return f"{super().target} {self.table}"
 
 
 class SupabaseSender:
