@@ -2,13 +2,16 @@
 
 import asyncio
 import threading
-from contextlib import AsyncExitStack
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, ExitStack
 
 import pytest
 from commands import wait_until
+from servers import KEY, Api
 from websites import Answer, html, tree
 
 from sitewell import precedence
+from sitewell.api.access import TheCaller
 from sitewell.crawling.policy.pacing import Pacer, _Host
 from sitewell.jobs.waiting import WaitingTasks
 from sitewell.service.crawls import following
@@ -136,44 +139,88 @@ def test_a_crawl_keeps_its_own_gap_whatever_others_do():
     asyncio.run(main())
 
 
-def test_bulk_work_gives_way_to_a_request_but_not_to_its_own(monkeypatch):
-    monkeypatch.setattr(precedence, "_LONGEST_PAUSE", 60)
-    monkeypatch.setattr(precedence, "_SHORT_SECONDS", 60)
-    monkeypatch.setattr(precedence, "_requests", set())
-    bulk = threading.Thread(target=precedence.give_way)
-    with precedence.going_first():
-        bulk.start()
-        bulk.join(0.05)
-        assert bulk.is_alive()
-        precedence.give_way()
-    bulk.join(30)
-    assert not bulk.is_alive()
+@pytest.fixture
+def patient(monkeypatch):
+    """No request gets old or idle while a test runs."""
+    for name in ("_YOUNG_SECONDS", "_ACTIVE_SECONDS", "_LONGEST_HOLD"):
+        monkeypatch.setattr(precedence, name, 60)
 
 
-@pytest.mark.parametrize("pause", [precedence.wait_for_turn, lambda: asyncio.run(precedence.turn())])
-def test_a_busy_tenants_work_waits_for_a_quiet_tenants_request(monkeypatch, pause):
-    monkeypatch.setattr(precedence, "_LONGEST_PAUSE", 60)
-    monkeypatch.setattr(precedence, "_SHORT_SECONDS", 60)
-    monkeypatch.setattr(precedence, "_requests", set())
+def stands_still(step, until):
+    thread = threading.Thread(target=step, daemon=True)
+    thread.start()
+    thread.join(0.1)
+    was_alive = thread.is_alive()
+    until()
+    thread.join(30)
+    return was_alive and not thread.is_alive()
 
-    def step_of(tenant):
-        with precedence.working_for(tenant):
-            pause()
 
-    busy = threading.Thread(target=step_of, args=("busy",))
-    with precedence.working_for("busy"), precedence.working_for("busy"):
+@pytest.mark.parametrize("release", [precedence.give_way, precedence.rest])
+def test_bulk_work_stands_still_while_a_request_is_served(stepped, patient, release):
+    server = stepped()
+    keys = server.service.store.keys
+
+    def write():
+        with server.service.store.transaction():
+            pass
+
+    for step in (keys.count, write, lambda: server.engine.run(asyncio.sleep(0))):
         with precedence.going_first():
-            precedence.name_tenant("busy")
-            step_of("busy")
-            step_of("quiet")
-        with precedence.going_first():
-            precedence.name_tenant("quiet")
-            busy.start()
-            busy.join(0.1)
-            assert busy.is_alive()
-            step_of("quiet")
-        busy.join(30)
-    assert not busy.is_alive()
+            assert keys.count() == 1
+            assert stands_still(step, until=release)
+
+
+def test_only_a_few_requests_of_one_tenant_are_urgent(patient):
+    urgent = []
+    with ExitStack() as stack:
+        for tenant in "aaaaab":
+            stack.enter_context(precedence.going_first())
+            precedence.name_tenant(tenant)
+            urgent.append(precedence.is_urgent())
+    assert urgent == [True, True, True, True, False, True]
+
+
+def test_bulk_work_gets_a_quarter_of_the_time_under_endless_requests():
+    allowance = precedence._Allowance()
+    held = [allowance.may_hold(True, tick / 100) for tick in range(1, 6_000)]
+    assert sum(held) / len(held) == pytest.approx(0.75, abs=0.02)
+
+
+def test_a_scrape_passes_the_queue_and_outlasts_a_kill(own_server, database_url, website):
+    server, is_over = own_server(database_url), threading.Event()
+    site = website({"/": lambda _: is_over.wait(120) and html("Home")})
+    store = Store(database_url or server.data / "sitewell.db")
+    with store.database, server.api().send("POST", "/scrape", {"url": site.url}, stream=True) as reply:
+        try:
+            wait_until(lambda: site.paths)
+            assert store.tasks.one(kind=TaskKind.SLICE).waits_in
+            server.stop()
+        finally:
+            is_over.set()
+        if database_url:  # Rather than wait for its silence to be noticed.
+            store.workers.forget(*store.workers.ids(), 0)
+        assert server.start().api().ended(reply.headers["X-Crawl-Id"])["counts"]["kept"] == 1
+
+
+def test_one_tenant_cannot_take_every_thread(stepped):
+    server, is_over, inside = stepped(), threading.Event(), []
+    other = server.new_tenant("other")
+
+    @server.app.get("/keys/slow/route")
+    def slow(caller: TheCaller):
+        inside.append(caller)
+        is_over.wait(60)
+
+    server.app.router.routes.insert(0, server.app.router.routes.pop())
+    with ThreadPoolExecutor(45) as threads:
+        replies = [threads.submit(Api(other.url, KEY).get, "/keys/slow/route") for _ in range(45)]
+        try:
+            wait_until(lambda: len(inside) >= 12)
+            assert (len(other.items("/keys")), len(inside)) == (1, 12)
+        finally:
+            is_over.set()
+    assert [reply.result() for reply in replies] == [None] * 45
 
 
 def test_a_reader_that_is_slow_has_not_left(stepped, website, monkeypatch):

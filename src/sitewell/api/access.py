@@ -4,7 +4,10 @@ A route is closed to keys that are read-only or held to some knowledge bases, un
 Either mark promises that it reaches data only through `TheBaseRow`, or the caller's `check_base` and `visible`.
 """
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import nullcontext
+from inspect import iscoroutinefunction
 from typing import Annotated, TypeVar
 
 from fastapi import Depends, HTTPException, Request
@@ -23,6 +26,8 @@ Endpoint = TypeVar("Endpoint", bound=Callable[..., object])
 
 SESSION_COOKIE = "sitewell_session"
 UNKNOWN_KEY = "this API key is not known, or has expired"
+
+_THREADS_OF_A_TENANT = 12
 
 _bearer = HTTPBearer(auto_error=False)
 _reading: set[object] = set()
@@ -94,7 +99,14 @@ def _check_limits(caller: Caller, endpoint: object) -> None:
         caller.check_slug(None)
 
 
-TheCaller = Annotated[Caller, Depends(_caller)]
+async def _within_share(request: Request, caller: Annotated[Caller, Depends(_caller)]) -> AsyncIterator[Caller]:
+    """Routes that are not coroutines share 40 threads, and one tenant must not take them all."""
+    share = request.app.state.thread_shares.setdefault(caller.tenant, asyncio.Semaphore(_THREADS_OF_A_TENANT))
+    async with nullcontext() if iscoroutinefunction(request.scope["endpoint"]) else share:
+        yield caller
+
+
+TheCaller = Annotated[Caller, Depends(_within_share, scope="function")]
 
 
 def _base_row(service: TheService, caller: TheCaller, slug: str) -> KnowledgeBaseRow:

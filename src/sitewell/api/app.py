@@ -30,7 +30,7 @@ def create_app(service: Service) -> FastAPI:
         openapi_url=None,  # Its own route would need no key.
         responses={"4XX": {"model": Failure}},
     )
-    app.state.service = service
+    app.state.service, app.state.thread_shares = service, {}
     app.include_router(spider.router)
     app.include_router(spider.router, prefix="/v1")
     # Schedules come before knowledge bases, or their path would be taken for a slug.

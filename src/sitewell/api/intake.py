@@ -1,15 +1,16 @@
 """Reads a request's body, within the limit, as JSON whatever its content type says."""
 
 import json
+import math
 
+from pydantic_core import from_json
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sitewell import limits
+from sitewell import limits, precedence
 from sitewell.api.errors import failure
-from sitewell.precedence import going_first
 
 _TOO_LARGE = f"the request is larger than the limit of {limits.REQUEST_BYTES // limits.MB} MB"
 _TOO_MANY = (
@@ -32,7 +33,7 @@ class Intake:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        with going_first():
+        with precedence.going_first():
             return await self._serve(scope, receive, send)
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -42,12 +43,11 @@ class Intake:
         try:
             if (body := await _within_limit(request)) is None:
                 return await failure(413, _TOO_LARGE)(scope, receive, send)
-            body = await run_in_threadpool(_as_utf8, body) if len(body) > _SMALL_BYTES else _as_utf8(body)
+            body = await run_in_threadpool(_large_as_utf8, body) if len(body) > _SMALL_BYTES else _as_utf8(body)
         except _TooManyValuesError:
             return await failure(413, _TOO_MANY)(scope, receive, send)
-        except (ValueError, RecursionError) as error:
-            where = f" at line {error.lineno}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else ""
-            return await failure(400, f"the body is not valid JSON in UTF-8{where}")(scope, receive, send)
+        except ValueError as error:
+            return await failure(400, f"the body is not valid JSON in UTF-8: {error}")(scope, receive, send)
         except ClientDisconnect:
             return None
         request.state.content_type = request.headers.get("content-type", "").lower()
@@ -60,12 +60,18 @@ class Intake:
         return await self._app(scope, replay, send)
 
 
+def _large_as_utf8(body: bytes) -> bytes:
+    precedence.give_way()
+    return _as_utf8(body)
+
+
 def _as_utf8(body: bytes) -> bytes:
     """Each value is checked later on the event loop, and can give an error of its own, so their number is limited."""
     if not body:
         return body
-    value = json.loads(body)
-    values, texts = [value], 0
+    body = body.decode(json.detect_encoding(body)).encode()
+    # It holds the interpreter for a tenth of the time that `json` would, and refuses NaN and half characters.
+    values, texts = [from_json(body, allow_inf_nan=False)], 0
     for each in values:
         if isinstance(each, dict):
             values += each.values()
@@ -75,9 +81,11 @@ def _as_utf8(body: bytes) -> bytes:
             ]
             values += others
             texts += len(each) - len(others)
+        elif isinstance(each, float) and math.isinf(each):
+            raise ValueError("a number is out of range")
         if len(values) > limits.REQUEST_VALUES or texts > limits.REQUEST_TEXTS:
             raise _TooManyValuesError
-    return json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+    return body
 
 
 async def _within_limit(request: Request) -> bytes | None:

@@ -9,7 +9,6 @@ from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 
-from sitewell import precedence
 from sitewell.crawling import runs, sampling
 from sitewell.crawling.discovery import DEFERRED_LEVEL, RECHECK_LEVEL, Discovery
 from sitewell.crawling.outcomes import Outcome, Skipped, from_json
@@ -69,7 +68,6 @@ class Crawler:
     async def commits(self) -> AsyncGenerator[None, None]:
         """Runs the crawl to its end, pausing after each commit for whoever reads the event log."""
         try:
-            await precedence.turn()
             if self._is_due("starts"):
                 with self._base.transaction():
                     self._discovery.add_starts(self._crawl.start_urls)
@@ -193,7 +191,6 @@ class Crawler:
         reader, settled = self._visitor.reader, 0 if level else self._crawl.kept
         self._sampled, reader.takes_samples = None, False
         visits = await sampling.learn_templates(self._base, self._profile, reader, held, level=level, settled=settled)
-        await precedence.turn()
         with self._base.transaction():
             store_visits(self._base, self._crawl, visits, visits)
             self._base.contents.remove_by("id", sampling.rows_of(held))
@@ -248,7 +245,6 @@ class Crawler:
                 await self._linger()
             elif self._with_scouts:
                 await asyncio.sleep(_SCOUT_SECONDS)
-            await precedence.turn()
             self._hear_from_scouts()
             self._commit(level)
             yield

@@ -8,11 +8,13 @@ from typing import Any
 
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
+from sitewell import precedence
 from sitewell.page import Content, timestamp
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Change, Event
 
 _MOST_COMPARED_LINES = 20_000  # Comparing takes a bit of memory for each pair of lines.
+_FEW_LINES = 2_000
 _MOST_DIFF_CHARACTERS = 200_000
 
 
@@ -29,6 +31,8 @@ def diff(url: str, old: Content | None, new: Content | None) -> str:
         return ""
     text = StringIO()
     names = [url if content else "/dev/null" for content in (old, new)]
+    if len(before) + len(after) > _FEW_LINES:
+        precedence.give_way()
     for line in chain([f"--- {names[0]}", f"+++ {names[1]}"], _hunks(before, after)):
         text.write(f"{line}\n")
         if text.tell() > _MOST_DIFF_CHARACTERS:

@@ -15,7 +15,7 @@ from typing import Self
 from sitewell import limits
 from sitewell.errors import PageError, SitewellError
 from sitewell.extraction.settings import RawPage, Reading, Settings
-from sitewell.extraction.worker import LENGTH, PIPE_BYTES, framed
+from sitewell.extraction.worker import LENGTH, PIPE_BYTES, URGENT, framed
 
 _MOST_WORKERS = 8
 _JOBS_A_WORKER = 12  # Enough to keep it busy while this process commits.
@@ -37,11 +37,12 @@ class _Worker:
         self._is_ready = self._is_stopped = False
 
     @classmethod
-    async def started(cls) -> Self:
-        # Workers find modules where this process does. Their own session keeps Ctrl+C for the parent.
+    async def started(cls, is_urgent: bool) -> Self:
+        # Workers find modules where this process does. Their own group keeps Ctrl+C for the parent.
         environment = _KEEP_FREED_MEMORY | os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        command = (*_COMMAND, URGENT) if is_urgent else _COMMAND
         process = await asyncio.create_subprocess_exec(
-            *_COMMAND, stdin=PIPE, stdout=PIPE, env=environment, limit=PIPE_BYTES, start_new_session=True
+            *command, stdin=PIPE, stdout=PIPE, env=environment, limit=PIPE_BYTES, process_group=0
         )
         return cls(process)
 
@@ -105,7 +106,9 @@ class _Worker:
 
 
 class Pool:
-    def __init__(self) -> None:
+    def __init__(self, *, is_urgent: bool = False) -> None:
+        """Unless `is_urgent`, the workers run at a low priority."""
+        self._is_urgent = is_urgent
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._size = min(cores, _MOST_WORKERS)
         self._room = asyncio.Semaphore(self._size * _JOBS_A_WORKER)
@@ -124,7 +127,7 @@ class Pool:
     async def warm_up(self, most: int = _MOST_WORKERS) -> None:
         """Lets the workers start while the caller does something else."""
         while len(self._workers) < min(self._size, most):
-            self._workers.append(await _Worker.started())
+            self._workers.append(await _Worker.started(self._is_urgent))
 
     async def close(self) -> None:
         workers, self._workers = self._workers, []
@@ -139,5 +142,5 @@ class Pool:
             if best is None or (
                 best.waiting_bytes and len(self._workers) < self._size + _SPARE_WORKERS * best.is_held_up
             ):
-                self._workers.append(best := await _Worker.started())
+                self._workers.append(best := await _Worker.started(self._is_urgent))
             return best

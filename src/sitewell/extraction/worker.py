@@ -16,6 +16,7 @@ from sitewell.extraction import allowance
 
 LENGTH = struct.Struct("!Q")
 PIPE_BYTES = 1 << 20
+URGENT = "--urgent"
 
 _NICENESS = 5
 _HEARTBEAT_SECONDS = 0.25
@@ -34,7 +35,8 @@ def serve() -> None:
     jobs, results = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A library that prints must not corrupt the results.
     _cap_memory()
-    _keep_out_of_the_way(jobs.fileno(), results.fileno())
+    if URGENT not in sys.argv:
+        _keep_out_of_the_way(jobs.fileno(), results.fileno())
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     gc.enable()

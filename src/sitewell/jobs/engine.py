@@ -1,14 +1,18 @@
-"""The one event loop in which a process does its crawling and sending, on a thread of its own."""
+"""An event loop for crawling and sending, on a thread of its own. A server has an urgent one and a bulk one."""
 
 import asyncio
+import selectors
+import sys
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from sitewell import precedence
 from sitewell.crawling.resources import Resources
 from sitewell.deliver.sending import Transports
 from sitewell.errors import SitewellError
+from sitewell.extraction.pool import Pool
 from sitewell.jobs.sessions import Sessions
 from sitewell.service.service import Service
 
@@ -21,14 +25,23 @@ class StoppedError(SitewellError):
     """The process is shutting down, and leaves this work to the next."""
 
 
+class _PausingSelector(selectors.DefaultSelector):
+    """Makes each turn of its loop a checkpoint."""
+
+    def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
+        ready = super().select(timeout)
+        precedence.checkpoint()
+        return ready
+
+
 class Engine:
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, *, is_urgent: bool = False) -> None:
         self.is_stopping = threading.Event()
-        self._loop = asyncio.new_event_loop()
+        self._loop = asyncio.new_event_loop() if is_urgent else _pausing_loop()
         self._loop.set_default_executor(ThreadPoolExecutor(_THREADS))
         self._running: set[asyncio.Task[Any]] = set()
         threading.Thread(target=self._loop.run_forever, name="engine", daemon=True).start()
-        self.run(self._start(service))
+        self.run(self._start(service, is_urgent))
 
     def run(self, work: Coroutine[Any, Any, Result]) -> Result:
         """From any other thread."""
@@ -47,12 +60,14 @@ class Engine:
         self.run(self.transports.session.close())
         self.run(self.resources.__aexit__())
 
-    async def _start(self, service: Service) -> None:
-        self.resources = Resources(service.guard, service.store.hosts if service.store.database.is_postgres else None)
+    async def _start(self, service: Service, is_urgent: bool) -> None:
+        hosts = service.store.hosts if service.store.database.is_postgres else None
+        self.resources = Resources(service.guard, hosts, Pool(is_urgent=is_urgent))
         assert self.resources.guard_proxy is not None
         self.sessions = Sessions(self.resources, service.settings.concurrency)
         self.transports = Transports.behind(service.guard, self.resources.guard_proxy)
-        await self.resources.pool.warm_up()
+        if is_urgent:
+            await self.resources.pool.warm_up(1)
 
     async def _tracked(self, work: Coroutine[Any, Any, Result]) -> Result:
         task = asyncio.create_task(work)
@@ -66,3 +81,8 @@ class Engine:
             for task in late:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
+
+
+def _pausing_loop() -> asyncio.AbstractEventLoop:
+    # On Windows, a selector's loop cannot start processes.
+    return asyncio.new_event_loop() if sys.platform == "win32" else asyncio.SelectorEventLoop(_PausingSelector())

@@ -4,7 +4,6 @@ import logging
 import time
 from collections import Counter
 
-from sitewell import precedence
 from sitewell.errors import StoreError
 from sitewell.jobs.engine import Engine, StoppedError
 from sitewell.jobs.tasks import deliveries
@@ -37,10 +36,9 @@ class TaskRunner:
         tasks = self._service.store.tasks
         while not self._engine.is_stopping.is_set():
             try:
-                with precedence.working_for(ticket.tenant or ""):
-                    if task := tasks.hold(ticket):
-                        tasks.finish(task, self._outcome(task, release_slot))
-                        self._service.has_work.set()
+                if task := tasks.hold(ticket):
+                    tasks.finish(task, self._outcome(task, release_slot))
+                    self._service.has_work.set()
                 return
             except StoreError as error:
                 log.warning("waiting for the database", extra={"task": ticket.kind, "error": str(error)})

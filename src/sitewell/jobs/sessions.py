@@ -55,10 +55,6 @@ class Sessions:
         for lease in [self._open.pop(job_id) for job_id in stale]:
             await lease.session.aclose()
 
-    async def expect_several_tenants(self) -> None:
-        """A worker is slowest to start just when it is needed, on a busy machine."""
-        await self._spare.pool.warm_up(1)
-
     async def close(self) -> None:
         await self.close_idle(0)
         await self._spare.pool.close()

@@ -1,10 +1,11 @@
-"""Lets a task give up its slot, and finish without one, when all that is left is to wait for another machine."""
+"""Tasks that hold no slot: those that have only to wait for another machine, and urgent ones, which pass the queue."""
 
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from sitewell import precedence
 from sitewell.errors import StoreError
 from sitewell.service.service import Service
 from sitewell.store.server.records import Task
@@ -12,6 +13,7 @@ from sitewell.store.server.records import Task
 ReleaseSlot = Callable[[], None]
 
 _MOST_WAITING = 64  # Of one tenant and kind. Each has a thread; any more keep their slots.
+_MOST_URGENT = 4  # Of one tenant. Any more go through the queue.
 
 
 class WaitingTasks:
@@ -45,6 +47,29 @@ class WaitingTasks:
         if thread in self._waiting:
             with suppress(StoreError):  # Then it counts as lost, and is done again.
                 self._service.store.tasks.wait_in(task, self._service.process_name)
+
+    def start_urgent(self, task: Task, run_task: Callable[[Task], None]) -> None:
+        def work() -> None:
+            try:
+                with precedence.going_first():
+                    run_task(task)
+            finally:
+                with self._lock:
+                    del self._waiting[thread]
+
+        thread = threading.Thread(target=work, name="urgent", daemon=True)
+        with self._lock:
+            # Only an urgent task is born without a slot.
+            if (
+                sum(each.tenant == task.tenant and bool(each.waits_in) for each in self._waiting.values())
+                < _MOST_URGENT
+            ):
+                self._waiting[thread] = task
+                thread.start()
+                return
+        with suppress(StoreError):  # Then it counts as lost.
+            self._service.store.tasks.void(task)
+        self._service.has_work.set()
 
     def lost(self, tasks: list[Task]) -> list[Task]:
         """Those of the waiting tasks whose thread or whose process is gone."""

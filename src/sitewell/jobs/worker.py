@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from sitewell.errors import StoreError
 from sitewell.jobs.engine import Engine
@@ -37,11 +38,14 @@ class Worker:
         else:  # Whatever was issued was this process's own, before it died.
             for task in self._store.tasks.issued_before(float("inf")):
                 self._store.tasks.void(task)
-        self._engine = Engine(service)
+        self._engine, self._urgent_engine = Engine(service), Engine(service, is_urgent=True)
         if self._is_shared:
             self._every(_BEAT_SECONDS, self._beat)
         self._waiting = WaitingTasks(service, TaskRunner(service, self._engine).run)
         self._queue = TaskQueue(service, self._waiting.run)
+        service.start_urgent = partial(
+            self._waiting.start_urgent, run_task=TaskRunner(service, self._urgent_engine).run
+        )
         service.enqueue_task(TaskKind.TICK)
         service.enqueue_task(TaskKind.SWEEP)
         self._every(0, self._dispatch)
@@ -50,11 +54,16 @@ class Worker:
             self._every(_BEAT_SECONDS, self._take_over)
 
     def close(self) -> None:
+        self._service.start_urgent = None
+        ends_at = time.monotonic() + _DRAIN_SECONDS
+        self._urgent_engine.is_stopping.set()
         self._engine.drain(_DRAIN_SECONDS)
+        self._urgent_engine.drain(max(ends_at - time.monotonic(), 0))
         self._is_closed.set()
         self._queue.close()
         self._waiting.join(_LAST_WRITE_SECONDS)
         self._engine.close()
+        self._urgent_engine.close()
         if self._is_shared:
             with suppress(StoreError):
                 self._store.workers.leave(self._service.process_name)
@@ -86,9 +95,8 @@ class Worker:
         for task in lost + self._waiting.lost([task for task in issued if task.waits_in]):
             self._store.tasks.void(task)
         self._queue.forget_finished()
-        self._engine.run(self._engine.sessions.close_idle())
-        if len({key.tenant for key in self._store.keys.where()}) > 1:
-            self._engine.run(self._engine.sessions.expect_several_tenants())
+        for engine in (self._engine, self._urgent_engine):
+            engine.run(engine.sessions.close_idle())
 
     def _beat(self) -> None:
         self._store.workers.beat(self._service.process_name)

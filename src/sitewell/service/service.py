@@ -4,7 +4,9 @@ import secrets
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
+from sitewell import precedence
 from sitewell.errors import UsageError
 from sitewell.fetch.guard.addresses import Guard
 from sitewell.service.crawls.notifier import CommitNotifier
@@ -12,7 +14,7 @@ from sitewell.service.disk import Reserve, remove_abandoned_scratch
 from sitewell.service.knowledge_bases import feed
 from sitewell.service.settings import Settings
 from sitewell.service.storage import BACKUP_MARK, open_store, vault_for
-from sitewell.store.server.records import TaskKind
+from sitewell.store.server.records import Task, TaskKind
 
 
 class Service:
@@ -34,6 +36,7 @@ class Service:
         self.reserve = Reserve(self.store.database, None if settings.database_url else settings.data)
         self.notifier = CommitNotifier()
         self.has_work = threading.Event()
+        self.start_urgent: Callable[[Task], None] | None = None  # Set by this process's worker.
 
     def close(self) -> None:
         self.reserve.close()
@@ -45,3 +48,10 @@ class Service:
         """For a worker to do something, now or at a time. Tenants share the slots fairly."""
         self.store.tasks.enqueue(kind, subject, self.clock() if at is None else at, tenant)
         self.store.database.after_commit(self.has_work.set)
+
+    def enqueue_urgent_task(self, kind: TaskKind, subject: str, *, tenant: str) -> None:
+        """For a small, new task whose caller is waiting. It passes the queue, if the caller's request is urgent."""
+        if self.start_urgent is None or not precedence.is_urgent():
+            return self.enqueue_task(kind, subject, tenant=tenant)
+        task = self.store.tasks.issue_to(self.process_name, Task(kind, subject, tenant=tenant), self.clock())
+        return self.store.database.after_commit(partial(self.start_urgent, task))

@@ -28,6 +28,7 @@ Item = TypeVar("Item")
 _MOST_PARAMETERS = 500
 _REFUSED_VALUE = ("22", "54")  # PostgreSQL's classes of error that are no outage, so waiting would not help.
 _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE", "53100")
+_LOOK_SECONDS = 0.02  # Urgent work that waits for the writer shows so often that it is still there.
 _FULL_SECONDS = 10  # Work that is waiting tries again sooner than this.
 
 
@@ -36,16 +37,21 @@ class _Current(threading.local):
     after_commit: list[Callable[[], None]]
 
 
-class _FairLock:
-    """A thread that gives it up and asks again at once cannot pass one that was waiting."""
+class _WriterLock:
+    """Urgent work goes first. Of the rest, a thread that asks again at once cannot pass one that was waiting."""
 
     def __init__(self) -> None:
         self._door, self._lock = threading.Lock(), threading.Lock()
 
     def __enter__(self) -> None:
         # An event loop does not stand in line, as all of its crawls would wait with it.
-        with nullcontext() if asyncio._get_running_loop() else self._door:
-            self._lock.acquire()
+        with nullcontext() if precedence.is_urgent() or asyncio._get_running_loop() else self._door:
+            while True:
+                precedence.checkpoint()
+                if self._lock.acquire(timeout=_LOOK_SECONDS):
+                    if precedence.has_turn():
+                        return
+                    self._lock.release()
 
     def __exit__(self, *_: object) -> None:
         self._lock.release()
@@ -68,7 +74,7 @@ class Database:
         self._current = _Current()
         self._full_at = float("-inf")
         # SQLite's own wait for its one writer is a loop of sleeps, in which a busy crawl starves a request.
-        self._writer: AbstractContextManager[object] = nullcontext() if self.is_postgres else _FairLock()
+        self._writer: AbstractContextManager[object] = nullcontext() if self.is_postgres else _WriterLock()
         try:
             self._prepare(schemas, secret)
         except BaseException:
@@ -95,6 +101,13 @@ class Database:
     @contextmanager
     def connection(self) -> Iterator[Connection]:
         """That of this thread's transaction, if it is in one."""
+        if precedence.is_urgent() or not self.in_transaction:
+            precedence.checkpoint()
+        with self._connection() as connection:
+            yield connection
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
         try:
             if self._current.transaction is not None:
                 yield self._current.transaction
@@ -121,8 +134,8 @@ class Database:
         if self.in_transaction:
             yield
             return
-        precedence.wait_for_turn()
-        with self._writer, self.connection() as connection:
+        precedence.checkpoint()
+        with self._writer, self._connection() as connection:
             connection.exec_driver_sql("BEGIN" if self.is_postgres else "BEGIN IMMEDIATE")
             self._current.transaction, self._current.after_commit = connection, []
             try:
@@ -152,7 +165,7 @@ class Database:
         """SQLite's log keeps old copies of pages. False if a long reader, such as a backup, still needs them."""
         if self.is_postgres:
             return True
-        with self._writer, self.connection() as connection:
+        with self._writer, self._connection() as connection:
             patience = connection.exec_driver_sql("PRAGMA busy_timeout").scalar_one()
             connection.exec_driver_sql("PRAGMA busy_timeout = 100")  # Every writer waits meanwhile.
             try:

@@ -1,5 +1,6 @@
 """sitewell serve"""
 
+import gc
 import signal
 import socket
 from argparse import Namespace
@@ -15,6 +16,7 @@ from sitewell.service.settings import Settings
 from sitewell.service.tenants import keys
 from sitewell.ui import add_web_app
 
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 _LAST_REQUESTS_SECONDS = 3  # A stream that is cut after this can be resumed.
 
 
@@ -39,6 +41,9 @@ def run(arguments: Namespace) -> int:
             address = f"http://{host}:{listener.getsockname()[1]}"
             if first_key := keys.ensure_first(service.store, settings.api_key):
                 say(f"Your first API key, shown only this once: {first_key}")
+            # A collection stops every request, so each is kept short. Most objects are those of the imports.
+            gc.freeze()
+            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
             listener.listen(config.backlog)
             say(f"Sitewell is at {address} - open it and sign in with an API key; sitewell keys create makes one.")
             server.run([listener])

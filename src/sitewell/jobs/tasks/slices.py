@@ -6,7 +6,6 @@ from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
 
-from sitewell import precedence
 from sitewell.crawling.crawler import Crawler
 from sitewell.crawling.fetcher import Fetcher
 from sitewell.crawling.threads import in_thread
@@ -64,7 +63,6 @@ class _Slice:
     async def run(self, state: JobState, release_slot: ReleaseSlot) -> None:
         service, job, base, crawl = self._service, self._job, self._base, self._crawl
         requested_before = crawl.requested
-        await precedence.turn()
         async with self._engine.sessions.of(job, state) as lease:
             may_have_scouts = service.store.database.is_postgres and job.alive_at is not None
             # In a thread, as it compiles the user's patterns.
@@ -107,4 +105,3 @@ class _Slice:
         async with aclosing(crawler.commits()) as commits:
             async for _ in commits:
                 self._service.notifier.notify(self._job.id)
-                await precedence.turn()

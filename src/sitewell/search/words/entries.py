@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 from functools import lru_cache
 
+from sitewell import precedence
 from sitewell.page import Content
 from sitewell.search.chunking.chunks import Chunk, chunks_of
 from sitewell.search.prose import without_links
@@ -24,6 +25,7 @@ def entries_of(content: Content, start: int = 0) -> Iterator[Entry]:
     term_anchors = {term.anchor for term in content.terms}
     previous: Chunk | None = None
     for number, chunk in enumerate(chunks_of(content)):
+        precedence.checkpoint()
         if number < start:
             previous = chunk
             continue

@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import TypeVar
 
+from sitewell import precedence
 from sitewell.errors import StoreError
 from sitewell.service.errors import ExpiredError
 from sitewell.service.service import Service
@@ -48,6 +49,7 @@ async def follow(
             if not has_more:
                 if has_ended:
                     return
+                precedence.rest()
                 await listener.wait()
 
 

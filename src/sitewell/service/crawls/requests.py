@@ -109,5 +109,7 @@ def submit(
                     )
                 ]
             )
-        service.enqueue_task(TaskKind.SLICE, job.id, tenant=tenant)
+        is_one_page = len(addresses) == 1 and request.options.depth == 0
+        enqueue = service.enqueue_urgent_task if is_one_page and job.read_at is not None else service.enqueue_task
+        enqueue(TaskKind.SLICE, job.id, tenant=tenant)
     return job

@@ -42,6 +42,11 @@ class Tasks(Rows[Task]):
             due.sort(key=lambda task: names.index((task.kind, task.subject)))
             return [self.change(task, ticket=uuid4().hex, issued_at=now, due_at=None) for task in due]
 
+    def issue_to(self, process_name: str, task: Task, now: float) -> Task:
+        """A new task that this process does without a workflow. It is lost only with the process."""
+        self.put([issued := task._replace(ticket=uuid4().hex, issued_at=now, waits_in=process_name)])
+        return issued
+
     def issued_before(self, moment: float) -> list[Task]:
         return self._found(self._select().where(_task.ticket.is_not(None), _task.issued_at < moment))
 
@@ -60,7 +65,7 @@ class Tasks(Rows[Task]):
 
     def hold(self, task: Task) -> Task | None:
         """From now on, no earlier run of the ticket can write. None if the ticket is stale."""
-        taken = update(self._table).where(*_same(task)).values(holder=uuid4().hex, waits_in=None)
+        taken = update(self._table).where(*_same(task)).values(holder=uuid4().hex, waits_in=task.waits_in)
         return next(
             (task._replace(holder=row.holder) for row in self._database.run(taken.returning(_task.holder))), None
         )
