@@ -20,6 +20,7 @@ class ErrorCode(StrEnum):
     SAME_ANSWER = "same_answer"
     SOFT_404 = "soft_404"
     OUTDATED = "outdated"
+    RETRY_LATER = "retry_later"
     # Of a whole run.
     BROKEN_LINK = "broken_link"
     OUTAGE = "outage"

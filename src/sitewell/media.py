@@ -16,6 +16,7 @@ class Kind(StrEnum):
     DOCUMENT = "document"
     CSV = "csv"  # With any separator. Unlike other documents, it cannot be told by its bytes.
     OPENAPI = "openapi"
+    SITEMAP = "sitemap"  # Or a feed: a list of pages, and no page itself.
     OTHER = "other"
 
 
@@ -46,6 +47,15 @@ _CSV_PATH = re.compile(r"\.(csv|tsv|tab)$", re.I)
 _EXCEL_TYPE = "application/vnd.ms-excel"  # Windows gives it to CSV files, and exports give it to HTML tables.
 _WEB_PAGE_START = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype\s+html|html|table)\b", re.I)
 _UNSPECIFIC_TYPES = ("", "application/octet-stream", "binary/octet-stream", "application/xml", "text/xml")
+
+_SITEMAP_START = re.compile(
+    rb"[\xef\xbb\xbf\xfe\xff]*+\s*+(?:<[?!](?:--.*?--|[^>]*+)>\s*+)*+"
+    rb"<(?:\w+:)?(?:urlset|sitemapindex|rss|feed|RDF(?=[^>]*/rss/))[\s>]",
+    re.S,
+)
+_PACKED_SITEMAP_PATH = re.compile(r"(\.xml|sitemap[^/]*)\.gz$", re.I)
+_TEXT_SITEMAP_PATH = re.compile(r"(sitemap|url)[^/]*\.txt$", re.I)
+_TEXT_SITEMAP_START = re.compile(rb"(\xef\xbb\xbf)?\s*https?://\S+\s*(https?://|\Z)")
 
 _OPENS_AS_HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<|\xff\xfe|\xfe\xff")
 _CLOSING_TAG = re.compile(rb"</\w+>")
@@ -90,6 +100,8 @@ def kind_of(media_type: str, path: str, head: bytes) -> Kind:
         return Kind.DOCUMENT if _is_document_archive(head) or _DOCUMENT_PATH.search(path) else Kind.OTHER
     if _MHTML_START.match(head):
         return Kind.DOCUMENT
+    if _is_sitemap(path, head):
+        return Kind.SITEMAP
     is_named_csv = media_type in ("text/plain", *_UNSPECIFIC_TYPES) and _CSV_PATH.search(path)
     if is_named_csv or media_type == _EXCEL_TYPE or _CSV_TYPE.fullmatch(media_type):
         return Kind.HTML if _WEB_PAGE_START.match(head) else Kind.CSV
@@ -116,6 +128,8 @@ def kind_of_file(name: str, body: bytes) -> Kind:
 
     media_type = mimetypes.guess_type(name)[0]
     kind = kind_of(media_type or "", name, body[:SNIFF_BYTES])
+    if kind is Kind.SITEMAP:
+        return Kind.TEXT if media_type == "text/plain" else Kind.OTHER
     if media_type or kind is not Kind.OTHER:
         return kind
     if _OPENS_AS_HTML.match(body):
@@ -123,6 +137,15 @@ def kind_of_file(name: str, body: bytes) -> Kind:
     if b"\0" in body[:SNIFF_BYTES]:
         return Kind.OTHER
     return Kind.HTML if _CLOSING_TAG.search(body) and not _MARKDOWN_LINE.search(body) else Kind.MARKDOWN
+
+
+def _is_sitemap(path: str, head: bytes) -> bool:
+    """Scripts that make them often leave the type at text/html."""
+    if head.startswith(b"\x1f\x8b"):
+        return _PACKED_SITEMAP_PATH.search(path) is not None
+    if _TEXT_SITEMAP_START.match(head):
+        return _TEXT_SITEMAP_PATH.search(path) is not None
+    return _SITEMAP_START.match(head.replace(b"\0", b"")) is not None
 
 
 def _is_api_description(media_type: str, path: str, head: bytes) -> bool:

@@ -31,6 +31,19 @@ _SESSION_PARAMETER = re.compile(
 _PATH_SESSION = re.compile(r";jsessionid=[^/]*", re.I)
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
+# Where the web's name of an encoding means something else to Python, or nothing.
+_CODECS = {
+    **dict.fromkeys(("utf-16le", "utf-16be", "replacement", "x-user-defined"), "utf-8"),
+    "shift_jis": "cp932",
+    "euc-kr": "cp949",
+    "big5": "cp950",
+    "windows-874": "cp874",
+    "iso-8859-8-i": "iso-8859-8",
+    "x-mac-cyrillic": "mac-cyrillic",
+}
+_INVISIBLE = "\ufeff\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060"  # Editors and copying leave them around a URL.
+_SECOND_URL = re.compile(r"\shttps?://|\A[^?#]*[,;|]https?://", re.I)
+_NO_ADDRESS = re.compile(r"[\w.+-]+@[\w.-]+|\d+(\.\d+){0,2}")  # An e-mail address, or a number.
 
 
 class Parts(NamedTuple):
@@ -72,6 +85,11 @@ def resolve(base: str, href: str) -> str | None:
         return str(ada_url.join_url(base, href))
     except ValueError:
         return None
+
+
+def query_codec(encoding: str) -> str:
+    """Python's codec for the queries and forms of a page in this encoding."""
+    return _CODECS.get(encoding.lower(), encoding.lower())
 
 
 def is_web(url: str) -> bool:
@@ -117,25 +135,41 @@ def parse_start_url(typed: str) -> str:
     """A URL as a person types it. A bare name means https, or http for a local host or an odd port."""
     if not isinstance(typed, str):
         raise UsageError(f"a URL must be a str, not {type(typed).__name__}")
-    text = typed.strip().removeprefix("//")
+    text = typed.strip().strip(_INVISIBLE).strip().removeprefix("//")
     if len(text) > limits.URL_LENGTH:
         raise UsageError(f"the URL {text[:40]!r}... is longer than {limits.URL_LENGTH} characters")
-    if not _SCHEME.match(text) and not text.startswith(("/", ".")):
+    if not (_SCHEME.match(text) or text.startswith(("/", ".")) or _NO_ADDRESS.fullmatch(text)):
         host = re.split(r"[/?#]", text)[0]
         text = f"{'http' if _LOCAL_HOST.fullmatch(host) else 'https'}://{text}"
     url = resolve("about:blank", text)
-    slip = _slip_in_host(text)
+    slip = _slip_in_text(text) or _slip_in_host(text)
     if url is None or not is_web(url) or slip:
-        shown = re.sub(r"//[^/]*@", "//", typed)
+        shown = re.sub(r"(//|^[^/@]*:)[^/]*@", r"\1", typed)
         raise UsageError(f"{shown!r} is not a valid http or https URL{f': {slip}' if slip else ''}")
     return url
+
+
+def _slip_in_text(text: str) -> str | None:
+    """The URL standard drops line breaks and tabs, which would join two addresses into one."""
+    if _SECOND_URL.search(text):
+        return "it holds more than one; give each by itself"
+    return (
+        "it holds a line break, a tab or a control character" if re.search(r"[\0-\x1f\x7f\x85\u2028]", text) else None
+    )
 
 
 def _slip_in_host(text: str) -> str | None:
     """The URL standard makes a host of nearly anything, and the credentials would go to it."""
     host = match[1] if (match := _TYPED_HOST.match(text)) else ""
-    if host.lower().rstrip(":;") in ("http", "https"):
+    plain = "".join(each for each in unicodedata.normalize("NFKC", host) if each not in _INVISIBLE).lower()
+    if plain.rstrip(":;") in ("http", "https") or plain.endswith(("http:", "https:")):
         return "it must begin with http:// or https://, once"
+    if (
+        match
+        and (plain.startswith(("-", ".")) or ".." in plain or not any(map(str.isalnum, plain)))
+        and "[" not in plain
+    ):
+        return "that is no host's name"
     marks = (each for each in host if unicodedata.category(each)[0] == "P" or each in "=+$`~")
     return next((f"a host name cannot hold {mark}" for mark in marks if mark not in _HOST_MARKS), None)
 

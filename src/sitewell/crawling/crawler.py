@@ -144,7 +144,7 @@ class Crawler:
             with self._base.transaction():
                 self._settlement(held[count:]).look_ahead()
                 self._base.save_crawl(self._crawl)
-            if self._options.sitemap and self._is_due("sitemaps"):
+            if self._are_sitemaps_due():
                 await self._add_sitemaps()
             level += 1
         self._profile.sampled += sampling.main_folders(held)
@@ -224,7 +224,7 @@ class Crawler:
 
     async def _next_level(self) -> int | None:
         level = self._frontier.next_level()
-        if level != 0 and self._options.sitemap and self._is_due("sitemaps"):
+        if level != 0 and self._are_sitemaps_due():
             await self._add_sitemaps()
             level = self._frontier.next_level()
         if level in (None, DEFERRED_LEVEL) and self._is_due("recheck") and not self._options.is_by_hand:
@@ -350,11 +350,16 @@ class Crawler:
         limit = self._options.time_limit
         return None if limit is None else max(self._crawl.started_at + limit - time.time(), 0)
 
+    def _are_sitemaps_due(self) -> bool:
+        return bool(self._options.sitemap or self._profile.sitemaps) and self._is_due("sitemaps")
+
     async def _add_sitemaps(self) -> None:
-        roots = self._crawl.roots if self._options.depth != 0 and not self._limit_reached(0) else []
+        is_wanted = self._options.depth != 0 and not self._limit_reached(0)
+        roots = self._crawl.roots if is_wanted and self._options.sitemap else []
+        given = self._profile.sitemaps if is_wanted and self._options.follows_links else []
         with suppress(TimeoutError, SignInError):  # The next page will meet the same refusal.
             async with asyncio.timeout(self._seconds_left()):
-                async for listing in read_sitemaps(roots, self._session):
+                async for listing in read_sitemaps(roots, given, self._session, self._scope):
                     await in_thread(self._add_listing, listing)
         with self._base.transaction():
             self._mark_done("sitemaps")

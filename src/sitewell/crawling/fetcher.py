@@ -2,17 +2,19 @@
 
 import asyncio
 import random
+import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from sitewell import limits, urls
 from sitewell.crawling.policy.pacing import Pacer
 from sitewell.crawling.resources import Resources
-from sitewell.errors import PageError
+from sitewell.errors import ErrorCode, PageError
 from sitewell.fetch.http import HttpClient
 from sitewell.fetch.reply import Permission, Rendering, Reply, TransientError, Validators
 from sitewell.media import Kind
 from sitewell.options import Login, RunOptions
+from sitewell.page import timestamp
 
 if TYPE_CHECKING:
     from sitewell.crawling.sign_in.account import Account
@@ -164,5 +166,7 @@ def _back_off(pacer: Pacer, reply: Reply, backoff: float) -> None:
     elif reply.retry_after <= limits.RETRY_AFTER_SECONDS:
         pacer.pause(reply.retry_after)
     else:
-        asked = f"the site asks for a wait of {reply.retry_after:.0f} s, over the limit of {limits.RETRY_AFTER_SECONDS}"
-        raise PageError(f"{reply.error()}: {asked}", reply.status, reply.error().code)
+        back_at = timestamp(time.time() + reply.retry_after + 1)
+        why = f"{urls.split(reply.url).host} asks for a wait of {reply.retry_after:.0f} s; come back after {back_at}"
+        pacer.close(why)
+        raise PageError(f"{reply.error()}: {why}", reply.status, ErrorCode.RETRY_LATER)

@@ -18,6 +18,7 @@ from sitewell.store.records import Reason
 
 _LITTLE_TEXT = 500
 _ONE_SENTENCE = 200
+_HEAD_BYTES = 16_384  # Enough to tell a page's encoding.
 _APOLOGY = re.compile(
     r"went wrong|try again|(an|unexpected|network|server) error|error (loading|occurred|while)|^\W*(error|oops)\b"
     r"|(failed|unable) to (load|fetch|connect)|(could ?n.t|cannot|can.t|could not) (be )?(load|reach|connect)"
@@ -75,10 +76,12 @@ class Reader:
         return await self._rendered_once(reply)
 
     async def _rendered_once(self, reply: Reply) -> tuple[Reading, RawPage]:
+        from sitewell.extraction.html.parsing import encoding_of  # Other pages are parsed only in the workers.
+
         shown = await self._fetcher.render(reply, self._may_frame)
-        reading = await self.extracted(
-            source := RawPage(shown.html, Kind.HTML, shown.url, None, self._fetcher.access.is_signed_in)
-        )
+        encoding = encoding_of((reply.body or b"")[:_HEAD_BYTES], reply.kind, reply.charset)
+        source = RawPage(shown.html, Kind.HTML, shown.url, encoding, self._fetcher.access.is_signed_in)
+        reading = await self.extracted(source)
         content = replace(
             reading.content, links=tuple(dict.fromkeys(reading.content.links + shown.links)), rendered=True
         )

@@ -70,6 +70,7 @@ def begin(base: KnowledgeBase, start_urls: Sequence[str], options: RunOptions) -
         crawl = base.add_crawl(source.start_urls, options.without_secrets(), source)
         if last and _goes_further(last, options):
             crawl.trusted_since = max(last.trusted_since or last.started_at, crawl.started_at - _TRUSTED_SECONDS)
+            crawl.profile = crawl.profile | {"is_catching_up": last.error_code == ErrorCode.RETRY_LATER}
             base.save_crawl(crawl)
         if last and last.status == Status.RUNNING:
             abandon(base, last, Status.CANCELLED)
@@ -125,7 +126,9 @@ def prune(base: KnowledgeBase, crawl: Crawl, options: RunOptions) -> Iterator[bo
 
 def finish(base: KnowledgeBase, crawl: Crawl, options: RunOptions, profile: SiteProfile) -> None:
     with base.transaction():
-        if crawl.error is None and (error := _why_failed(base, crawl, options)):
+        # Pages that were turned away with a time to come back are no outage.
+        is_open = crawl.error is None or (crawl.error_code == ErrorCode.OUTAGE and _long_wait(crawl))
+        if is_open and (error := _why_failed(base, crawl, options)):
             crawl.error, crawl.error_code = str(error), error.code
         for source in base.sources.where(id=crawl.source_id):
             base.sources.change(source, profile=profile.lasting())
@@ -133,6 +136,8 @@ def finish(base: KnowledgeBase, crawl: Crawl, options: RunOptions, profile: Site
 
 
 def _why_failed(base: KnowledgeBase, crawl: Crawl, options: RunOptions) -> PageError | None:
+    if error := _long_wait(crawl):
+        return error
     frontier = base.frontier(crawl)
     is_walled = not crawl.kept and frontier.count(key=urls.page_key(crawl.start_urls[0]), code=ErrorCode.SAME_ANSWER)
     if is_walled or not crawl.roots:
@@ -140,6 +145,15 @@ def _why_failed(base: KnowledgeBase, crawl: Crawl, options: RunOptions) -> PageE
     if not options.skip_404 and (broken := frontier.first_broken_link()):
         where = f" on {broken.found_on}" if broken.found_on else ""
         return PageError(f"broken link{where}: {broken.url} gave {broken.detail}", code=ErrorCode.BROKEN_LINK)
+    return None
+
+
+def _long_wait(crawl: Crawl) -> PageError | None:
+    """A site that the crawl has only wandered to does not fail it."""
+    own = {urls.split(url).site for url in crawl.start_urls + crawl.roots}
+    for site, why in crawl.profile.get("closed", {}).items():
+        if site in own or site.endswith(tuple(f".{each}" for each in own)):
+            return PageError(why, code=ErrorCode.RETRY_LATER)
     return None
 
 
@@ -164,7 +178,8 @@ def start_error(base: KnowledgeBase, crawl: Crawl) -> PageError:
 
 def _goes_further(last: Crawl, options: RunOptions) -> bool:
     """Whether this run carries on where the last one stopped, rather than refreshing it."""
-    return last.status == Status.RUNNING or bool(last.stopped_by and _differs(last, options, Tag.LIMIT))
+    is_cut_short = last.status == Status.RUNNING or last.error_code == ErrorCode.RETRY_LATER
+    return is_cut_short or bool(last.stopped_by and _differs(last, options, Tag.LIMIT))
 
 
 def _differs(crawl: Crawl, options: RunOptions, tags: Tag) -> bool:

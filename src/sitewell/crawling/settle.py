@@ -92,6 +92,8 @@ class Settlement:
             self._profile.blanket_robots[parts.site] = robots
         if not _is_reached(outcome):
             return
+        if isinstance(outcome, Skipped) and outcome.reason == Reason.LISTING:
+            self._profile.sitemaps += [outcome.url] * (outcome.url not in self._profile.sitemaps)
         if (root := parts.origin + parts.folder) not in crawl.roots:
             crawl.roots.append(root)
             self._scope.add_root(root)
@@ -103,7 +105,8 @@ class Settlement:
         is_linked = 0 < entry.level < RECHECK_LEVEL
         if is_linked and self._is_given_up(entry):
             outcome = Skipped(entry.url, Reason.ENDLESS, "other addresses of this shape gave nothing new")
-        is_unasked = isinstance(outcome, Skipped) and outcome.reason in (Reason.ROBOTS, Reason.ENDLESS)
+        self._note_closing(entry, outcome)
+        is_unasked = isinstance(outcome, Skipped) and outcome.reason in (Reason.ROBOTS, Reason.ENDLESS, Reason.STOPPED)
         self._crawl.requested += not is_unasked and entry.level != DEFERRED_LEVEL
         is_copy = isinstance(outcome, Fetched) and outcome.content.fingerprint in self._twins
         redirected = f"redirects to {outcome.url}" if outcome.url != entry.url else None
@@ -120,6 +123,11 @@ class Settlement:
                 self._skip(skipped, outcome, outcome.reason, redirected or outcome.detail)
         if entry.level < RECHECK_LEVEL and self._options.follows_links:
             self._follow(entry, outcome, is_copy=is_copy)
+
+    def _note_closing(self, entry: Entry, outcome: Outcome) -> None:
+        match outcome:
+            case Failed(code=ErrorCode.RETRY_LATER, error=why) | Skipped(reason=Reason.STOPPED, detail=str(why)):
+                self._profile.closed.setdefault(urls.split(entry.url).site, why)
 
     def _is_given_up(self, entry: Entry) -> bool:
         is_barren = self._profile.is_barren(entry.url, entry.found_on)

@@ -10,6 +10,7 @@ from sitewell.crawling.discovery import RECHECK_LEVEL
 from sitewell.crawling.fetcher import RedirectError
 from sitewell.crawling.inspection import Inspector
 from sitewell.crawling.outcomes import Failed, Fetched, Outcome, Skipped, to_json
+from sitewell.crawling.policy.pacing import HostClosedError
 from sitewell.crawling.policy.scope import Scope
 from sitewell.crawling.reader import Reader
 from sitewell.crawling.session import Session
@@ -81,6 +82,8 @@ class Visitor:
             and not self._scope.is_wanted(entry.url)
         ):
             return Visit(Skipped(entry.url, Reason.ENDLESS))
+        if why := self._profile.closed.get(urls.split(entry.url).site):
+            return Visit(Skipped(entry.url, Reason.STOPPED, why))
         asked_at = time.time()
         try:
             visit = await self._signed_in(entry, last)
@@ -105,6 +108,8 @@ class Visitor:
     async def _attempt(self, entry: Entry, last: Last) -> Visit:
         try:
             visit = await self._follow(entry, last)
+        except HostClosedError as error:
+            return Visit(Skipped(entry.url, Reason.STOPPED, str(error)))
         except PageError as error:
             return Visit(Failed(entry.url, str(error), error.status, code=error.code))
         is_wall = isinstance(visit.outcome, Failed) and visit.outcome.code == ErrorCode.SIGN_IN
@@ -157,6 +162,11 @@ class Visitor:
             return Visit(
                 Failed(url, str(error), reply.status, code=ErrorCode.SIGN_IN if reply.status == 401 else error.code)
             )
+        if reply.kind is Kind.SITEMAP and entry.level == 0:  # Its pages are added with those of other sitemaps.
+            nothing = Packed.of(Content(title="", markdown="", text=""))
+            return Visit(Skipped(url, Reason.LISTING, "a sitemap or a feed", reply.status, nothing.id), nothing)
+        if reply.kind not in DOCUMENT_KINDS and (target := reply.refresh):
+            return _Redirect(target, is_permanent=True)
         if reply.body is None or (entry.level and is_source_code(reply.kind, urls.split(url).path, reply.body)):
             reason = Reason.DOCUMENT if reply.kind in DOCUMENT_KINDS else Reason.FILE_TYPE
             return Visit(Skipped(url, reason, reply.media_type or None, reply.status))
@@ -244,6 +254,9 @@ class Visitor:
         if snapshot.crawl_id == self._crawl.id:
             return True
         since, can_be_checked = self._crawl.trusted_since, snapshot.etag or snapshot.last_modified
+        if since is not None and self._profile.is_catching_up:  # Or a site with a quota would never be finished.
+            known = self._base.documents.one(key=snapshot.key)
+            return since <= (known.checked_at if known and not known.error else snapshot.fetched_at) <= time.time()
         return not can_be_checked and since is not None and since <= snapshot.fetched_at <= self._crawl.started_at
 
 
@@ -251,10 +264,9 @@ def _packed_sample(reading: Reading, raw: RawPage) -> Packed | None:
     """The page's blocks and its HTML, in a row of their own, so that a resumed run need not fetch it again."""
     if not reading.sample:
         return None
-    body, charset = (
-        (raw.body, raw.charset) if isinstance(raw.body, bytes) else (raw.body.encode(errors="replace"), "utf-8")
-    )
-    about = {"sample": reading.sample, "kind": raw.kind, "url": raw.url, "charset": charset}
+    body = raw.body if isinstance(raw.body, bytes) else raw.body.encode(errors="replace")
+    about = {"sample": reading.sample, "kind": raw.kind, "url": raw.url, "charset": raw.charset}
+    about["is_text"] = isinstance(raw.body, str)
     return Packed.of(Content(title="", markdown="", text=""), original=body, reply=about)
 
 

@@ -2,7 +2,7 @@
 
 from turbohtml import Document, Element
 
-from sitewell import urls
+from sitewell import limits, urls
 from sitewell.extraction.html.links import Resolver, page_links
 from sitewell.extraction.html.metadata import read_metadata, with_page_title
 from sitewell.extraction.html.normalizing import (
@@ -11,7 +11,7 @@ from sitewell.extraction.html.normalizing import (
     point_red_links_at_articles,
     reveal_addresses,
 )
-from sitewell.extraction.html.parsing import parse
+from sitewell.extraction.html.parsing import link_encoding, parse
 from sitewell.extraction.html.signals import read_signals
 from sitewell.extraction.markdown import maths
 from sitewell.extraction.markdown.writer import Writer
@@ -20,14 +20,12 @@ from sitewell.extraction.selection.main_content import Selection, main_content
 from sitewell.extraction.settings import RawPage, Reading, Settings
 from sitewell.page import Content
 
-_LONGEST_REDIRECT_DELAY = 10  # A longer wait is a session timeout or a news ticker.
-
 
 def read_webpage(source: RawPage, settings: Settings) -> Reading:
     document = parse(source)
     place_streamed_parts(document)
     reveal_addresses(document)
-    resolver = Resolver.of(document, source.url)
+    resolver = Resolver.of(document, source.url, link_encoding(source, document))
     # Choosing the content prunes the tree, so whatever needs the whole page comes first.
     links = page_links(document, resolver)
     metadata = read_metadata(document, resolver)
@@ -98,7 +96,7 @@ def _meta_refresh(document: Document, resolver: Resolver, url: str | None) -> st
     if document.select_one("meta[http-equiv*=refresh i]") is None:  # Unlike the search below, this uses an index.
         return None
     delay, href = document.meta_refresh("") or (0, "")
-    target = resolver.absolute(href) if href and delay <= _LONGEST_REDIRECT_DELAY else None
+    target = resolver.absolute(href) if href and delay <= limits.REFRESH_DELAY_SECONDS else None
     if target is None or not urls.is_web(target):
         return None
     return None if url and urls.page_address(target) == url else urls.page_address(target)

@@ -1,8 +1,8 @@
 """One HTTP request, within the limits on time and size. Redirects and retries are the caller's."""
 
+import re
 import ssl
 import time
-import urllib.request
 from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
 from urllib.parse import quote
@@ -17,8 +17,10 @@ from sitewell.errors import PageError
 from sitewell.fetch import compression
 from sitewell.fetch.access.access import Access
 from sitewell.fetch.access.jar import Jar
+from sitewell.fetch.connector import Connector
 from sitewell.fetch.failures import NETWORK_ERRORS, explained
 from sitewell.fetch.guard.addresses import Guard
+from sitewell.fetch.proxies import Proxies
 from sitewell.fetch.reply import Reply, Validators, is_whole_answer
 from sitewell.media import SNIFF_BYTES, Kind, kind_of
 from sitewell.options import RunOptions
@@ -28,6 +30,7 @@ _ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
 _NO_CACHE = {"Cache-Control": "no-cache", "Pragma": "no-cache"}
 _ANY = dict.fromkeys(Kind, limits.PAGE_BYTES)
 _LONGEST_HEADER = 64 * 1024
+_ENCODING_IN_ETAG = re.compile(r'[-;](gzip|br|deflate|zstd)"$')
 _PRINTABLE = "".join(map(chr, range(32, 127)))
 
 
@@ -48,11 +51,10 @@ class HttpClient:
         self.access = Access(options)
         self.jar = Jar(self.access)
         self._tls: dict[bool, ssl.SSLContext] = {}
-        self._proxies: dict[str, str | None] = {}
+        self.proxies = Proxies(options.proxy)
+        self._proxy_of: dict[str, str | None] = {}
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(
-                limit=0, ttl_dns_cache=300, socket_factory=guard.new_socket if guard else None
-            ),
+            connector=Connector(limit=0, ttl_dns_cache=300, socket_factory=guard.new_socket if guard else None),
             cookie_jar=aiohttp.DummyCookieJar(),
             auto_decompress=False,
             response_class=_Response,
@@ -60,6 +62,7 @@ class HttpClient:
             timeout=aiohttp.ClientTimeout(total=options.timeout),
             max_line_size=_LONGEST_HEADER,
             max_field_size=_LONGEST_HEADER,
+            max_headers=limits.HEADERS,
         )
 
     async def close(self) -> None:
@@ -77,7 +80,7 @@ class HttpClient:
         """The body is read only if its kind is in `sizes`, and no further than its size there."""
         headers = self._own_headers(url)
         if validators and validators.etag:
-            headers["If-None-Match"] = validators.etag
+            headers["If-None-Match"] = _spellings_of(validators.etag)
         if validators and validators.last_modified:
             headers["If-Modified-Since"] = validators.last_modified
         if past_caches:
@@ -97,11 +100,9 @@ class HttpClient:
             return None
         parts = urls.split(url)
         # aiohttp's `trust_env` would look this up in a thread for every request, and read .netrc too.
-        if parts.origin not in self._proxies:
-            system = urllib.request.getproxies().get(parts.scheme)
-            proxy = self.options.proxy or (None if urllib.request.proxy_bypass(parts.host) else system)
-            self._proxies[parts.origin] = proxy and (proxy if "://" in proxy else f"http://{proxy}")
-        return self._proxies[parts.origin]
+        if parts.origin not in self._proxy_of:
+            self._proxy_of[parts.origin] = self.proxies.for_url(url)
+        return self._proxy_of[parts.origin]
 
     def has_credentials_for(self, url: str) -> bool:
         return self.access.covers(url) or bool(self._own_headers(url))
@@ -191,16 +192,26 @@ def _location(response: aiohttp.ClientResponse, url: str) -> str | None:
     target = urls.resolve(url, href)
     if target is None or not urls.is_web(target):
         raise PageError(f"redirects to {href[:80]!r}, which is not an http or https URL", response.status)
+    if "#" not in href and "#" in url:  # RFC 9110, 10.2.2: it inherits the request's fragment.
+        target += f"#{urls.split(url).fragment}"
     return urls.page_address(target)
+
+
+def _spellings_of(etag: str) -> str:
+    """Apache adds the encoding to the tag that it sends, and then matches only the bare one."""
+    bare = _ENCODING_IN_ETAG.sub('"', etag)
+    return etag if bare == etag else f"{bare}, {etag}"
 
 
 def _retry_after(value: str | None) -> float | None:
     if not value:
         return None
-    if value.strip().isdecimal():
-        return float(value)
-    date = parsedate_tz(value)
-    return max(mktime_tz(date) - time.time(), 0) if date else None
+    try:
+        date = parsedate_tz(value)
+        seconds = max(mktime_tz(date) - time.time(), 0) if date else float(value)
+    except (ValueError, OverflowError):
+        return None
+    return seconds if 0 <= seconds <= limits.BELIEVABLE_WAIT_SECONDS else None
 
 
 def _ascii(response: aiohttp.ClientResponse, name: str) -> str | None:

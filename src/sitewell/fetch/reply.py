@@ -1,10 +1,12 @@
 """What one request gives back."""
 
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import NamedTuple
 
+from sitewell import limits, urls
 from sitewell.errors import ErrorCode, PageError
 from sitewell.media import Kind
 
@@ -12,6 +14,7 @@ _NOT_THE_PAGE = {
     202: (ErrorCode.NOT_READY, ": the page is not ready"),
     206: (ErrorCode.CUT_SHORT, ": only a part of the page came"),
 }
+_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I)
 _TRANSIENT_STATUSES = frozenset({202, 408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524})
 
 
@@ -75,6 +78,18 @@ class Reply:
     @property
     def is_transient_failure(self) -> bool:
         return self.status in _TRANSIENT_STATUSES
+
+    @property
+    def refresh(self) -> str | None:
+        """Where a `Refresh` header leads, which browsers follow like the meta tag."""
+        said = next((value for name, value in self.headers if name.lower() == b"refresh"), None)
+        match = _REFRESH.match(said.decode(errors="replace")) if said else None
+        if match is None or int(match[1]) > limits.REFRESH_DELAY_SECONDS:
+            return None
+        target = urls.resolve(self.url, match[2] or match[3] or match[4] or self.url)
+        if target is None or not urls.is_web(target) or urls.page_address(target) == self.url:
+            return None
+        return urls.page_address(target)
 
     def error(self) -> PageError:
         phrase = next((known.phrase for known in HTTPStatus if known == self.status), "")

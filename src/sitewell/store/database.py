@@ -1,6 +1,7 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
 import asyncio
+import sqlite3
 import threading
 import time
 import zlib
@@ -19,7 +20,7 @@ from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from sitewell import precedence
-from sitewell.errors import DiskFullError, StoreError
+from sitewell.errors import DiskFullError, SitewellError, StoreError
 from sitewell.store import schema, tables
 from sitewell.store.engines import postgres_engine, sqlite_engine
 
@@ -29,6 +30,7 @@ _MOST_PARAMETERS = 500
 _REFUSED_VALUE = ("22", "54")  # PostgreSQL's classes of error that are no outage, so waiting would not help.
 _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE", "53100")
 _LOOK_SECONDS = 0.02  # Urgent work that waits for the writer shows so often that it is still there.
+_OLDEST_SQLITE = (3, 35)  # The first with RETURNING.
 _FULL_SECONDS = 10  # Work that is waiting tries again sooner than this.
 
 
@@ -230,8 +232,23 @@ class Database:
         """An INSERT that can take this database's ON CONFLICT clause."""
         return _insert(self._engine.name, table)
 
+    def _check_abilities(self, connection: Connection) -> None:
+        if self.is_postgres:
+            encoding = connection.exec_driver_sql("SHOW server_encoding").scalar_one()
+            if encoding != "UTF8":
+                raise SitewellError(
+                    f"{self._name} has the encoding {encoding}, which cannot hold every page;"
+                    " make one with: createdb --encoding UTF8 --template template0"
+                )
+        elif sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            raise SitewellError(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and Sitewell needs 3.35 or later;"
+                " the Python that uv installs has it"
+            )
+
     def _prepare(self, schemas: Sequence[MetaData], secret: Callable[[], str] | None) -> None:
         with self.connection() as connection:
+            self._check_abilities(connection)
             is_current = schema.stored_format(connection, self._name) == schema.current_format()
             if not self.is_postgres:
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")

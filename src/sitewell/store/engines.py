@@ -50,5 +50,5 @@ def postgres_url(url: str, process_name: str) -> URL:
         parsed = None
     if parsed is None or parsed.get_backend_name().lower() not in ("postgresql", "postgres"):
         raise UsageError("the database URL must look like postgresql://user:password@host/database")
-    query = {"connect_timeout": "10", **parsed.query, "application_name": process_name}
+    query = {"connect_timeout": "10", **parsed.query, "application_name": process_name, "client_encoding": "utf8"}
     return parsed.set(drivername="postgresql+psycopg", query=query)

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 from weakref import WeakValueDictionary
 
+from sitewell.errors import ErrorCode, PageError
+
 _AUTO_REQUESTS_IN_FLIGHT = 4
 _AUTO_FIRST_LATENCY = 0.2
 _AUTO_LONGEST_GAP = 10
@@ -20,6 +22,13 @@ _GIVING_WAY_SECONDS = 0.01
 
 # Called when a request of the current task is about to leave. Until then, cancelling the task wastes nothing.
 on_request: ContextVar[Callable[[], None]] = ContextVar("on_request", default=lambda: None)
+
+
+class HostClosedError(PageError):
+    """The request was not sent, as its host has asked for a longer wait than a run makes."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, code=ErrorCode.RETRY_LATER)
 
 
 class SharedTurns(Protocol):
@@ -88,6 +97,7 @@ class Pacer:
         self._queue = asyncio.Lock()
         self._latency: float | None = None
         self._strain = 0.0
+        self._why_closed: str | None = None
         self._name = object()  # The host must not keep this pacer alive.
         self._sent_at = self._turn_at = self._paused_until = float("-inf")
 
@@ -125,6 +135,10 @@ class Pacer:
         if self._shared:
             self._shared.pause(self._site, seconds)
 
+    def close(self, why: str) -> None:
+        """This crawl sends the host nothing more, including the requests that are waiting."""
+        self._why_closed = why
+
     def note_answer(self, seconds: float) -> None:
         self._latency = seconds if self._latency is None else self._latency + (seconds - self._latency) / 5
         self._strain *= _AUTO_RECOVERY
@@ -133,6 +147,8 @@ class Pacer:
         self._strain = min(max(self._strain * 2, 0.1), _AUTO_LONGEST_GAP)
 
     def _take_turn(self) -> float:
+        if self._why_closed:
+            raise HostClosedError(self._why_closed)
         now = time.monotonic()
         if (own_wait := max(self._sent_at + self.gap, self._paused_until) - now) > 0:
             self._host.leave(self._name)

@@ -153,9 +153,8 @@ class SignIn:
         if form.step is not Step.HAND_OVER:
             self._check_destination(shown.url, shown.url)
         self._check_destination(url, shown.url, form.step)
-        encoding = "utf-8" if charset.lower().startswith("utf") else f"whatwg-{charset}"
         headers = {"Origin": urls.split(shown.url).origin, "Referer": shown.url}
-        body = urlencode(fields, encoding=encoding, errors="xmlcharrefreplace").encode()
+        body = urlencode(fields, encoding=urls.query_codec(charset), errors="xmlcharrefreplace").encode()
         if form.method != "POST":
             return await self._send("GET", f"{url.partition('?')[0]}?{body.decode()}", headers)
         headers["Content-Type"] = "application/x-www-form-urlencoded"

@@ -29,6 +29,9 @@ class SiteProfile:
     blanket_robots: dict[str, list[str]] = field(default_factory=dict)  # By site: directives that every page has.
     shapes: dict[str, int] = field(default_factory=dict)  # How many URLs of each gave nothing new.
     down: list[str] = field(default_factory=list)  # The sites whose changes this run holds back.
+    closed: dict[str, str] = field(default_factory=dict)  # By site: the long wait that it has asked for.
+    is_catching_up: bool = False  # The last run ended for such a wait, so what it confirmed is not asked for again.
+    sitemaps: list[str] = field(default_factory=list)  # The start URLs that are sitemaps or feeds.
     newly_learned: list[str] = field(default_factory=list)  # The parts whose template this run has changed.
     sampled: list[str] = field(default_factory=list)  # The folders whose pages this run has compared.
     sampled_level: int = 0  # The last level for which it has done so.

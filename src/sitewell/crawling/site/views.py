@@ -41,6 +41,7 @@ _SUFFIX = re.compile(
 )
 _REVISIONS = re.compile(r"\b\d\d?:\d\d\b|\b(?:revision|diff)\b", re.I)
 _SAME_TEXT = 0.8
+_LONGEST_BANNER = 500  # What a Markdown twin may add, such as a pointer to llms.txt.
 
 
 def view_at(url: str) -> str | None:
@@ -118,7 +119,11 @@ def is_view_of(url: str, content: Content, signals: Signals, original: Content) 
             return True
     elif original.title != content.title and not path.endswith(".md"):
         return False
-    return share_of(content.text, original.text) >= _SAME_TEXT
+    if share_of(content.text, original.text) >= _SAME_TEXT:
+        return True
+    # On a short page, a banner is a large share of the twin.
+    adds_little = len(content.text) - len(original.text) <= _LONGEST_BANNER
+    return path.endswith(".md") and adds_little and share_of(original.text, content.text) >= _SAME_TEXT
 
 
 def _undated(url: str) -> str:

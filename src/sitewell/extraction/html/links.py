@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
+from urllib.parse import quote
 
 from turbohtml import Document, Element
 
@@ -19,22 +20,25 @@ _UNUSUAL = re.compile(r"[^a-zA-Z0-9_.:-]")
 _PLAIN_PATH = re.compile(r"(?!//)[\w/-]+(?:(?<!/)\.[\w/-]+)*", re.A)  # No URL parser would change it.
 _PLACE_IN_PAGE = re.compile("#(?!!?/)[^\0]*")  # Any fragment but the route of a single-page app.
 _LONGEST_TARGET = 4 * limits.URL_LENGTH
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
+_LEFT_IN_A_QUERY = "@[\\]^`{|}"  # The second byte of a character can be one of these.
 _UNSAFE_SCHEMES = ("javascript:", "data:", "vbscript:", "blob:", "about:", "file:")
 
 
 class Resolver:
     """Resolves hrefs against one base. With no base, relative ones stay as they are."""
 
-    def __init__(self, base: str | None) -> None:
+    def __init__(self, base: str | None, encoding: str | None = None) -> None:
+        self._codec = urls.query_codec(encoding or "utf-8")
         self._base = base and base.partition("#")[0]
         self._folders = _folders_above(self._base) if self._base and urls.is_web(self._base) else []
         self._targets: dict[str, str] = {}
 
     @classmethod
-    def of(cls, document: Document, url: str | None) -> "Resolver":
+    def of(cls, document: Document, url: str | None, encoding: str | None = None) -> "Resolver":
         base = document.select_one("base[href]")
         declared = urls.resolve(url or "about:blank", base.attr("href") or "") if base is not None else None
-        return cls(declared if declared and urls.is_web(declared) else url)
+        return cls(declared if declared and urls.is_web(declared) else url, encoding)
 
     def absolute(self, href: str) -> str | None:
         address, hash_sign, fragment = href.strip().partition("#")
@@ -55,6 +59,8 @@ class Resolver:
 
     def _page(self, address: str) -> str | None:
         """Menus repeat on every page, so each address is resolved from the highest folder that gives the same URL."""
+        if self._codec != "utf-8" and not address.isascii():
+            address = _with_encoded_query(address, self._codec)
         folders = self._folders
         if not folders or not address or address[0] == "?":
             return _resolve(self._base, address)
@@ -69,6 +75,18 @@ class Resolver:
         while address.startswith("../", 3 * level) and level + 1 < len(folders):
             level += 1
         return _resolve(folders[level], f"./{address[3 * level :]}" if level else address)
+
+
+def _with_encoded_query(address: str, codec: str) -> str:
+    """A browser sends a link's path as UTF-8, but its query in the page's own encoding."""
+
+    def encoded(run: re.Match[str]) -> str:
+        return quote(run[0].encode(codec, "xmlcharrefreplace"), safe=_LEFT_IN_A_QUERY)
+
+    path, mark, query = address.partition("?")
+    if address.lower().startswith("mailto:"):
+        return address
+    return path + mark + _NOT_ASCII.sub(encoded, query)
 
 
 def _folders_above(url: str) -> list[str]:

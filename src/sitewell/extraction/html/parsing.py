@@ -12,7 +12,7 @@ from sitewell.media import Kind
 
 _MOST_TAGS = 1_000_000
 _MOST_NOSCRIPTS = 20
-_XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w-]+)""")
+_XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](?!(?i:utf-?16))([\w-]+)""")
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|a|div|span|p|i|b|em|code|pre)(\s[^<>]*)?/>")
 
 
@@ -35,13 +35,9 @@ def _close_doubled_noscripts(document: Document) -> None:
 
 
 def _parse(source: RawPage) -> Document:
-    if isinstance(source.body, str):
+    if isinstance(source.body, str) or source.kind is Kind.XHTML:
         return _parse_text(decode(source), source.kind)
-    declared = _XML_ENCODING.match(source.body)
-    document = _parse_bytes(source.body, source.charset or (declared[1].decode() if declared else None))
-    if source.kind is Kind.XHTML:
-        return _parse_text(decode(source._replace(charset=document.encoding)), source.kind)
-    return document
+    return _parse_bytes(source.body, source.charset or _declared_in_xml(source.body))
 
 
 def refuse_if_too_intricate(html: bytes | str) -> None:
@@ -52,8 +48,31 @@ def refuse_if_too_intricate(html: bytes | str) -> None:
 def decode(source: RawPage) -> str:
     if isinstance(source.body, str):
         return _without_half_characters(source.body)
-    encoding = _parse_bytes(source.body, source.charset).encoding  # The parser sniffs as a browser does.
+    encoding = encoding_of(source.body, source.kind, source.charset)
     return source.body.decode(f"whatwg-{encoding}", "replace").removeprefix("\ufeff")
+
+
+def encoding_of(body: bytes, kind: Kind, charset: str | None) -> str:
+    """The parser sniffs as a browser does. It is shown a declaration only where the format gives that a meaning."""
+    if kind is Kind.SITEMAP:
+        body, charset = body[:3], _declared_in_xml(body) or "utf-8"  # Only a byte order mark says otherwise.
+    elif kind in (Kind.HTML, Kind.XHTML):
+        charset = charset or _declared_in_xml(body)
+    else:
+        body = body.replace(b"<", b" ")
+    return _parse_bytes(body, charset).encoding or "utf-8"
+
+
+def link_encoding(source: RawPage, document: Document) -> str | None:
+    """That of the page as it was served. Text that a browser has read brings it along as its `charset`."""
+    if isinstance(source.body, str):
+        return source.charset
+    return encoding_of(source.body, source.kind, source.charset) if source.kind is Kind.XHTML else document.encoding
+
+
+def _declared_in_xml(body: bytes) -> str | None:
+    declared = _XML_ENCODING.match(body)
+    return declared[1].decode() if declared else None
 
 
 def check_selector(field: str, selector: str) -> None:

@@ -56,13 +56,20 @@ function described(element) {
   ]);
 }
 
+// Such a form orders, subscribes or deletes, whatever its button says.
+function postsForm(element) {
+  const button = element.closest("button, input") ?? element.closest("label")?.control;
+  const method = button?.getAttribute("formmethod") ?? button?.form?.getAttribute("method");
+  return /^(submit|image)$/.test(button?.type) && Boolean(button.form) && method?.toLowerCase() === "post";
+}
+
 function targets(selector) {
   return [...new Set(everywhere(selector).map(described))];
 }
 
 // `harmless` is null, or those of `targets` that may be pressed.
 async function press({ selector, harmless }) {
-  const mayPress = (element) => !harmless || harmless.includes(described(element));
+  const mayPress = (element) => !postsForm(element) && (!harmless || harmless.includes(described(element)));
   home ??= place();
   if (isAway()) return false;
   remember();

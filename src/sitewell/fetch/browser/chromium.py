@@ -15,8 +15,10 @@ if TYPE_CHECKING:
 
 # Under pipx or `uv tool`, the `python` on PATH has no Playwright.
 _PYTHON = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+_APPARMOR = "on Ubuntu 23.10 and later, AppArmor denies Playwright's own Chromium a sandbox, so use Chrome or the snap"
 INSTALL = (
     f"install Chromium or Chrome (on Debian: apt install chromium), or run: {_PYTHON} -m playwright install chromium"
+    f" ({_APPARMOR})"
 )
 
 _MOST_TABS = 8
@@ -84,6 +86,8 @@ class Chromium:
             why = cause[0] if cause else first_line(error)
             if "has been closed" in why:
                 why = "it ended at once; SITEWELL_BROWSER can name another Chromium or Chrome"
+            elif "sandbox" in why.lower():
+                why += f"; {_APPARMOR}"
             raise _missing(f"the browser {program} could not start: {why}") from None
 
 

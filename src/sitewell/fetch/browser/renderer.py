@@ -148,10 +148,15 @@ class Renderer:
     async def _route(self, url: str) -> ProxySettings:
         if self._guard_proxy:  # Unless told so, Chromium reaches loopback past any proxy.
             return {"server": await self._guard_proxy.url(), "bypass": "<-loopback>"}
-        if (address := self._client.proxy_for(url)) is None:
+        proxies, address = self._client.proxies, self._client.proxy_for(url)
+        bypass = ",".join(proxies.bypass_rules())
+        if address is None and bypass:  # The page's own host is exempt, but those that it loads from may not be.
+            with suppress(PageError):
+                address = proxies.for_scheme("https") or proxies.for_scheme("http")
+        if address is None:
             return {"server": "http://nowhere.invalid", "bypass": "*,localhost,127.0.0.1,[::1]"}
         proxy = URL(address)
-        return {"server": str(proxy.origin()), "username": proxy.user, "password": proxy.password}
+        return {"server": str(proxy.origin()), "username": proxy.user, "password": proxy.password, "bypass": bypass}
 
 
 async def _is_alive(browser: Browser) -> bool:
