@@ -198,10 +198,10 @@ class Postgres(Process):
         command = [postgres, "-D", data, "-p", self.port, *(word for each in settings for word in ("-c", each))]
         super().__init__(command, self.folder / "log", lambda: self.has_said("ready to accept connections"), **options)
 
-    def new_database(self):
+    def new_database(self, options=""):
         name = f"test_{uuid.uuid4().hex}"
         with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} {options}")
         return self._url(name)
 
     def crash(self):

@@ -162,7 +162,7 @@ def _slip_in_host(text: str) -> str | None:
     """The URL standard makes a host of nearly anything, and the credentials would go to it."""
     host = match[1] if (match := _TYPED_HOST.match(text)) else ""
     plain = "".join(each for each in unicodedata.normalize("NFKC", host) if each not in _INVISIBLE).lower()
-    if plain.rstrip(":;") in ("http", "https") or plain.endswith(("http:", "https:")):
+    if plain.rstrip(":;") in ("http", "https") or re.search(r"\whttps?:$", plain):
         return "it must begin with http:// or https://, once"
     if (
         match

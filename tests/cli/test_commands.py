@@ -35,6 +35,13 @@ from websites import Answer, html, redirect, tree
         (["“URL”"], "cannot hold “"),
         (["http//127.0.0.1/"], "must begin with http://"),
         (["https://URL"], "must begin with http://"),
+        (["-"], "no host's name"),
+        (["URL\nURL"], "more than one"),
+        (["URL,URL"], "more than one"),
+        (["URLa\tb"], "a tab"),
+        (["http://a.examplehttp://b.example"], "once"),
+        (["ht\u200btp://127.0.0.1/"], "must begin with http://"),
+        (["--url", "ann@mail.example"], "not a valid"),
         (["site/index.html"], "names a file"),
     ],
 )

@@ -202,6 +202,24 @@ def test_a_site_that_rewrites_or_moves_every_page_has_no_outage(site, crawl, out
     assert output.changes == {"changed": [f"/v2{path}" for path in PATHS]}
 
 
+def test_one_notice_under_two_pages_own_headings_is_an_edit(website, crawl, output):
+    def pages(paths, text):
+        return {path: html("Docs", main=f"<h1>Guide {path[1:]}</h1><p>{text or path * 200}</p>") for path in paths}
+
+    site = website({"/": html("Home", *PATHS)} | pages(PATHS, None))
+    crawl(site)
+    site.routes |= pages(PATHS[:2], "This feature was retired. Use the importer.")
+    crawl(site)
+    assert (output.changes, output.failed) == ({"changed": list(PATHS[:2])}, {})
+
+
+@pytest.mark.parametrize(("added", "is_kept"), [("> See llms.txt for an index.", False), ("More to say. " * 60, True)])
+def test_a_short_pages_markdown_twin_may_add_a_banner_but_no_article(website, crawl, output, added, is_kept):
+    twin = Answer(f"{added}\n\n# Backups\n\nThey run every night.", type="text/markdown")
+    crawl(website({"/": html("Backups", "/index.md", text="They run every night."), "/index.md": twin}))
+    assert ("/index.md" in output.pages) == is_kept
+
+
 def test_a_wall_on_a_few_pages_is_learned_and_its_validators_are_not_stored(website, crawl, output):
     def dated(page, day):
         date = f"Mon, 0{day} Mar 2026 09:00:00 GMT"

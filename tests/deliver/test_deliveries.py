@@ -108,3 +108,27 @@ def test_a_knowledge_bases_receivers_hear_only_of_changes(api, website, receiver
     api.delete(f"{base}/documents/{(deleted := api.documents(base)['/p3'])['id']}")
     wait_until(lambda: len(receiver.taken) == 4)
     assert receiver.bodies()[-1].items() >= {"kind": "deleted", "document_id": deleted["id"]}.items()
+
+
+def test_a_receiver_that_answers_410_is_sent_no_more_until_the_user_says_so(api, website):
+    hook = website({"/": 410})
+    crawl_id = api.background(website(tree(3)).url, webhook={"url": hook.url} | EVERYTHING)
+    wait_until(lambda: api.items(f"/crawls/{crawl_id}/deliveries")[0]["parked"] == 5)
+    assert len(hook.seen) == 1
+    hook.routes["/"] = 204
+    api.post(f"/crawls/{crawl_id}/deliveries/retry")
+    wait_until(lambda: api.items(f"/crawls/{crawl_id}/deliveries")[0]["delivered"] == 5)
+
+
+def test_a_request_that_is_posted_again_after_a_lost_connection_joins_its_crawl(api, website, receiver):
+    site = website({"/": Answer(html("Slow"), wait=1)})
+    asked = {"url": site.url, "webhook": {"url": receiver.url, "on_find": True}}
+
+    def post(body):
+        with api.send("POST", "/crawl", body, stream=True) as reply:
+            return reply.headers["X-Crawl-Id"]
+
+    first = post(asked)
+    assert post(asked) == first != post(asked | {"limit": 7})
+    api.delivered(first)
+    assert post(asked) != first

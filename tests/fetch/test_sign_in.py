@@ -159,6 +159,15 @@ def test_a_link_to_the_form_is_followed(app):
     assert title(app, login=app.login | {"url": f"{app.url}welcome"}) == "Secret /p1"
 
 
+def test_a_form_on_a_page_in_a_legacy_encoding_is_sent_in_it(website):
+    form = "<form method=post action=/in><input name=user><input type=password name=pass></form>"
+    inside = Answer(status=303, headers={"Location": "/", "Set-Cookie": "sid=1"})
+    site = website({"/login": Answer(form, type="text/html; charset=iso-8859-1"), "/in": inside, "/": html("In")})
+    login = {"url": f"{site.url}login", "username": "zoë", "password": "secret"}
+    sitewell.scrape(site.url, sitewell.CrawlOptions(delay=0, login=login))
+    assert site.request_for("/in").body == b"user=zo%EB&pass=secret"
+
+
 def test_a_login_url_that_asks_for_basic_auth_gets_it(website):
     expected = f"Basic {b64encode(f'{USER}:{PASSWORD}'.encode()).decode()}"
     challenge = Answer(status=401, headers={"WWW-Authenticate": 'Basic realm="staff"'})

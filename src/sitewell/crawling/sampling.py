@@ -89,7 +89,9 @@ async def learn_templates(
         if sample_id not in kept or not profile.has_just_learned(page.url):
             return Visit(page)
         body, about = dict(base.contents.originals([sample_id]))[sample_id], kept[sample_id]
-        raw = RawPage(body.decode() if about["is_text"] else body, Kind(about["kind"]), about["url"], about["charset"])
+        raw = RawPage(
+            body.decode() if about.get("is_text") else body, Kind(about["kind"]), about["url"], about["charset"]
+        )
         return await _read_again(base, reader, page, raw)
 
     sampled_pages = {key: page for key, page in pages.items() if page.sample_id}

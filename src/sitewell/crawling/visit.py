@@ -265,8 +265,13 @@ def _packed_sample(reading: Reading, raw: RawPage) -> Packed | None:
     if not reading.sample:
         return None
     body = raw.body if isinstance(raw.body, bytes) else raw.body.encode(errors="replace")
-    about = {"sample": reading.sample, "kind": raw.kind, "url": raw.url, "charset": raw.charset}
-    about["is_text"] = isinstance(raw.body, str)
+    about = {
+        "sample": reading.sample,
+        "kind": raw.kind,
+        "url": raw.url,
+        "charset": raw.charset,
+        "is_text": isinstance(raw.body, str),
+    }
     return Packed.of(Content(title="", markdown="", text=""), original=body, reply=about)
 
 

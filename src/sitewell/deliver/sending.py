@@ -19,6 +19,9 @@ from sitewell.version import VERSION
 _ERROR_BYTES = 300
 
 
+UNSUBSCRIBED = "the receiver answered HTTP 410, which asks for no more deliveries"
+
+
 class DeliveryError(SitewellError):
     """One try failed. The message holds no secret."""
 

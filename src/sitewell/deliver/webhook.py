@@ -8,7 +8,7 @@ import standardwebhooks
 
 from sitewell import urls
 from sitewell.deliver.destinations import Webhook
-from sitewell.deliver.sending import DeliveryError, Message, Transports, as_json
+from sitewell.deliver.sending import UNSUBSCRIBED, DeliveryError, Message, Transports, as_json
 
 
 class WebhookSender:
@@ -27,7 +27,7 @@ class WebhookSender:
         }
         status, _ = await self._transports.post(self._url, body, headers)
         if not 200 <= status < 300:
-            raise DeliveryError(f"the receiver answered HTTP {status}")
+            raise DeliveryError(UNSUBSCRIBED if status == 410 else f"the receiver answered HTTP {status}")
 
 
 def _spider_body(message: Message) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from pydantic import Discriminator, Field, Tag
 
 from sitewell.api import streams
 from sitewell.api.access import TheCaller, TheService
+from sitewell.api.spider.repeats import repeated
 from sitewell.api.spider.request import SpiderRequest
 from sitewell.api.spider.translation import translate
 from sitewell.service.crawls.requests import submit
@@ -18,7 +19,7 @@ from sitewell.service.service import Service
 from sitewell.service.tenants.keys import Caller
 from sitewell.store.documents import Exclusion
 from sitewell.store.records import Reason
-from sitewell.store.server.records import JobKind
+from sitewell.store.server.records import Job, JobKind
 
 _LONGEST_HEADER = 2_000
 _LINE_TYPES = ("jsonl", "ndjson")
@@ -60,7 +61,7 @@ def _start(
     follows_links: bool = True,
     has_content: bool = True,
 ) -> Response:
-    each_asked, jobs = asked if isinstance(asked, list) else [asked], []
+    each_asked, jobs = asked if isinstance(asked, list) else [asked], list[Job]()
     is_in_background = any(each.run_in_background for each in each_asked)
     wanted = [
         translate(each, caller.api_key, service.guard, follows_links=follows_links, has_content=has_content)
@@ -68,6 +69,9 @@ def _start(
     ]
     with service.store.transaction():
         for each in wanted:
+            if not is_in_background and (job := repeated(service, caller.tenant, each, jobs)):
+                jobs.append(job)
+                continue
             read_at = None if is_in_background or each.routes else service.clock()
             job = submit(
                 service,

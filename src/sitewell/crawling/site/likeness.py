@@ -24,6 +24,8 @@ def body_of(content: Content) -> str:
 def signature(content: Content, url: str, *, with_title: bool = True) -> str:
     """The same for each copy of a page that stands in for others, although it names the address or the request."""
     parts, body = urls.split(url), body_of(content)
+    if with_title and body and content.outline and content.outline[0].text != content.title:
+        body = content.text  # Where a site has one title for all, the heading tells whose notice it is.
     for echo in (url, unquote(parts.path)) if len(parts.path) > 1 else (url,):
         body = body.replace(echo, "/")
     title = content.title if with_title or not body else ""

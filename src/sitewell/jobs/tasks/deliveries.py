@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from sitewell import limits
 from sitewell.deliver.routes import Route
-from sitewell.deliver.sending import DeliveryError, Message
+from sitewell.deliver.sending import UNSUBSCRIBED, DeliveryError, Message
 from sitewell.jobs.engine import Engine
 from sitewell.jobs.tasks.messages import START, messages_of, wants_status
 from sitewell.jobs.waiting import ReleaseSlot
@@ -37,7 +37,7 @@ def deliver(service: Service, engine: Engine, task: Task, release_slot: ReleaseS
 
 def after_failure(earlier: Retry, error: str, now: float) -> Retry:
     backoff = min(_FIRST_BACKOFF * 2 ** min(earlier.attempts, 20), _LONGEST_BACKOFF) * random.uniform(0.75, 1)
-    is_parked = now - earlier.first_failed_at >= limits.DELIVERY_TRIES_SECONDS
+    is_parked = error == UNSUBSCRIBED or now - earlier.first_failed_at >= limits.DELIVERY_TRIES_SECONDS
     return earlier._replace(attempts=earlier.attempts + 1, error=error, due_at=None if is_parked else now + backoff)
 
 
@@ -49,6 +49,9 @@ class _Delivery:
         self._events = self._base.events
         route = Route.load(service.vault.open(delivery.sealed))
         self._route, self._subscription, self._sender = route, route.subscription, route.sender(engine.transports)
+
+        # Until the user asks for the parked deliveries to be tried again.
+        self._is_unsubscribed = bool(self._store.retries.one(outlet_id=delivery.id, error=UNSUBSCRIBED, due_at=None))
 
     def run(self, release_slot: ReleaseSlot) -> float | None:
         ends_at, busy_at = time.monotonic() + _TURN_SECONDS, time.monotonic()
@@ -125,8 +128,11 @@ class _Delivery:
         async def send(message: Message) -> str | None:
             try:
                 async with room:
+                    if self._is_unsubscribed:
+                        return UNSUBSCRIBED
                     await self._sender.send(message)
             except DeliveryError as error:
+                self._is_unsubscribed |= str(error) == UNSUBSCRIBED
                 return str(error) or "the delivery failed"
             return None
 
