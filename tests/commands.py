@@ -57,6 +57,11 @@ def path_of(url):
     return parts.path + (f"?{parts.query}" if parts.query else "") + (f"#{parts.fragment}" if parts.fragment else "")
 
 
+def png_size(image):
+    assert image.startswith(b"\x89PNG"), image[:100]
+    return int.from_bytes(image[16:20]), int.from_bytes(image[20:24])
+
+
 class Output:
     """Addresses are given without their origin."""
 

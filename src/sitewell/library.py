@@ -1,7 +1,8 @@
 """The functions that `import sitewell` offers."""
 
 import logging
-from collections.abc import AsyncGenerator, Generator, Iterable
+from base64 import b64decode
+from collections.abc import AsyncGenerator, Generator, Iterable, Iterator
 from contextlib import aclosing, closing
 from datetime import UTC, datetime
 from typing import cast
@@ -76,7 +77,7 @@ async def _pages(start_urls: list[str], options: RunOptions, *, needs_page: bool
                     # The failure of the only start URL is raised instead.
                     if event.kind == EventKind.FAILURE and (run.crawl.roots or len(start_urls) > 1) and not needs_page:
                         _log.warning("%s: %s", event.url, event.error)
-                for page in _pages_of(run.base, events):
+                for page in _pages_of(run.base, events, options):
                     yield page
         if needs_page or not run.crawl.roots:
             raise runs.start_error(run.base, run.crawl)
@@ -84,15 +85,19 @@ async def _pages(start_urls: list[str], options: RunOptions, *, needs_page: bool
             raise PageError(run.crawl.error, code=run.crawl.error_code or "")
 
 
-def _pages_of(base: KnowledgeBase, events: list[Event]) -> list[Page]:
-    kept = [event for event in events if event.kind == EventKind.PAGE]
-    contents = base.contents.load(event.content_id or "" for event in kept)
-    return [
-        Page(
-            **vars(contents[event.content_id or ""]),
+def _pages_of(base: KnowledgeBase, events: list[Event], options: RunOptions) -> Iterator[Page]:
+    kept = [(event, event.content_id or "") for event in events if event.kind == EventKind.PAGE]
+    contents = base.contents.load(content_id for _, content_id in kept)
+    for event, content_id in kept:
+        yield Page(
+            **vars(contents[content_id]),
             url=event.url or "",
             depth=event.depth or 0,
             fetched_at=datetime.fromtimestamp(event.at, UTC),
+            screenshot=_screenshot(base, content_id) if options.screenshot else None,
         )
-        for event in kept
-    ]
+
+
+def _screenshot(base: KnowledgeBase, content_id: str) -> bytes | None:
+    image = base.contents.replies([content_id]).get(content_id, {}).get("screenshot")
+    return b64decode(image) if image else None

@@ -83,6 +83,10 @@ def _lowered(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _extent(value: object) -> object:
+    return ("viewport" if value else None) if isinstance(value, bool) else _lowered(value)
+
+
 def _file_text(value: object, info: ValidationInfo) -> object:
     if not isinstance(value, Path):
         return None if value == "" else value
@@ -138,6 +142,31 @@ class Login(BaseModel):
     @classmethod
     def _read_url(cls, value: str) -> str:
         return urls.page_address(urls.parse_start_url(value))
+
+
+Viewport = tuple[Annotated[int, Field(ge=1, le=limits.VIEWPORT[0])], Annotated[int, Field(ge=1, le=limits.VIEWPORT[1])]]
+
+
+class Screenshot(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    full_page: bool = False
+    quality: Annotated[int, Field(ge=1, le=100)] | None = None  # Makes it a JPEG, and not a PNG.
+    viewport: Viewport | None = None
+
+
+class Action(BaseModel):
+    """One step on a page in the browser."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, hide_input_in_errors=True)
+
+    kind: Literal["wait", "click", "write", "press", "scroll", "screenshot", "snapshot"]
+    selector: str | None = None
+    every: bool = False  # Click all the matches.
+    text: str = Field(default="", repr=False)  # What to write, or the key to press.
+    seconds: float = 0
+    screens: int = 1  # To scroll down; up if negative.
+    screenshot: Screenshot = Field(default_factory=Screenshot)
 
 
 class CrawlOptions(BaseModel):
@@ -232,6 +261,7 @@ class CrawlOptions(BaseModel):
     wait_for: Annotated[
         Text | None, Option(_STEP | Tag.SELECTOR, Group.BROWSER, "wait until this is on the page", "CSS")
     ] = None
+    screenshot: Annotated[Literal["viewport", "full"] | None, BeforeValidator(_extent), Option(_STEP)] = None
     implicit_timeout: Annotated[Wait, Option(Tag.NONE, Group.BROWSER, "for content to appear")] = 10
     page_load_timeout: Annotated[Milliseconds, Option(Tag.NONE, Group.BROWSER, "for the page to load", "MS")] = 30_000
     script_timeout: Annotated[Milliseconds, Option(Tag.NONE, Group.BROWSER, "for its scripts to finish", "MS")] = 30_000
@@ -341,6 +371,9 @@ class RunOptions(CrawlOptions):
 
     blocked: tuple[str, ...] = ()  # Regular expressions for URLs that are never requested.
     allowed: tuple[str, ...] = ()  # If there are any, a link must match one.
+    patterns_see_paths: bool = False  # Those two are searched for in the path alone.
+    reads_linked_sites: bool = False  # A link to another site is read, but that page's links are not followed.
+    drops_queries: bool = False  # From the links that it follows.
     other_hosts: tuple[str, ...] = ()  # In scope as well.
     budget: dict[str, int] = {}  # The most pages under a `/path` or a `site/`.
     sitemap_path: str | None = None
@@ -351,8 +384,21 @@ class RunOptions(CrawlOptions):
     is_partial: bool = False  # It reads only some of its source's pages, such as those that failed.
     includes_may_miss: Annotated[bool, Option(Tag.TEXT)] = False  # Automatic extraction then takes over.
     answers_every_start: bool = False  # Each start URL gives a page or a failure, never just a skip.
+    keeps_start_addresses: bool = False  # A page is filed under the start URL that redirected to it.
+    learns_template: bool = True  # Without one, a page's text does not depend on what was crawled with it.
     keeps_html: bool = False
     keeps_headers: bool = False
+    keeps_details: Annotated[bool, Option(Tag.TEXT)] = False  # Its address, type, meta tags and images.
+    keeps_content_html: Annotated[bool, Option(Tag.TEXT)] = False
+    checks_certificates: Annotated[bool, Option(Tag.TEXT)] = True
+    viewport: Annotated[Viewport | None, Option(Tag.TEXT)] = None
+    is_mobile: Annotated[bool, Option(Tag.TEXT)] = False
+    screenshot_quality: Annotated[int | None, Option(Tag.TEXT)] = None
+    actions: Annotated[tuple[Action, ...], Option(Tag.SECRET)] = ()  # What they write may be a password.
+
+    @property
+    def takes_screenshots(self) -> bool:
+        return bool(self.screenshot) or any(action.kind == "screenshot" for action in self.actions)
 
     @classmethod
     def load(cls, stored: Mapping[str, Any]) -> Self:

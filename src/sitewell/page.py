@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from hashlib import sha256
 from typing import NamedTuple
@@ -75,6 +75,7 @@ class Page(Content):
     url: str
     depth: int
     fetched_at: datetime
+    screenshot: bytes | None = field(default=None, repr=False)
 
 
 def digest(*texts: str) -> str:

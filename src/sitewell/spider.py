@@ -1,8 +1,10 @@
 """Points the official `spider-client` package, whose address is fixed, at a Sitewell server."""
 
+import secrets
+import time
 from typing import Any, TypeVar
 
-from sitewell import urls
+from sitewell import limits, urls
 from sitewell.errors import UsageError
 
 __all__ = ["connect"]
@@ -35,6 +37,7 @@ class _Rerouted:
     def __init__(self, session: Any, address: str) -> None:
         self._session: Any = session._session if isinstance(session, _Rerouted) else session
         self._address = address
+        self._unanswered: dict[str, tuple[str, float]] = {}
 
     def __getattr__(self, name: str) -> Any:
         if name in ("get", "post", "put", "patch", "delete"):
@@ -42,4 +45,14 @@ class _Rerouted:
         return getattr(self._session, name)
 
     def request(self, method: str, url: str, **options: Any) -> Any:
-        return self._session.request(method, url.replace(_CLOUD, self._address, 1), **options)
+        """The client posts again after a failure. With the same key, that starts no second crawl."""
+        url = url.replace(_CLOUD, self._address, 1)
+        same, now = repr((method, url, options.get("json"))), time.monotonic()
+        key, failed_at = self._unanswered.pop(same, ("", now))
+        key = key if key and now - failed_at < limits.REPOST_SECONDS else secrets.token_hex(16)
+        headers = {"Idempotency-Key": key, **(options.pop("headers", None) or {})}
+        try:
+            return self._session.request(method, url, headers=headers, **options)
+        except OSError:  # As all the errors of `requests` are.
+            self._unanswered[same] = (key, time.monotonic())
+            raise

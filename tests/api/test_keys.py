@@ -72,7 +72,13 @@ def test_a_key_held_to_a_knowledge_base_reaches_no_other(stepped, website):
     }
     for method, path in routes(held):
         reply = held.send(method, path.format_map(other), bodies.get(path, {}), params={"q": "page"})
-        is_narrowed = method == "GET" and path in ("/crawls", "/knowledge_base", "/metrics", SCHEDULES)
+        is_narrowed = method == "GET" and path in (
+            "/crawls",
+            "/knowledge_base",
+            "/metrics",
+            "/v2/crawl/active",
+            SCHEDULES,
+        )
         assert reply.status_code == (200 if is_narrowed else 403), (method, path)
         assert "payroll" not in reply.text, path
         if method == "GET" and "{" in path:

@@ -1,9 +1,10 @@
 import asyncio
 import json
 import time
+from base64 import b64decode
 
 import pytest
-from commands import path_of, wait_until
+from commands import path_of, png_size, wait_until
 from spider import AsyncSpider, Spider
 from websites import Answer, html, redirect, tree
 
@@ -211,7 +212,9 @@ def test_bad_input_names_its_field_and_starts_nothing(api, website):
         ("url", {"url": "file:///etc/hostname"}),
         ("limit", {"limit": -1}),
         ("depth", {"depth": "deep"}),
-        ("return_format", {"return_format": "screenshot"}),
+        ("return_format", {"return_format": "xml"}),
+        ("request", {"return_format": "screenshot", "request": "http"}),
+        ("viewport.width", {"viewport": {"width": 10_000}}),
         ("blacklist", {"blacklist": ["(unclosed"]}),
         ("root_selector", {"root_selector": "a["}),
         ("headers", {"headers": {"X": "a\r\nY: b"}}),
@@ -250,3 +253,45 @@ def test_a_key_is_needed_and_sees_only_its_tenant(api, new_tenant, server, websi
             nobody.refusal(method.upper(), path, status=401)
     api.ended(crawl_id)
     assert 'sitewell_crawls{status="completed"} 1.0' in api.send("GET", "/metrics").text
+
+
+@pytest.mark.parametrize("server", ["sqlite"], indirect=True)
+def test_screenshots(api, website, chromium):
+    site = website({"/": html("Tall", "/next") + "<div style='height: 900px'></div>", "/next": html("Next")})
+    client, size = sitewell.spider.connect(Spider(api.key), api.url), {"viewport": {"width": 300, "height": 200}}
+    (page,) = client.screenshot(site.url, size)
+    assert png_size(b64decode(page["content"]))[1] > 900
+    pages = client.screenshot(site.url, size | {"limit": 2, "full_page": False, "binary": True})
+    assert [png_size(bytes(page["content"])) for page in pages] == [(300, 200)] * 2
+
+
+def test_a_request_joins_its_crawl_only_after_its_reply_broke_off(stepped, website):
+    server, body = stepped(), {"url": website(tree(1)).url}
+
+    def post(*, is_read=False):
+        with server.api.send("POST", "/crawl", body, stream=True) as reply:
+            crawl_id = reply.headers["X-Crawl-Id"]
+            if is_read:
+                server.work()
+                assert len(reply.json()) == 1
+        wait_until(lambda: server.service.store.jobs.one(id=crawl_id).replying_in is None)
+        return crawl_id
+
+    broken = post()
+    assert post() == post(is_read=True) == broken
+    later = post()
+    server.now += 61
+    assert len({broken, later, post()}) == 3
+
+
+def test_the_client_starts_one_background_crawl_when_its_reply_is_lost(stepped, website):
+    api, lost = stepped().api, []
+
+    def relay(request):
+        reply = api.send("POST", request.path, data=request.body, headers=dict(request.headers))
+        lost.append(not lost)
+        return None if lost[-1] else Answer(reply.content, type="application/json")
+
+    client, url = sitewell.spider.connect(Spider(api.key), website({"*": relay}).url), website({}).url
+    ids = [client.crawl_url(url, {"run_in_background": True})["crawl_id"] for _ in range(2)]
+    assert (lost, ids[::-1]) == ([True, False, False], [each["id"] for each in api.items("/crawls")])

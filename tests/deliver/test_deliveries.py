@@ -131,4 +131,5 @@ def test_a_request_that_is_posted_again_after_a_lost_connection_joins_its_crawl(
     first = post(asked)
     assert post(asked) == first != post(asked | {"limit": 7})
     api.delivered(first)
+    assert api.send("POST", "/crawl", asked).headers["X-Crawl-Id"] == first  # Now it has had the whole reply.
     assert post(asked) != first

@@ -1,12 +1,18 @@
 """One server is killed again and again during a crawl with deliveries. `--long` does it on the PostgreSQL manual."""
 
+import json
 import random
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 from commands import wait_until
 from destinations import Receiver
-from websites import tree
+from firecrawl import Firecrawl
+from spider import Spider
+from websites import Answer, tree
+
+import sitewell.spider
 
 
 def test_every_page_reaches_the_bucket_and_the_receiver_and_complete_is_last(request, own_server, website, minio):
@@ -42,3 +48,35 @@ def test_every_page_reaches_the_bucket_and_the_receiver_and_complete_is_last(req
     assert [body.get("mode") for body in bodies].index("complete") == len(bodies) - 1
     assert len({message_id for _, message_id in receiver.taken}) == pages + 2
     print(f"\n{kills} kills: {pages} pages in the bucket and at the receiver, {len(bodies) - pages - 2} sent twice")
+
+
+def test_a_kill_loses_nothing_of_firecrawls_crawl_and_does_not_double_spiders(own_server, website, receiver):
+    server, site, firecrawl_receiver = own_server(), website(tree(40)), website({"*": 200})
+    api = server.api()
+    firecrawl = Firecrawl(api_url=api.url, api_key=api.key)
+    job = firecrawl.start_crawl(site.url, webhook=firecrawl_receiver.url, formats=["markdown", "changeTracking"])
+    spider = sitewell.spider.connect(Spider(api.key), api.url)
+    for path in list(site.routes)[21:]:
+        site.routes[path] = Answer(site.routes[path], wait=1)
+    with ThreadPoolExecutor(1) as pool:
+        crawling = pool.submit(spider.crawl_url, site.url, {"webhook": {"url": receiver.url, "on_find": True}})
+        wait_until(lambda: receiver.taken and len(firecrawl_receiver.seen) > 1, 120)
+        assert [each["status"] for each in api.items("/crawls")] == ["running"] * 2
+        server.stop()
+        server.start()
+        streamed = crawling.result()
+    (spiders,) = [each["id"] for each in api.items("/crawls") if each["id"] != job.id]
+    for crawl_id in (spiders, job.id):
+        api.delivered(crawl_id, 120)
+
+    every_url = sorted(site.origin + path for path in site.routes)
+    assert sorted(page["url"] for page in streamed) == sorted({body["url"] for body in receiver.bodies()}) == every_url
+    assert len({message_id for _, message_id in receiver.taken}) == len(every_url)
+    status = firecrawl.get_crawl_status(job.id)
+    assert (status.status, sorted(each.metadata.url for each in status.data)) == ("completed", every_url)
+    assert {each.change_tracking["changeStatus"] for each in status.data} == {"new"}
+    bodies = {
+        body["webhookId"]: body for body in (json.loads(each.body) for each in firecrawl_receiver.seen if each.body)
+    }
+    assert [each["type"] for each in bodies.values()] == ["crawl.started", *["crawl.page"] * 40, "crawl.completed"]
+    assert sorted(page["metadata"]["url"] for each in bodies.values() for page in each["data"]) == every_url

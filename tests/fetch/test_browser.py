@@ -8,7 +8,7 @@ import sys
 
 import psutil
 import pytest
-from commands import SITEWELL, WHOLE, wait_until
+from commands import SITEWELL, WHOLE, png_size, wait_until
 from websites import Answer, html, redirect
 
 pytestmark = pytest.mark.usefixtures("chromium")
@@ -321,3 +321,20 @@ def test_a_page_whose_data_did_not_come_fails_and_one_that_only_lacks_a_user_doe
         f"/page{path}": f"its text did not come: {'no answer' if path == '/none' else f'HTTP {path[1:]}'}"
         for path in data
     }
+
+
+def test_a_screenshot_shows_images_and_needs_no_text(website, command, tmp_path):
+    square = '<svg xmlns="http://www.w3.org/2000/svg" width="90" height="5000"><rect width="90" height="5000"/></svg>'
+    site = website({"/": "<img loading=lazy src=/tall.svg>", "/tall.svg": Answer(square, type="image/svg+xml")})
+    site.routes["/notes.txt"] = Answer("Plain notes.", type="text/plain")
+    assert command("extract", site.url, "--screenshot", tmp_path / "new/a.PNG", "--full-page").status == 0
+    width, height = png_size((tmp_path / "new/a.PNG").read_bytes())
+    assert (width, height > 5000) == (1280, True)
+    for arguments, status, problem in [
+        ((f"{site.url}notes.txt", "--screenshot", tmp_path / "b.jpg"), 1, "not an HTML page"),
+        ((site.url, "--screenshot", tmp_path / "b.gif"), 2, "--screenshot: takes the name of a .png"),
+        ((site.url, "--screenshot", tmp_path / "b.png", "--no-render-js"), 2, "needs the browser"),
+        ((site.url, "--full-page"), 2, "only with --screenshot"),
+    ]:
+        ended = command("extract", *arguments)
+        assert (ended.status, problem in ended.err) == (status, True), ended.err

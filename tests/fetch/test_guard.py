@@ -113,6 +113,15 @@ def test_the_browser_loads_nothing_from_a_forbidden_address(guarded, website, fo
     )
 
 
+def test_firecrawls_actions_screenshots_and_webhooks_stay_behind_the_guard(guarded, website, forbidden, whole_chromium):
+    page = html("Home", f"{forbidden.url}page", main=f"<h1>Home</h1><p>Words.</p><img src='{forbidden.url}a.png'>")
+    url = website({"/": page}, host="127.0.0.3").url
+    clicking = {"url": url, "actions": [{"type": "screenshot"}, {"type": "click", "selector": "a"}]}
+    assert "action 2 (click)" in guarded.refusal("POST", "/v2/scrape", clicking, status=500)
+    assert "--allow-network" in guarded.refusal("POST", "/v2/crawl", {"url": url, "webhook": forbidden.url})
+    assert "--allow-network" in guarded.refusal("POST", "/v2/map", {"url": forbidden.url})
+
+
 def test_a_page_sends_no_udp_past_the_guard(guarded, website, whole_chromium):
     with socket.socket(type=socket.SOCK_DGRAM) as listener:
         listener.bind(("127.0.0.1", 0))

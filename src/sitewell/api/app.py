@@ -4,6 +4,7 @@ from fastapi import FastAPI
 
 from sitewell.api.access import TheCaller, reads
 from sitewell.api.errors import Failure, explain_failures
+from sitewell.api.firecrawl import routes as firecrawl
 from sitewell.api.intake import Intake
 from sitewell.api.lists import Json
 from sitewell.api.routes import (
@@ -33,6 +34,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.service, app.state.thread_shares = service, {}
     app.include_router(spider.router)
     app.include_router(spider.router, prefix="/v1")
+    app.include_router(firecrawl.router)
     # Schedules come before knowledge bases, or their path would be taken for a slug.
     for routes in (crawls, schedules, knowledge_bases, destinations, documents, sources, monitoring, search, mcp, keys):
         app.include_router(routes.router)

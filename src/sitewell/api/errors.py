@@ -1,12 +1,14 @@
-"""Every error as `{"error": text, "status": code}`."""
+"""Every error as `{"error": text, "status": code}`, and under /v2 as Firecrawl's clients expect it."""
 
 import json
 from collections.abc import Mapping
+from typing import Literal
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.types import Receive, Scope, Send
 
 from sitewell.errors import DiskFullError, SitewellError, StoreError, UsageError
 from sitewell.service.errors import BusyError, RefusalError
@@ -20,8 +22,27 @@ class Failure(BaseModel):
     status: int
 
 
-def failure(status: int, text: str, headers: Mapping[str, str] | None = None) -> Response:
-    return Response(json.dumps({"error": text, "status": status}), status, headers, "application/json")
+class FirecrawlFailure(Failure):
+    success: Literal[False]
+    code: str | None = None
+
+
+class _FailureReply(Response):
+    """It is worded when it is sent, as only then is its path sure to be known."""
+
+    def __init__(self, status: int, fields: dict[str, object], headers: Mapping[str, str] | None) -> None:
+        super().__init__(status_code=status)
+        self._fields, self._given_headers = fields, headers
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        body = ({"success": False} if scope["path"].startswith("/v2/") else {}) | self._fields
+        await Response(json.dumps(body), self.status_code, self._given_headers, "application/json")(
+            scope, receive, send
+        )
+
+
+def failure(status: int, text: str, headers: Mapping[str, str] | None = None, **more: str) -> Response:
+    return _FailureReply(status, {"error": text, "status": status, **more}, headers)
 
 
 def explain_failures(app: FastAPI) -> None:

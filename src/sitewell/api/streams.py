@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import aclosing, suppress
 from functools import partial
 
@@ -12,6 +12,7 @@ from starlette.types import Receive, Scope, Send
 from sitewell.deliver.dialects.spider import Shape
 from sitewell.deliver.sending import as_json
 from sitewell.errors import StoreError
+from sitewell.service.crawls import repeats
 from sitewell.service.crawls.following import attending, follow
 from sitewell.service.crawls.results import page_results
 from sitewell.service.errors import ForbiddenError
@@ -40,8 +41,11 @@ class _Stream(StreamingResponse):
         self._service, self._jobs = service, jobs
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async with attending(self._service, self._jobs):
-            await super().__call__(scope, receive, send)
+        try:
+            async with attending(self._service, self._jobs):
+                await super().__call__(scope, receive, send)
+        finally:
+            await _note(repeats.note_left, self._service, self._jobs)
 
 
 def as_lines(
@@ -82,6 +86,13 @@ async def _batches(service: Service, caller: Caller, jobs: Sequence[Job], after:
                 if pages or time.monotonic() - sent_at > _KEEP_ALIVE_SECONDS:
                     yield pages
                     sent_at = time.monotonic()
+    await _note(repeats.note_answered, service, jobs)  # Before the last bytes, after which the client may ask anew.
+
+
+async def _note(note: Callable[[Service, Job], None], service: Service, jobs: Sequence[Job]) -> None:
+    for job in (each for each in jobs if each.request_digest):
+        with suppress(StoreError):
+            await asyncio.to_thread(note, service, job)
 
 
 def _encoded(service: Service, job: Job, events: list[Event]) -> list[bytes]:

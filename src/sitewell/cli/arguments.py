@@ -68,6 +68,8 @@ def _extract(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("output").add_argument
     add("--output", type=_path, default=None, metavar="FILE", help="default: standard output")
     add("--format", type=_word, choices=("md", "json"), default="md", help="default md")
+    add("--screenshot", dest="image", type=_path, default=None, metavar="FILE", help="also save a .png or .jpg of it")
+    add("--full-page", action="store_true", default=False, help="the screenshot shows the whole length of the page")
     _options(parser, "extract")
 
 

@@ -26,7 +26,8 @@ def add_flags(parser: ArgumentParser, groups: Iterable[Group], defaults: Mapping
     """`defaults` are the command's own. A flag that is not given is left out of the arguments."""
     parser.set_defaults(option_defaults=defaults)
     for group in groups:
-        implied = f"These imply --render-js: {', '.join(map(flag_for, tagged(Tag.RENDERS)))}."
+        rendering = (name for name in tagged(Tag.RENDERS) if described()[name].group)
+        implied = f"These imply --render-js: {', '.join(map(flag_for, rendering))}."
         section = parser.add_argument_group(group, implied if group is Group.BROWSER else None)
         if group is Group.PAGES:
             section.add_argument(

@@ -11,6 +11,7 @@ from functools import partial
 
 from sitewell.crawling import runs, sampling
 from sitewell.crawling.discovery import DEFERRED_LEVEL, RECHECK_LEVEL, Discovery
+from sitewell.crawling.memory import Memory
 from sitewell.crawling.outcomes import Outcome, Skipped, from_json
 from sitewell.crawling.policy import pacing
 from sitewell.crawling.review import Review
@@ -52,6 +53,7 @@ class Crawler:
         session: Session,
         *,
         is_shared: bool = False,
+        memory: Memory | None = None,
     ) -> None:
         """`is_shared` says that scouts in other processes may be fetching for it."""
         self._is_shared, self._is_winding_down = is_shared, False
@@ -59,7 +61,8 @@ class Crawler:
         self._session, self._options = session, session.options
         self._scope, self._profile = session.scope(crawl.start_urls + crawl.roots), SiteProfile.of(crawl)
         self._discovery = Discovery(self._frontier, self._scope, self._profile, self._options.depth)
-        self._visitor = Visitor(base, crawl, session, self._scope, self._profile)
+        self._visitor = Visitor(base, crawl, session, self._scope, self._profile, memory)
+        self._memory = memory
         self._turns: deque[_Turn] = deque()
         self._visits: dict[asyncio.Task[Visit], _Turn] = {}
         self._with_scouts: dict[str, _Turn] = {}
@@ -228,6 +231,8 @@ class Crawler:
             await self._add_sitemaps()
             level = self._frontier.next_level()
         if level in (None, DEFERRED_LEVEL) and self._is_due("recheck") and not self._options.is_by_hand:
+            if self._memory:
+                await in_thread(self._add_remembered, self._memory)
             with self._base.transaction():
                 self._discovery.add_unreached(
                     each for each in self._base.documents.unreached(self._crawl) if self._scope.covers(each.url)
@@ -363,6 +368,12 @@ class Crawler:
                     await in_thread(self._add_listing, listing)
         with self._base.transaction():
             self._mark_done("sitemaps")
+
+    def _add_remembered(self, memory: Memory) -> None:
+        for pages in parts(memory.known_pages(), _LOOKUP_BATCH):
+            with self._base.transaction():
+                self._discovery.add_remembered(pages)
+            self._base.database.give_way()
 
     def _add_listing(self, listing: Listing) -> None:
         self._base.database.give_way()

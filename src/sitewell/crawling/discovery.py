@@ -91,8 +91,15 @@ class Discovery:
             entries = (Entry(each.key, each.url, each.depth, RECHECK_LEVEL) for each in batch)
             self._frontier.put(_judged(entry, self._objection(entry.url, entry.depth)) for entry in entries)
 
+    def add_remembered(self, pages: Iterable[tuple[str, int]]) -> None:
+        """URLs with their depths. One that this crawl has seen stays as it is."""
+        entries = (Entry(urls.page_key(url), url, depth, RECHECK_LEVEL) for url, depth in pages)
+        self._frontier.put((each for each in entries if not self._objection(each.url, each.depth)), replace=False)
+
     def _add(self, entry: Entry, *, is_acting: bool = False, is_nofollow: bool = False) -> Entry:
         url = self._profile.without_noise(entry.url)
+        if self._scope.drops_queries:
+            url = urls.without_parameters(url, lambda _: True)
         reason = self._objection(url, entry.depth)
         if reason is None and is_acting:
             reason = Reason.ACTION

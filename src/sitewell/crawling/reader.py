@@ -47,7 +47,7 @@ class Reader:
             )
         )
         if reading.descriptions and (whole := await self._with_references(reading, reply.url)):
-            return whole, source
+            return whole._replace(kept=reading.kept), source
         if renders is False or reading.redirect or not reading.is_shell:
             return reading, source
         try:
@@ -92,7 +92,8 @@ class Reader:
             if cause := cause_of_missing_text(shown, content.text):
                 raise PageError(f"its text did not come: {cause}", cause.status, ErrorCode.SCRIPT_ERROR)
         reading = reading._replace(content=content, is_shell=False)
-        return await self._with_references(reading, reply.url) or reading, source
+        whole = await self._with_references(reading, reply.url) or reading
+        return whole._replace(kept={**reading.kept, **shown.captures}), source
 
     async def _with_references(self, reading: Reading, url: str) -> Reading | None:
         async def may_fetch(address: str) -> bool:

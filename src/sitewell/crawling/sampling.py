@@ -36,7 +36,8 @@ Held = list[tuple[Entry, Outcome]]
 def can_learn(options: RunOptions, start_urls: Sequence[str]) -> bool:
     goes_on = options.follows_links and options.depth != 0
     most_pages = min(options.max_pages or SAMPLE_PAGES, SAMPLE_PAGES if goes_on else len(start_urls))
-    return most_pages >= FEWEST_PAGES and (not options.include_selectors or options.includes_may_miss)
+    is_automatic = not options.include_selectors or options.includes_may_miss
+    return options.learns_template and most_pages >= FEWEST_PAGES and is_automatic
 
 
 def is_learned(crawl: Crawl, level: int) -> bool:
@@ -113,16 +114,16 @@ def may_look_further(held: Held) -> bool:
 async def _read_again(base: KnowledgeBase, reader: Reader, page: Fetched, raw: RawPage) -> Visit:
     """Only the text depends on the template. The links may have come from a browser, and stay as they are."""
     try:
-        content = (await reader.extracted(raw)).content
+        reading = await reader.extracted(raw)
     except PageError:
         return Visit(page)
-    first = base.contents.load([page.content_id])[page.content_id]
+    content, first = reading.content, base.contents.load([page.content_id])[page.content_id]
     if not content.markdown or page.latest_id or content.markdown == first.markdown:
         return Visit(page)
     packed = Packed.of(
         replace(content, links=first.links, rendered=first.rendered),
         signals=base.contents.links([page.content_id])[page.content_id][1],
-        reply=base.contents.replies([page.content_id]).get(page.content_id),
+        reply=base.contents.replies([page.content_id]).get(page.content_id, {}) | dict(reading.kept),
     )
     known = base.documents.one(key=urls.page_key(page.url))
     was_unchanged = known is not None and known.content_hash == first.content_hash

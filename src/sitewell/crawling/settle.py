@@ -135,6 +135,8 @@ class Settlement:
 
     def _links_of(self, outcome: Outcome) -> tuple[list[str], Signals]:
         links, signals = self._links[outcome.content_id] if outcome.content_id else ([], Signals())
+        if self._scope.is_linked_site(outcome.url):
+            return [], signals
         if "nofollow" in self._directives(outcome.url, signals):
             signals = signals._replace(nofollow=links)
         return links, signals

@@ -1,5 +1,6 @@
 """One URL to its outcome: robots.txt, the request, redirects and extraction."""
 
+import asyncio
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from sitewell import limits, urls
 from sitewell.crawling.discovery import RECHECK_LEVEL
 from sitewell.crawling.fetcher import RedirectError
 from sitewell.crawling.inspection import Inspector
+from sitewell.crawling.memory import Memory
 from sitewell.crawling.outcomes import Failed, Fetched, Outcome, Skipped, to_json
 from sitewell.crawling.policy.pacing import HostClosedError
 from sitewell.crawling.policy.scope import Scope
@@ -65,7 +67,16 @@ class _Request(NamedTuple):
 
 
 class Visitor:
-    def __init__(self, base: KnowledgeBase, crawl: Crawl, session: Session, scope: Scope, profile: SiteProfile) -> None:
+    def __init__(
+        self,
+        base: KnowledgeBase,
+        crawl: Crawl,
+        session: Session,
+        scope: Scope,
+        profile: SiteProfile,
+        memory: Memory | None = None,
+    ) -> None:
+        self._copies = memory if memory and memory.takes_copies else None
         self._base, self._crawl, self._session, self._scope, self._profile = base, crawl, session, scope, profile
         self._options, self.reader = session.options, Reader(session, scope, profile)
         self._sizes = dict.fromkeys(_PAGE_KINDS, limits.PAGE_BYTES)
@@ -135,7 +146,8 @@ class Visitor:
         if request.is_diverted and not isinstance(outcome, Fetched) and walls.is_sign_in_address(request.url):
             return Visit(_wall(request.url, ErrorCode.SIGN_IN, outcome.status if outcome.status != 404 else None))
         if hops and isinstance(outcome, Fetched):
-            step.outcome = replace(outcome, is_moved=all(hop.is_permanent for hop in hops))
+            url = entry.url if self._options.keeps_start_addresses else outcome.url
+            step.outcome = replace(outcome, url=url, is_moved=all(hop.is_permanent for hop in hops))
         return step
 
     async def _request(self, request: _Request) -> Visit | _Redirect:
@@ -152,6 +164,9 @@ class Visitor:
                 return Visit(Fetched(snapshot.url, stored, 200, snapshot.fetched_at, checked_at=snapshot.fetched_at))
             if snapshot.url == url:
                 validators = Validators(snapshot.etag, snapshot.last_modified)
+        if self._copies and (copy := await asyncio.to_thread(self._copies.recent_copy, url)):
+            snapshot, packed = copy
+            return Visit(Fetched(url, packed.stored, 200, snapshot.fetched_at, validators=[None, None]), packed)
         reply = await self._session.fetcher.get(url, self._sizes, validators)
         if reply.status == 304 and last and validators:
             return Visit(Fetched(url, last[1], reply.status, last[0].fetched_at))
@@ -187,15 +202,19 @@ class Visitor:
         ):
             signals = signals._replace(robots=robots_directives(f"{said.decode('latin-1')} {' '.join(signals.robots)}"))
         original = reply.body if reply.kind in DOCUMENT_KINDS else None
-        packed = Packed.of(content, signals, original, self._kept_of(reply, raw))
+        packed = Packed.of(content, signals, original, self._kept_of(reply, raw) | dict(reading.kept))
         old = self._earlier_text(last, packed, content)
-        if reply.kind not in DOCUMENT_KINDS and not self._scope.is_wanted(url):
+        options, is_start = self._options, request.entry.level == 0
+        # A picture of a log-in page, or actions on one, are what the user came for.
+        is_wanted_as_it_is = is_start and bool(options.screenshot or options.actions)
+        if reply.kind not in DOCUMENT_KINDS and not (is_wanted_as_it_is or self._scope.is_wanted(url)):
             code = await self._inspector.wall(reading, url, request.entry.url, old, is_diverted=request.is_diverted)
             if code:
                 return Visit(_wall(url, code, status))
         if reading.problem:
             return Visit(Failed(url, reading.problem, status, packed.id), packed)
-        if not content.markdown and not (self._options.keeps_html and request.entry.level == 0):
+        has_more_than_text = options.keeps_html or options.keeps_details or options.screenshot
+        if not content.markdown and not (has_more_than_text and is_start):
             if reading.is_shell:
                 detail = "it needs the browser, which is switched off"
                 return Visit(Skipped(url, Reason.EMPTY, detail, status, packed.id, ErrorCode.NEEDS_BROWSER), packed)
@@ -247,6 +266,8 @@ class Visitor:
             from sitewell.extraction.html.parsing import decode
 
             kept["html"] = decode(raw)
+        if self._options.keeps_details:
+            kept |= {"url": raw.url, "content_type": reply.header("Content-Type")}
         return kept
 
     def _is_recent(self, snapshot: Snapshot) -> bool:

@@ -107,3 +107,19 @@ class Webhook(Destination, Subscription):
 
     def shown(self) -> dict[str, Any]:
         return self.model_dump() | {"url": urls.page_address(self.url)}
+
+
+class FirecrawlWebhook(Destination):
+    kind: ClassVar[str] = "firecrawl_webhook"
+
+    url: WebUrl
+    headers: tuple[tuple[str, str], ...] = Field(repr=False)
+    metadata: str = Field(repr=False)  # JSON, which goes back in every body.
+    events: tuple[str, ...]
+
+    @property
+    def address(self) -> str:
+        return self.url
+
+
+WEBHOOKS: dict[str, type[Destination]] = {each.kind: each for each in (Webhook, FirecrawlWebhook)}

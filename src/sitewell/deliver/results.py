@@ -6,6 +6,7 @@ from typing import Any
 
 from sitewell.page import Content
 from sitewell.store.records import Status
+from sitewell.store.server.records import Comparison
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +22,7 @@ class PageResult:
     content: Content | None
     kept: Mapping[str, Any]  # What the job's options kept of the site's answer, such as its `html` and `headers`.
     change: Mapping[str, Any] | None = None  # Its entry in a knowledge base's feed, where that was asked for.
+    comparison: Comparison | None = None  # With what an earlier job read there, if the job tracks changes.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,19 +7,19 @@ from sitewell import urls
 from sitewell.deliver.connectors.buckets import Bucket
 from sitewell.deliver.connectors.providers import PROVIDERS, Connectors
 from sitewell.deliver.connectors.supabase import Supabase, SupabaseSender
-from sitewell.deliver.destinations import Destination, Subscription, Webhook
+from sitewell.deliver.destinations import WEBHOOKS, Destination, FirecrawlWebhook, Subscription, Webhook
 from sitewell.deliver.sending import Connector, Sender, Transports
 from sitewell.errors import OptionError
 from sitewell.fetch.guard.addresses import Guard, RefusedError
 
-DESTINATIONS: dict[str, type[Destination]] = {Webhook.kind: Webhook, **PROVIDERS}
+DESTINATIONS: dict[str, type[Destination]] = {**WEBHOOKS, **PROVIDERS}
 
 
 @dataclass(frozen=True)
 class Route:
     destination: Destination
     subscription: Subscription
-    api_key: str  # Spider signs a webhook with the key that asked for it.
+    api_key: str  # A webhook is signed with the key that asked for it.
 
     @classmethod
     def load(cls, stored: dict[str, Any]) -> Self:
@@ -38,13 +38,13 @@ class Route:
         try:
             guard.check_plainly(self.destination.address)
         except RefusedError as error:
-            field = "webhook" if isinstance(self.destination, Webhook) else f"data_connectors.{self.destination.kind}"
+            field = "webhook" if self.destination.kind in WEBHOOKS else f"data_connectors.{self.destination.kind}"
             raise OptionError(field, f"{urls.split(self.destination.address).host} {error}") from None
 
     def sender(self, transports: Transports) -> Sender:
         # Imported here, as each has a library that most servers never need.
         match self.destination:
-            case Webhook():
+            case Webhook() | FirecrawlWebhook():
                 from sitewell.deliver.webhook import WebhookSender
 
                 return WebhookSender(self.destination, self.api_key, transports)

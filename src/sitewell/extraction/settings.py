@@ -1,8 +1,9 @@
 """What extraction is given and what it gives back. Plain values, so that workers start quickly."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from sitewell.extraction.selection.template import Sample, Template
 from sitewell.media import Kind
@@ -22,12 +23,14 @@ class Settings:
     image_links: bool = False
     include_selectors: tuple[str, ...] = ()
     exclude_selectors: tuple[str, ...] = ()
+    keeps_details: bool = False
+    keeps_content_html: bool = False
     template: Template | None = None
     takes_sample: bool = False  # Whether to say what blocks the page has, for a template to be learned from.
 
     @classmethod
     def of(cls, options: "CrawlOptions") -> Self:
-        chosen = [field.name for field in fields(cls) if field.name not in ("template", "takes_sample")]
+        chosen = [field.name for field in fields(cls) if field.name in type(options).model_fields]
         return cls(**{name: getattr(options, name) for name in chosen})
 
 
@@ -51,3 +54,4 @@ class Reading(NamedTuple):
     signals: Signals = NO_SIGNALS
     sample: Sample = ()
     descriptions: tuple[str, ...] = ()  # Where the OpenAPI files are that it shows, or the scripts that name them.
+    kept: Mapping[str, Any] = {}  # What the options ask for beside the content, such as its HTML or a screenshot.

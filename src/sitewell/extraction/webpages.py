@@ -3,6 +3,7 @@
 from turbohtml import Document, Element
 
 from sitewell import limits, urls
+from sitewell.extraction.html.details import content_html, page_details
 from sitewell.extraction.html.links import Resolver, page_links
 from sitewell.extraction.html.metadata import read_metadata, with_page_title
 from sitewell.extraction.html.normalizing import (
@@ -30,12 +31,15 @@ def read_webpage(source: RawPage, settings: Settings) -> Reading:
     links = page_links(document, resolver)
     metadata = read_metadata(document, resolver)
     signals = read_signals(document, resolver, source.url, metadata["canonical"], is_signed_in=source.is_signed_in)
+    kept = page_details(document, resolver) if settings.keeps_details else {}
     point_red_links_at_articles(document, source.url or "")
     redirect = _meta_refresh(document, resolver, source.url)
     raw_tex = maths.raw_tex_pattern(document)
     descriptions, inline = ((), None) if settings.include_selectors else viewers.descriptions_in(document, resolver)
     is_missed = _exclude(document, settings)
     roots, sample = Selection([]) if is_missed else main_content(document, settings)
+    if settings.keeps_content_html:
+        kept["content_html"] = content_html(roots, resolver)
     for root in roots:
         apply_aria_roles(root)
         if raw_tex:
@@ -58,7 +62,7 @@ def read_webpage(source: RawPage, settings: Settings) -> Reading:
         if len(reference.text) > len(content.text):  # Or the page was written out from it beforehand.
             content, sample = viewers.joined(content, [reference]), ()
     problem = f"no include selector matches: {', '.join(settings.include_selectors)}" if is_missed else None
-    return Reading(content, redirect, problem, signals=signals, sample=sample, descriptions=descriptions)
+    return Reading(content, redirect, problem, signals=signals, sample=sample, descriptions=descriptions, kept=kept)
 
 
 def read_fragment(html: str, url: str | None, settings: Settings) -> Content:

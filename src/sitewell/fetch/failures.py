@@ -11,6 +11,8 @@ from sitewell.fetch.guard.addresses import REFUSAL, RefusedError
 from sitewell.fetch.reply import TransientError
 
 NETWORK_ERRORS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError)
+# How these messages begin. They share one code, and a dialect may have one for each.
+TIMED_OUT, UNKNOWN_HOST, TLS_FAILED = "timed out", "unknown host", "TLS"
 
 
 def explained(error: Exception, host: str, timeout: float) -> PageError:
@@ -23,20 +25,20 @@ def explained(error: Exception, host: str, timeout: float) -> PageError:
 def _worded(error: Exception, host: str, timeout: float) -> PageError:
     match error:
         case TimeoutError():
-            return TransientError(f"timed out: no complete reply within {timeout:g} s")
+            return TransientError(f"{TIMED_OUT}: no complete reply within {timeout:g} s")
         case aiohttp.ClientConnectorError(os_error=RefusedError()):
             return PageError(f"{host} {REFUSAL}")
         case aiohttp.ClientConnectorCertificateError(certificate_error=ssl.SSLCertVerificationError() as cause):
-            return PageError(f"TLS certificate of {host} is not trusted: {cause.verify_message}")
+            return PageError(f"{TLS_FAILED} certificate of {host} is not trusted: {cause.verify_message}")
         case aiohttp.ClientOSError() if "CERTIFICATE" in str(error) or "UNKNOWN_CA" in str(error):
-            return PageError(f"TLS error with {host}: it wants a client certificate that it trusts")
+            return PageError(f"{TLS_FAILED} error with {host}: it wants a client certificate that it trusts")
         case aiohttp.ClientSSLError():
             reason = str(getattr(error.os_error, "reason", None) or error.os_error).lower().replace("_", " ")
-            return PageError(f"TLS error with {host}: {reason}")
+            return PageError(f"{TLS_FAILED} error with {host}: {reason}")
         case aiohttp.ClientConnectorDNSError():
             is_transient = error.os_error.errno == socket.EAI_AGAIN
             return (TransientError if is_transient else PageError)(
-                f"unknown host {error.host}: the name did not resolve"
+                f"{UNKNOWN_HOST} {error.host}: the name did not resolve"
             )
         case aiohttp.ClientHttpProxyError():
             return PageError(f"the proxy refused the request with HTTP {error.status}")

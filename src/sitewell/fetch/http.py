@@ -114,7 +114,9 @@ class HttpClient:
         cookies = self.jar.header_for(url)
         return self.access.headers_for(url) | ({"Cookie": cookies} if cookies else {})
 
-    def _tls_for(self, url: str) -> ssl.SSLContext:
+    def _tls_for(self, url: str) -> ssl.SSLContext | bool:
+        if not self.options.checks_certificates:
+            return False
         shown = self.shows_certificate(url)
         if shown not in self._tls:
             self._tls[shown] = tls_context(self.options.ca_file, self.options.client_cert if shown else None)

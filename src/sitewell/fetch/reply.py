@@ -1,10 +1,10 @@
 """What one request gives back."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sitewell import limits, urls
 from sitewell.errors import ErrorCode, PageError
@@ -51,6 +51,7 @@ class Rendering(NamedTuple):
     redirect: str | None  # Where it tried to go by itself.
     failed_requests: tuple[FailedRequest, ...]
     has_data: bool  # Whether any of its requests for data succeeded.
+    captures: Mapping[str, Any] = {}  # Its screenshots and snapshots.
 
 
 Permission = Callable[[str], Awaitable[bool]]  # Whether a URL may be requested.

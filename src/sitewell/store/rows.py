@@ -82,6 +82,9 @@ class Rows(Generic[Record]):
     def remove(self, **equal: object) -> None:
         self._database.run(delete(self._table).where(*self._matching(**equal)))
 
+    def remove_gradually(self, **equal: object) -> None:
+        self._database.delete_gradually(self._table, *self._matching(**equal))
+
     def remove_by(self, column: str, values: Iterable[str]) -> None:
         self._database.run_for(_deletion(self._table, tuple(self._owner), column), values, **self._owner)
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Response
 from sitewell.api import streams
 from sitewell.api.access import TheCaller, TheService, reads, writes
 from sitewell.api.lists import After, AfterNumber, Json, Limit, Listing, key_cursor, key_of, listing
-from sitewell.deliver.destinations import Webhook
+from sitewell.deliver.destinations import WEBHOOKS
 from sitewell.page import timestamp
 from sitewell.service.crawls import lifecycle
 from sitewell.service.errors import ExpiredError, NotFoundError
@@ -169,7 +169,7 @@ def _delivery_shown(service: Service, caller: Caller, job: Job, delivery: Delive
     return {
         "id": delivery.id,
         "kind": delivery.kind,
-        "target": caller.masked(delivery.target) if delivery.kind == Webhook.kind else delivery.target,
+        "target": caller.masked(delivery.target) if delivery.kind in WEBHOOKS else delivery.target,
         "status": "parked" if parked else "retrying" if retrying else "delivered" if is_through else "pending",
         "delivered": delivery.delivered,
         "retrying": retrying,

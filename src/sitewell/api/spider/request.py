@@ -4,12 +4,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from sitewell import limits
 from sitewell.deliver.connectors.providers import Connectors
 from sitewell.deliver.destinations import Webhook
 from sitewell.service.forms import AnyCase
 
 Count = Annotated[int, Field(ge=0, le=1_000_000_000)]
-Format = AnyCase[Literal["markdown", "commonmark", "text", "html2text", "raw", "empty"]]
+Format = AnyCase[Literal["markdown", "commonmark", "text", "html2text", "raw", "screenshot", "empty"]]
 Texts = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 
@@ -49,6 +50,11 @@ class WaitFor(_Fields):
     delay: Wait | None = None
 
 
+class Viewport(_Fields):
+    width: Annotated[int, Field(ge=1, le=limits.VIEWPORT[0])] = 1_280
+    height: Annotated[int, Field(ge=1, le=limits.VIEWPORT[1])] = 720
+
+
 class SpiderRequest(_Fields):
     url: Annotated[Texts, Field(min_length=1, description="One address, a list, or several with commas between.")]
     limit: Count = 0
@@ -66,6 +72,7 @@ class SpiderRequest(_Fields):
     request: AnyCase[Literal["smart", "http", "browser", "chrome"]] = "smart"
     wait_for: WaitFor | None = None
     scroll: Count = 0
+    viewport: Viewport | None = None
     cookies: str | dict[str, str] = Field(default="", repr=False)
     headers: dict[str, str] = Field(default={}, repr=False)
     user_agent: str | None = None
@@ -75,6 +82,8 @@ class SpiderRequest(_Fields):
     concurrency_limit: Count = 0
 
     return_format: Format | Annotated[list[Format], Field(min_length=1)] = "markdown"
+    full_page: bool = True
+    binary: bool = False
     metadata: bool = False
     return_page_links: bool = False
     return_headers: bool = False

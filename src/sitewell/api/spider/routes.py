@@ -11,9 +11,10 @@ from pydantic import Discriminator, Field, Tag
 
 from sitewell.api import streams
 from sitewell.api.access import TheCaller, TheService
-from sitewell.api.spider.repeats import repeated
 from sitewell.api.spider.request import SpiderRequest
-from sitewell.api.spider.translation import translate
+from sitewell.api.spider.translation import Translation, translate
+from sitewell.page import digest
+from sitewell.service.crawls import repeats
 from sitewell.service.crawls.requests import submit
 from sitewell.service.service import Service
 from sitewell.service.tenants.keys import Caller
@@ -49,7 +50,13 @@ def scrape(service: TheService, caller: TheCaller, request: Request, asked: Aske
 @router.post("/links")
 def links(service: TheService, caller: TheCaller, request: Request, asked: Asked) -> Response:
     """A crawl whose pages have no content."""
-    return _start(service, caller, request, asked, has_content=False)
+    return _start(service, caller, request, asked, only_format="empty")
+
+
+@router.post("/screenshot")
+def screenshot(service: TheService, caller: TheCaller, request: Request, asked: Asked) -> Response:
+    """Pictures of the given pages, or with a `limit` of a site's pages."""
+    return _start(service, caller, request, asked, follows_links=None, only_format="screenshot")
 
 
 def _start(
@@ -58,34 +65,31 @@ def _start(
     request: Request,
     asked: SpiderRequest | list[SpiderRequest],
     *,
-    follows_links: bool = True,
-    has_content: bool = True,
+    follows_links: bool | None = True,
+    only_format: str | None = None,
 ) -> Response:
-    each_asked, jobs = asked if isinstance(asked, list) else [asked], list[Job]()
+    """`follows_links` is None where that takes a `limit`."""
+    each_asked = asked if isinstance(asked, list) else [asked]
     is_in_background = any(each.run_in_background for each in each_asked)
     wanted = [
-        translate(each, caller.api_key, service.guard, follows_links=follows_links, has_content=has_content)
+        translate(
+            each.model_copy(update={"return_format": only_format or each.return_format}),
+            caller.api_key,
+            service.guard,
+            follows_links="limit" in each.model_fields_set if follows_links is None else follows_links,
+        )
         for each in each_asked
     ]
+    path, key = request.url.path, request.headers.get("idempotency-key")
+    digests = [
+        repeats.request_digest(caller, path, str(number), each.model_dump_json())
+        for number, each in enumerate(each_asked)
+    ]
     with service.store.transaction():
-        for each in wanted:
-            if not is_in_background and (job := repeated(service, caller.tenant, each, jobs)):
-                jobs.append(job)
-                continue
-            read_at = None if is_in_background or each.routes else service.clock()
-            job = submit(
-                service,
-                caller.tenant,
-                JobKind.CRAWL,
-                each.crawl,
-                shape=asdict(each.shape),
-                routes=each.routes,
-                read_at=read_at,
-            )
-            service.store.base(job.knowledge_base_id).exclusions.put(
-                Exclusion(key, Reason.BLACKLISTED) for key in each.known_keys
-            )
-            jobs.append(job)
+        jobs = [
+            _job_for(service, caller, each, same, key, is_in_background=is_in_background)
+            for each, same in zip(wanted, digests, strict=True)
+        ]
     headers = {"X-Crawl-Id": ", ".join(job.id for job in jobs)}
     if ignored := _as_header(name for each in each_asked for name in each.model_extra or ()):
         headers["X-Ignored-Fields"] = ignored
@@ -94,6 +98,33 @@ def _start(
         return JSONResponse(ids if isinstance(asked, list) else ids[0], headers=headers)
     wants_lines = any(name in request.state.content_type for name in _LINE_TYPES)
     return (streams.as_lines if wants_lines else streams.as_array)(service, caller, jobs, headers)
+
+
+def _job_for(
+    service: Service, caller: Caller, wanted: Translation, same: str, key: str | None, *, is_in_background: bool
+) -> Job:
+    """Spider's client posts again when its connection drops, and then gets the job that it started before."""
+    key_digest = digest(same, key) if key else None
+    job = repeats.with_key(service, caller.tenant, key_digest) if key_digest else None
+    if not is_in_background:
+        job = job or repeats.take_over(service, caller.tenant, same, may_share=bool(wanted.routes))
+    if job:
+        return job
+    job = submit(
+        service,
+        caller.tenant,
+        JobKind.CRAWL,
+        wanted.crawl,
+        shape=asdict(wanted.shape),
+        routes=wanted.routes,
+        read_at=None if is_in_background or wanted.routes else service.clock(),
+        idempotency_key=key_digest,
+        request_digest=None if is_in_background else same,
+        replying_in=service.process_name,
+    )
+    known = (Exclusion(page, Reason.BLACKLISTED) for page in wanted.known_keys)
+    service.store.base(job.knowledge_base_id).exclusions.put(known)
+    return job
 
 
 def _as_header(names: Iterable[str]) -> str:

@@ -36,9 +36,7 @@ class Translation:
     known_keys: list[str]  # Of the pages that the client has already.
 
 
-def translate(
-    request: SpiderRequest, api_key: str, guard: Guard, *, follows_links: bool, has_content: bool
-) -> Translation:
+def translate(request: SpiderRequest, api_key: str, guard: Guard, *, follows_links: bool) -> Translation:
     typed = _each_url(request.url)
     if len(typed) > limits.START_URLS:
         raise OptionError("url", f"there may be at most {limits.START_URLS:,}")
@@ -48,10 +46,11 @@ def translate(
     for route in routes:
         route.check(guard)
     shape = Shape(
-        request.return_format if has_content else "empty",
-        request.metadata,
-        request.return_page_links,
-        request.return_headers,
+        formats=request.return_format,
+        metadata=request.metadata,
+        links=request.return_page_links,
+        headers=request.return_headers,
+        binary=request.binary,
     )
     known = {text: url for text in request.blacklist if (url := _plain_url(text))}
     rules: dict[str, Any] = {
@@ -114,11 +113,18 @@ def _requests(request: SpiderRequest) -> dict[str, Any]:
 
 def _browser(request: SpiderRequest) -> dict[str, Any]:
     wait_for = request.wait_for if request.wait_for and request.wait_for.model_fields_set else None
+    extent = ("full" if request.full_page else "viewport") if "screenshot" in request.return_format else None
     if request.request == "http":
+        if extent:
+            raise OptionError("request", 'is "http", but a screenshot needs a browser')
         if wait_for or request.scroll:
             raise OptionError("wait_for" if wait_for else "scroll", 'needs a browser, but request is "http"')
         return {"render_js": False}
-    options: dict[str, Any] = {"scroll": "step" if request.scroll else None}
+    options: dict[str, Any] = {
+        "scroll": "step" if request.scroll else None,
+        "screenshot": extent,
+        "viewport": request.viewport and (request.viewport.width, request.viewport.height),
+    }
     if wait_for and (element := wait_for.selector or wait_for.dom):
         options["wait_for"] = element.selector or None
         options |= {"implicit_timeout": element.timeout.seconds} if element.timeout.seconds else {}

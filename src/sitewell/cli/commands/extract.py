@@ -8,6 +8,7 @@ import sys
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from sitewell import limits, urls
 from sitewell.cli.summary import with_advice
@@ -20,17 +21,18 @@ from sitewell.folder.disk import explained
 from sitewell.folder.listings import content_entry
 from sitewell.library import ascrape
 from sitewell.media import DOCUMENT_KINDS, Kind, kind_of_file
-from sitewell.options import Tag, tagged
-from sitewell.page import Content
+from sitewell.options import RunOptions, Tag, tagged
+from sitewell.page import Content, Page
 
 _FOR_URLS_ONLY = "the browser reads only URLs; serve the file, as with python -m http.server, and give its URL"
+_QUALITIES = {".png": None, ".jpg": 85, ".jpeg": 85}
 _COLOUR = re.compile(rb"\x1b\[[\d;]*[mK]")
 
 
 def run(arguments: Namespace) -> int:
     if len(arguments.sources) > 1 or len(arguments.url) > 1 or not (arguments.sources or arguments.url):
         raise UsageError("extract takes one URL, one file, or - for standard input")
-    name, options = (arguments.sources or arguments.url)[0], options_of(arguments)
+    name, options = (arguments.sources or arguments.url)[0], _with_screenshot(options_of(arguments), arguments)
     try:
         if arguments.sources and _is_local(name):
             if needy := next((each for each in ("render_js", *tagged(Tag.RENDERS)) if getattr(options, each)), None):
@@ -42,6 +44,8 @@ def run(arguments: Namespace) -> int:
         else:
             content = page = asyncio.run(ascrape(start_urls_of(arguments)[0], options))
             url = page.url
+            if arguments.image:
+                _save_screenshot(page, arguments.image)
     except PageError as error:
         raise SitewellError(with_advice(str(error), error.code)) from None
 
@@ -58,6 +62,27 @@ def run(arguments: Namespace) -> int:
             arguments.output.parent.mkdir(parents=True, exist_ok=True)
             arguments.output.write_text(text + "\n", "utf-8", newline="\n")
     return 0
+
+
+def _with_screenshot(options: RunOptions, arguments: Namespace) -> RunOptions:
+    if arguments.image is None:
+        if arguments.full_page:
+            raise UsageError("--full-page goes only with --screenshot FILE")
+        return options
+    suffix = arguments.image.suffix.lower()
+    if suffix not in _QUALITIES:
+        raise OptionError("screenshot", "takes the name of a .png or .jpg file")
+    extent = "full" if arguments.full_page else "viewport"
+    fields: dict[str, Any] = {"screenshot": extent, "screenshot_quality": _QUALITIES[suffix]}
+    return RunOptions(**dict(options) | fields)
+
+
+def _save_screenshot(page: Page, path: Path) -> None:
+    if page.screenshot is None:
+        raise PageError(f"{page.url}: it is not an HTML page, so there is no screenshot of it")
+    with explained(path, "write"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(page.screenshot)
 
 
 def _is_local(name: str) -> bool:

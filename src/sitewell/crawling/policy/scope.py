@@ -22,9 +22,11 @@ class Scope:
     def __init__(self, options: RunOptions, roots: Iterable[str], *, is_signed_in: bool = False) -> None:
         self._acts = _action_test(options.keep) if is_signed_in else None
         self._kept = Patterns(options.keep)
+        self.drops_queries = options.drops_queries
         self._options, self._other_hosts = options, options.other_hosts
-        self._is_blocked = searcher(options.blocked) if options.blocked else None
-        self._is_allowed = searcher(options.allowed) if options.allowed else None
+        search = _path_searcher if options.patterns_see_paths else searcher
+        self._is_blocked = search(options.blocked) if options.blocked else None
+        self._is_allowed = search(options.allowed) if options.allowed else None
         self._excluded = Patterns(options.exclude)
         self._filter = Patterns(options.filter)
         self._folders: dict[str, set[str]] = {}
@@ -40,7 +42,7 @@ class Scope:
         if len(url) > limits.URL_LENGTH:
             return Reason.URL_TOO_LONG
         parts = urls.split(url)
-        if not is_start and (reason := self._outside(parts)):
+        if not is_start and (reason := self._outside(parts)) and not self.is_linked_site(url):
             return reason
         if self._excluded.match(url) or (self._is_blocked and self._is_blocked(url)):
             return Reason.EXCLUDED
@@ -56,6 +58,10 @@ class Scope:
 
     def covers(self, url: str) -> bool:
         return self._outside(urls.split(url)) is None
+
+    def is_linked_site(self, url: str) -> bool:
+        """Whether it is read only because the crawl's own sites link to it."""
+        return self._options.reads_linked_sites and self._outside(urls.split(url)) is Reason.OTHER_SITE
 
     def passes_filter(self, url: str) -> bool:
         if self._is_allowed and not self._is_allowed(url):  # A start URL is walked through all the same.
@@ -111,6 +117,11 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     elif not pattern.startswith("/"):
         pattern = f"*{pattern}"
     return re.compile(fnmatch.translate(re.sub(r"[?\[]", r"[\g<0>]", pattern)))
+
+
+def _path_searcher(patterns: Iterable[str]) -> Callable[[str], bool]:
+    is_found = searcher(patterns)
+    return lambda url: is_found(path := urls.split(url).path) or ("%" in path and is_found(unquote(path)))
 
 
 def searcher(patterns: Iterable[str]) -> Callable[[str], bool]:

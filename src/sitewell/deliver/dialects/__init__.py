@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from sitewell.deliver.dialects import spider
+from sitewell.deliver.dialects import firecrawl, spider
 from sitewell.deliver.results import Results
 from sitewell.deliver.routes import Route
 from sitewell.deliver.sending import Message
@@ -16,4 +16,4 @@ class Dialect(Protocol):
 
 def dialect_of(shape: Mapping[str, Any]) -> Dialect:
     """From a job's `shape`, which only the dialect that stored it can read."""
-    return spider.Shape.of(shape)
+    return firecrawl.Shape.of(shape) if shape.get("dialect") == firecrawl.NAME else spider.Shape.of(shape)

@@ -1,5 +1,6 @@
 """Results as Spider's page objects and statuses. A knowledge base's deliveries use them too."""
 
+from base64 import b64decode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -25,6 +26,7 @@ class Shape:
     metadata: bool = True
     links: bool = False
     headers: bool = False
+    binary: bool = False  # A screenshot as a list of bytes, and not in base64.
 
     @classmethod
     def of(cls, stored: Mapping[str, Any]) -> Self:
@@ -81,6 +83,9 @@ class Shape:
                 return kept.get("html", content.markdown)
             case "text" | "html2text":
                 return content.text
+            case "screenshot":
+                image = kept.get("screenshot")
+                return list(b64decode(image)) if image and self.binary else image
             case "empty":
                 return None
         return content.markdown

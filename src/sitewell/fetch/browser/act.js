@@ -97,3 +97,10 @@ async function press({ selector, harmless }) {
   }
   return due.length > 0;
 }
+
+// The root stands for whatever scrolls on this page.
+async function scrollScreens(element, screens) {
+  const panel = element === document.documentElement ? scroller() : element;
+  panel.scrollBy({ top: screens * panel.clientHeight, behavior: "instant" });
+  await frame();
+}

@@ -66,3 +66,11 @@ function writeIn(frame, captured) {
   framed.set(frame, captured.html);
   for (const link of captured.links) links.add(link);
 }
+
+// Resolves once a screenshot would show the images and fonts, those below the fold too.
+async function pictures(mostMs) {
+  const images = everywhere("img");
+  for (const image of images) image.loading = "eager";
+  const loaded = Promise.allSettled([document.fonts.ready, ...images.map((image) => image.decode())]);
+  await Promise.race([loaded, pause(mostMs)]);
+}

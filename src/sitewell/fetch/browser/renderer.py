@@ -15,14 +15,15 @@ from sitewell.fetch.browser.relay import Relay
 from sitewell.fetch.browser.script import script
 from sitewell.fetch.browser.sign_in import BrowserSignIn, Outcome, SignInTraffic
 from sitewell.fetch.browser.tab import Tab
-from sitewell.fetch.browser.traffic import Traffic
+from sitewell.fetch.browser.traffic import NEVER_READ, Traffic
 from sitewell.fetch.guard.addresses import is_private
 from sitewell.fetch.guard.proxy import GuardProxy
 from sitewell.fetch.http import HttpClient
 from sitewell.fetch.reply import Permission, Rendering, Reply
-from sitewell.options import Login
+from sitewell.options import Login, RunOptions
 
 _SIGN_IN_SECONDS = 180
+_USUAL_VIEWPORT = (1_280, 720)
 _USES_OF_A_TAB = 50  # A tab's process only ever grows.
 
 
@@ -124,9 +125,7 @@ class Renderer:
 
     async def _new_tab(self, context: BrowserContext) -> Tab:
         page = await context.new_page()
-        # Lazy pages often measure their images to know where the reader is.
-        with_images = self._options.scroll is not None
-        traffic = Traffic(self._client.access, self._relay, self._endless, with_images=with_images)
+        traffic = Traffic(self._client.access, self._relay, self._endless, blocked=_unneeded(self._options))
         await traffic.watch(page)
         return Tab(page, traffic, self._options, is_signed_in=self._client.access.is_signed_in)
 
@@ -134,9 +133,14 @@ class Renderer:
         async with self._opening:
             if self._current is None or self._current.browser is not browser:
                 credentials = self._client.access
+                width, height = self._options.viewport or _USUAL_VIEWPORT
                 context = await browser.new_context(
                     user_agent=self._options.user_agent,
                     proxy=await self._route(url),
+                    viewport={"width": width, "height": height},
+                    is_mobile=self._options.is_mobile,
+                    has_touch=self._options.is_mobile,
+                    ignore_https_errors=not self._options.checks_certificates,
                     accept_downloads=False,
                     service_workers="block",
                     reduced_motion="reduce",
@@ -157,6 +161,13 @@ class Renderer:
             return {"server": "http://nowhere.invalid", "bypass": "*,localhost,127.0.0.1,[::1]"}
         proxy = URL(address)
         return {"server": str(proxy.origin()), "username": proxy.user, "password": proxy.password, "bypass": bypass}
+
+
+def _unneeded(options: RunOptions) -> tuple[str, ...]:
+    if options.takes_screenshots:
+        return ("Media",)
+    # Lazy pages often measure their images to know where the reader is.
+    return ("Media", "Font") if options.scroll or options.actions else NEVER_READ
 
 
 async def _is_alive(browser: Browser) -> bool:

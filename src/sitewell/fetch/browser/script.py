@@ -8,7 +8,9 @@ from sitewell.fetch.access.access import Access
 HANDLE = "window[Symbol.for('sitewell')]"
 
 _PARTS = ("watch.js", "capture.js", "act.js")
-_OFFERED = "parsed, quiet, scroll, targets, press, capture, captureAsFrame, isNeeded, writeIn"
+_OFFERED = (
+    "parsed, quiet, scroll, scrollScreens, targets, press, now, capture, captureAsFrame, isNeeded, writeIn, pictures"
+)
 
 
 def script(access: Access, tokens: dict[str, str]) -> str:

@@ -5,6 +5,7 @@ import json
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from playwright.async_api import Error, Frame, Page
@@ -13,17 +14,19 @@ from playwright.async_api import TimeoutError as BrowserTimeoutError
 from sitewell import limits, urls
 from sitewell.actions import acts, button_acts, label_acts
 from sitewell.errors import ErrorCode, PageError
+from sitewell.fetch.browser.captures import Captures
 from sitewell.fetch.browser.script import HANDLE
+from sitewell.fetch.browser.steps import Steps
 from sitewell.fetch.browser.traffic import Traffic
 from sitewell.fetch.reply import Permission, Rendering, Reply
-from sitewell.options import CrawlOptions
+from sitewell.options import RunOptions, Screenshot
 
 _ROUND_PATIENCE = 5  # Seconds, for what one round of clicks or scrolling set off.
 _MOST_LOADS = 3  # Each can find further hosts whose certificates Chromium does not trust.
 
 
 class Tab:
-    def __init__(self, page: Page, traffic: Traffic, options: CrawlOptions, *, is_signed_in: bool) -> None:
+    def __init__(self, page: Page, traffic: Traffic, options: RunOptions, *, is_signed_in: bool) -> None:
         self.page = page
         self.uses = 0
         self._is_signed_in = is_signed_in
@@ -48,11 +51,26 @@ class Tab:
             await self._repeat(lambda: self._call("scroll", options.scroll))
         if options.click:
             await self._repeat(lambda: self._press(", ".join(options.click)))
+        captures = Captures(self.page, options.script_timeout)
+        if options.actions:
+            settle = partial(self._settle, _ROUND_PATIENCE)
+            await Steps(self.page, traffic, captures, settle, options.implicit_timeout).run(options.actions)
         if lack == "spinner" and (await self._call("quiet", 0))["lack"] == "spinner":
             cause, status = (f" ({traffic.failed[-1]})", traffic.failed[-1].status) if traffic.failed else ("", None)
             raise PageError(f"it still showed only a loading message{cause}", status, ErrorCode.SCRIPT_ERROR)
+        if options.screenshot:
+            await self._take_screenshot(captures)
         await self._write_in_frames(self.page.main_frame)
-        return await self._capture(reply, departure)
+        return (await self._capture(reply, departure))._replace(captures=captures.kept)
+
+    async def _take_screenshot(self, captures: Captures) -> None:
+        options = self._options
+        wanted = Screenshot(full_page=options.screenshot == "full", quality=options.screenshot_quality)
+        try:
+            async with asyncio.timeout(_ROUND_PATIENCE + options.script_timeout / 1000):
+                await captures.take_last(wanted)
+        except (BrowserTimeoutError, TimeoutError):
+            raise PageError(f"timed out: its screenshot took more than {options.script_timeout} ms") from None
 
     async def _capture(self, reply: Reply, departure: str | None) -> Rendering:
         found, traffic = await self._call("capture"), self.traffic

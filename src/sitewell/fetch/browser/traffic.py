@@ -19,6 +19,7 @@ Verdict = tuple[str, dict[str, Any]]  # A method of DevTools' Fetch domain, with
 
 REFUSE: Verdict = ("failRequest", {"errorReason": "Aborted"})
 STAY: Verdict = ("fulfillRequest", {"responseCode": 204})  # A browser stays where it is.
+NEVER_READ = ("Media", "Font", "Image")
 
 _DATA = ("xhr", "fetch")
 _AWAITED = frozenset({*_DATA, "script", "document", "stylesheet"})
@@ -34,9 +35,11 @@ class Traffic:
     _main_frame: str
     _page: Reply  # What the HTTP client got for the page that is shown.
 
-    def __init__(self, access: Access, relay: Relay, endless: set[str], *, with_images: bool = False) -> None:
+    def __init__(
+        self, access: Access, relay: Relay, endless: set[str], *, blocked: tuple[str, ...] = NEVER_READ
+    ) -> None:
         self._access, self._relay, self._endless = access, relay, endless
-        self._blocked = ("Media", "Font") if with_images else ("Media", "Font", "Image")
+        self._blocked = blocked
         self._patterns: list[dict[str, str]] = []
         self._relayed: set[str] = set()
         self._is_page_due = False
@@ -49,6 +52,8 @@ class Traffic:
         self.failed: list[FailedRequest] = []
         self.has_data = False
         self.needs_relay = False  # Whether a request failed that would now be relayed.
+        self.may_leave = False  # Whether the page may go to another, as the user's actions can make it.
+        self.dead_end: str | None = None  # Why it did not get there.
 
     async def watch(self, page: Page) -> None:
         self.session = await page.context.new_cdp_session(page)
@@ -61,6 +66,7 @@ class Traffic:
 
     async def expect(self, page: Reply, may_frame: Permission | None) -> None:
         self._page, self._is_page_due, self._may_frame = page, True, may_frame
+        self.may_leave, self.dead_end = False, None
         self._relayed = set(self._relay.origins)
         origins = self._relayed.union(origin for origin in self._access.origins if self._access.headers_for(origin))
         patterns = [{"resourceType": kind} for kind in ("Document", *self._blocked)]
@@ -88,7 +94,7 @@ class Traffic:
     async def _verdict(self, url: str, request: dict[str, Any], kind: str, *, is_navigation: bool) -> Verdict | None:
         """None for a request that may go out."""
         if is_navigation:
-            return self._navigation(url, request["method"])
+            return self._departure(url) if self.may_leave else self._navigation(url, request["method"])
         if not urls.is_web(url):
             return None
         if kind in self._blocked or (self._access.is_signed_in and _request_acts(url, request, kind)):
@@ -106,6 +112,19 @@ class Traffic:
             return "fulfillRequest", await self._relay.answer(request, headers)
         except PageError:
             return "failRequest", {"errorReason": "Failed"}
+
+    def _departure(self, url: str) -> Verdict | None:
+        if not urls.is_web(url):
+            return STAY
+        if self._access.is_signed_in and acts(url, tokens_count=False):
+            self.dead_end = f"{url.partition('?')[0]} was not requested, as it would act on the signed-in account"
+            return STAY
+        self.failed = []
+        return None
+
+    def _note_dead_end(self, request: Request, status: int | None) -> None:
+        if self.may_leave and request.is_navigation_request() and request.frame.parent_frame is None:
+            self.dead_end = f"the page that it led to failed: {FailedRequest(request.url, status)}"
 
     def _navigation(self, url: str, method: str) -> Verdict:
         reply = self._page
@@ -132,6 +151,8 @@ class Traffic:
 
     def _answered(self, response: Response) -> None:
         request, status = response.request, response.status
+        if status >= 400:
+            self._note_dead_end(request, status)
         if request not in self._pending:
             return
         if status >= 500 or (status in _TURNED_AWAY and request.resource_type in (*_DATA, "script")):
@@ -145,6 +166,8 @@ class Traffic:
             self._relay.note_distrust(request.url)
             is_new = urls.split(request.url).origin not in self._relayed
             self.needs_relay |= is_new and self._relay.takes(request.url, self._page)
+        if "ERR_ABORTED" not in cause and not self.dead_end:
+            self._note_dead_end(request, None)
         # A page calls off its own requests, and Sitewell refuses some; neither is a failure of the site.
         if request in self._pending and request.resource_type in (*_DATA, "script") and "ERR_ABORTED" not in cause:
             self.failed.append(FailedRequest(request.url, None))

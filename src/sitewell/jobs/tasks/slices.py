@@ -13,7 +13,7 @@ from sitewell.errors import SitewellError
 from sitewell.jobs.engine import Engine
 from sitewell.jobs.tasks import scouts
 from sitewell.jobs.waiting import ReleaseSlot
-from sitewell.service.crawls import lifecycle
+from sitewell.service.crawls import history, lifecycle
 from sitewell.service.crawls.requests import JobState
 from sitewell.service.service import Service
 from sitewell.service.sources import progress
@@ -46,6 +46,8 @@ def run_slice(service: Service, engine: Engine, task: Task, release_slot: Releas
         store.jobs.change(job, alive_at=service.clock())
     if crawl.status == Status.RUNNING:
         engine.run(_Slice(service, engine, task, job, base, crawl).run(state, release_slot))
+    if job.history:
+        history.catch_up(service, job)
     if crawl.status == Status.RUNNING:
         lifecycle.announce(service, job)
         return service.clock()
@@ -65,8 +67,11 @@ class _Slice:
         requested_before = crawl.requested
         async with self._engine.sessions.of(job, state) as lease:
             may_have_scouts = service.store.database.is_postgres and job.alive_at is not None
+            memory = history.JobMemory(service, job, state.options)
             # In a thread, as it compiles the user's patterns.
-            crawler = await asyncio.to_thread(Crawler, base, crawl, lease.session, is_shared=may_have_scouts)
+            crawler = await asyncio.to_thread(
+                Crawler, base, crawl, lease.session, is_shared=may_have_scouts, memory=memory
+            )
             await self._watched(crawler, lease.session.fetcher, release_slot)
             if crawl.status != Status.RUNNING:
                 return

@@ -6,6 +6,7 @@ from functools import partial
 from sitewell import limits
 from sitewell.crawling import runs
 from sitewell.search.words import index
+from sitewell.service.crawls import history
 from sitewell.service.disk import remove_abandoned_scratch
 from sitewell.service.service import Service
 from sitewell.service.sources import progress
@@ -87,6 +88,7 @@ def erase(service: Service, job: Job) -> None:
     store, base = service.store, service.store.base(job.knowledge_base_id)
     stop(service, job)
     _drop_deliveries(service, job)
+    history.forget(service, job)
     if job.owns_its_base:
         base.erase()
     else:
@@ -102,6 +104,7 @@ def clear_away(service: Service, subject: str) -> None:
         _erase_base(service, store.base(int(name)))
     elif job := store.jobs.one(id=name):
         base = store.base(job.knowledge_base_id)
+        history.forget(service, job)
         if job.owns_its_base:
             base.erase(keep_crawls=True)
         else:
@@ -170,6 +173,7 @@ def sweep(service: Service) -> float:
         erase(service, job)
     for base in map(store.base, {job.knowledge_base_id for job in expired if not job.owns_its_base}):
         drop_unused_contents(service, base)
+    store.baselines.forget_before(now - limits.CHANGES_KEPT_SECONDS)
     service.reserve.refill()
     remove_abandoned_scratch()
     if store.database.is_postgres:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from sitewell.deliver.changes import change_objects
 from sitewell.deliver.results import PageResult, RunResult
+from sitewell.service.crawls import history
 from sitewell.service.service import Service
 from sitewell.store.records import Event, EventKind, Status
+from sitewell.store.server.history import Listing
 from sitewell.store.server.records import Job
 
 
@@ -16,6 +18,11 @@ def page_results(
     ids = [event.content_id for event in events if event.content_id]
     contents, replies = base.contents.load(ids), base.contents.replies(ids)
     changes = {each["seq"]: each for each in change_objects(base, events)} if with_changes else {}
+    comparisons = {}
+    if events and history.History.of(job).tag is not None:
+        history.catch_up(service, job)
+        found = service.store.comparisons.where(job_id=job.id, seq=frozenset(event.seq for event in events))
+        comparisons = {each.seq: each for each in found}
     return [
         PageResult(
             seq=event.seq,
@@ -27,9 +34,19 @@ def page_results(
             content=contents.get(event.content_id or ""),
             kept=replies.get(event.content_id or "", {}),
             change=changes.get(event.change_seq),
+            comparison=comparisons.get(event.seq),
         )
         for event in events
     ]
+
+
+def listed(service: Service, job: Job, skip: int, limit: int, *, with_error_replies: bool) -> tuple[list[Event], int]:
+    """A batch of its pages by their place, and how many there are so far. Tracked pages that are gone count too."""
+    base = service.store.base(job.knowledge_base_id)
+    is_tracked = history.History.of(job).tag is not None
+    through = history.catch_up(service, job) if is_tracked else base.events.last_seq(job.crawl_id)
+    listing = Listing(service.store.database, job, through, with_error_replies=with_error_replies)
+    return base.first_batch(listing.part(skip, limit)), listing.size()
 
 
 def run_result(service: Service, job: Job, event: Event) -> RunResult:

@@ -22,11 +22,6 @@ class Jobs(Rows[Job]):
     def unheard_since(self, moment: float) -> list[Job]:
         return self._found(self._select(stage=Stage.OPEN).where(_job.read_at < moment))
 
-    def unfinished_since(self, moment: float, **equal: object) -> list[Job]:
-        """Those that are open, and those that were at that moment."""
-        was_open = (_job.created_at < moment) & (_job.ended_at > moment)
-        return self._found(self._select(**equal).where((_job.stage == Stage.OPEN) | was_open))
-
     def scheduled(self) -> list[Job]:
         return self._found(self._select(stage=Stage.OPEN).where(_job.schedule_id.is_not(None)))
 

@@ -79,10 +79,45 @@ class Job(NamedTuple):
     alive_at: float | None = None  # None until a worker takes it up.
     ended_at: float | None = None
     counts: dict[str, int] | None = None  # Once it has ended.
+    history: dict[str, Any] | None = None  # What it takes from the tenant's earlier jobs, and leaves for later ones.
+    idempotency_key: str | None = None  # A digest.
+    request_digest: str | None = None  # Until its client has had the whole reply.
+    replying_in: str | None = None  # The process that is writing that reply.
+    left_at: float | None = None  # When that reply broke off.
 
     @property
     def owns_its_base(self) -> bool:
         return self.kind in (JobKind.CRAWL, JobKind.DISCOVERY)
+
+
+class CachedPage(NamedTuple):
+    """Which job last read a page in a certain way."""
+
+    id: str  # A digest of the tenant, the recipe and the page.
+    job_id: str
+    knowledge_base_id: int
+
+
+class Baseline(NamedTuple):
+    """A tracked page as it was last read."""
+
+    id: str  # A digest of the tenant, the tag and the page.
+    url: str
+    depth: int
+    seen_at: float
+    series: str | None  # Of the crawls that last found it.
+    markdown: str | None  # None once it is gone.
+
+
+class Comparison(NamedTuple):
+    """Of one of a job's pages with its baseline."""
+
+    job_id: str
+    seq: int
+    change: str | None
+    previous_at: float | None
+    diff: str | None
+    is_linked: bool  # Or it was asked for only because an earlier crawl had it.
 
 
 class DeliveryCursor(NamedTuple):

@@ -55,10 +55,45 @@ jobs = Table(
     *required(Double, "created_at"),
     *optional(TEXT, "sealed", "schedule_id", "source_id"),
     *optional(Double, "read_at", "alive_at", "ended_at"),
-    *optional(JSON, "counts"),
+    *optional(JSON, "counts", "history"),
+    *optional(TEXT, "idempotency_key", "request_digest", "replying_in"),
+    *optional(Double, "left_at"),
+    Index("jobs_by_idempotency_key", "tenant", "idempotency_key"),
+    Index("jobs_by_request", "tenant", "request_digest"),
     Index("jobs_by_tenant", "tenant", "id"),
     Index("jobs_by_stage", "stage", "tenant"),
     Index("jobs_by_knowledge_base", "knowledge_base_id", "id"),
+)
+
+cached_pages = Table(
+    "cached_pages",
+    metadata,
+    key("id"),
+    *required(TEXT, "job_id"),
+    *required(Integer, "knowledge_base_id"),
+    Index("cached_pages_by_job", "job_id"),
+)
+
+baselines = Table(
+    "baselines",
+    metadata,
+    key("id"),
+    *required(TEXT, "url"),
+    *required(Integer, "depth"),
+    *required(Double, "seen_at"),
+    *optional(TEXT, "series", "markdown"),
+    Index("baselines_by_series", "series", "id"),
+    Index("baselines_by_age", "seen_at"),
+)
+
+comparisons = Table(
+    "comparisons",
+    metadata,
+    key("job_id"),
+    key("seq", Integer),
+    *required(Boolean, "is_linked"),
+    *optional(Double, "previous_at"),
+    *optional(TEXT, "change", "diff"),
 )
 
 outlets = Table(
