@@ -1,6 +1,8 @@
 import json
 import os
 import re
+import runpy
+import sqlite3
 import subprocess
 import sys
 from contextlib import closing
@@ -11,7 +13,7 @@ import requests
 from commands import ROOT, path_of, wait_until
 from destinations import ACCESS_KEY, SECRET_KEY, Postgrest, rabbitmq_queue, redis_queue, running, sqs_queue
 from servers import KEY, free_port
-from websites import Answer, tree
+from websites import Answer, html, redirect, tree
 
 on_one_database = pytest.mark.parametrize("server", ["sqlite"], indirect=True)
 
@@ -93,3 +95,34 @@ def test_the_receiver_queues_what_is_signed_and_nothing_else(api, website, tmp_p
             api.delivered(crawl_id)
         queued = [body.get("mode") or path_of(body["url"]) for body in map(json.loads, bodies())]
     assert sorted(queued) == ["/", "/p1", "/p2", "complete", "start"]
+
+
+@on_one_database
+def test_the_feeds_follower_reads_only_what_changed_and_keeps_nothing_deleted(api, website, tmp_path, monkeypatch):
+    site, base, file, asked = website(tree(6)), api.knowledge_base(), tmp_path / "store.db", []
+    monkeypatch.setattr(os, "environ", os.environ | {"SITEWELL_URL": api.url, "SITEWELL_API_KEY": api.key})
+    monkeypatch.setattr(sys, "argv", ["", "docs", str(file)])
+    monkeypatch.setattr(
+        requests, "get", lambda url, get=requests.get, **rest: asked.append(rest["params"]) or get(url, **rest)
+    )
+
+    def followed():
+        asked.clear()
+        with closing(runpy.run_path(str(ROOT / "examples/follow_feed.py"))["store"]) as store:
+            stored = set(store.execute("SELECT id, url, text FROM chunks"))
+        assert stored == {(each["id"], each["url"], each["text"]) for each in api.items(f"{base}/chunks")}
+        return {path_of(url) for _, url, _ in stored}
+
+    api.imported(base, site.url)
+    assert followed() == set(site.routes)
+    site.routes |= {"/p2": html("Edited"), "/p3": redirect("/moved"), "/moved": site.routes["/p3"], "/p4": 404}
+    api.imported(base, site.url)
+    api.delete(f"{base}/documents/{api.documents(base)['/p5']['id']}")
+    assert followed() == {"/", "/p1", "/p2", "/moved"}
+    assert all(query["document_id"] for query in asked if "document_id" in query)
+    assert [each["previous_url"] for each in api.items(f"{base}/changes") if each["previous_url"]] == [f"{site.url}p3"]
+
+    with closing(sqlite3.connect(file)) as store, store:  # As after a restore of the server.
+        store.execute("UPDATE feed SET seq = seq + 100")
+    api.delete(f"{base}/documents/{api.documents(base)['/p1']['id']}")
+    assert followed() == {"/", "/p2", "/moved"}

@@ -53,6 +53,7 @@ class Transports:
 
     session: aiohttp.ClientSession
     proxy: GuardProxy
+    guard: Guard
 
     @classmethod
     def behind(cls, guard: Guard, proxy: GuardProxy) -> "Transports":
@@ -62,7 +63,7 @@ class Transports:
             headers={"User-Agent": f"Sitewell/{VERSION}", "Content-Type": "application/json"},
             timeout=aiohttp.ClientTimeout(total=limits.DELIVERY_SECONDS),
         )
-        return cls(session, proxy)
+        return cls(session, proxy, guard)
 
     async def post(self, url: str, body: bytes, headers: Mapping[str, str]) -> tuple[int, str]:
         """The status, and how the reply begins. A redirect is not followed."""

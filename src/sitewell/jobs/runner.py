@@ -75,6 +75,10 @@ class TaskRunner:
                 is_held = service.store.catalogue.one(knowledge_base_id=base.id)
                 is_behind = is_held and not index.catch_up(base, _INDEX_SECONDS)
                 return service.clock() if is_behind else erasure.finish(service, base)
+            case TaskKind.VECTOR_STORE:
+                from sitewell.jobs.tasks.vector_stores import keep_in_step  # It brings NumPy.
+
+                return keep_in_step(service, self._engine, task, release_slot)
             case TaskKind.ERASURE:
                 lifecycle.clear_away(service, task.subject)
                 return None

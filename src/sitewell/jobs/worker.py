@@ -12,6 +12,7 @@ from sitewell.jobs.engine import Engine
 from sitewell.jobs.queue import TaskQueue
 from sitewell.jobs.runner import TaskRunner
 from sitewell.jobs.waiting import WaitingTasks
+from sitewell.service.knowledge_bases import vector_stores
 from sitewell.service.service import Service
 from sitewell.store.server.records import TaskKind
 
@@ -48,6 +49,7 @@ class Worker:
         )
         service.enqueue_task(TaskKind.TICK)
         service.enqueue_task(TaskKind.SWEEP)
+        vector_stores.wake(service)  # The model or the release may be new, or the database restored.
         self._every(0, self._dispatch)
         self._every(_MENDING_SECONDS, self._mend)
         if self._is_shared:

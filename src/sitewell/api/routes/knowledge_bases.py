@@ -8,6 +8,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
+from pydantic import Field
 
 from sitewell.api.access import TheBase, TheBaseRow, TheCaller, TheService, reads, writes
 from sitewell.api.lists import After, Json, Limit, Listing, listing, next_cursor
@@ -22,6 +23,10 @@ from sitewell.store.records import SourceKind
 _CHUNK_BYTES = 1 << 18
 
 router = APIRouter(prefix="/knowledge_base", tags=["Knowledge bases"])
+
+
+class Changes(Listing):
+    last_seq: int = Field(description="Where the feed ends now. Follow it from here after reading all the documents.")
 
 
 @router.get("")
@@ -88,13 +93,17 @@ def list_changes(
     after: Annotated[int, Query(ge=0, lt=2**53, description="The last `seq` that you have.")] = 0,
     limit: Limit = 100,
     newest_first: Annotated[bool, Query(description="Reads the feed backwards.")] = False,
-) -> Listing:
+) -> Changes:
     """To follow the feed, ask again with the last `seq` that you have as `after`. 410 if you have missed some."""
     events = (
         base.events.latest_changes(after, limit + 1) if newest_first else feed.changes_after(base, after, limit + 1)
     )
     batch = base.first_batch(events[:limit])
-    return Listing(items=change_objects(base, batch), next=next_cursor(events, len(batch), attrgetter("change_seq")))
+    return Changes(
+        items=change_objects(base, batch),
+        next=next_cursor(events, len(batch), attrgetter("change_seq")),
+        last_seq=base.events.last_change_seq(),
+    )
 
 
 @router.get("/{slug}/export")

@@ -12,7 +12,7 @@ from yarl import URL
 from sitewell.fetch.guard.addresses import REFUSAL, Guard, RefusedError
 
 _CONNECT_SECONDS = 30
-_CHUNK_BYTES = 1 << 16
+CHUNK_BYTES = 1 << 16
 _HOP_HEADERS = re.compile(r"(?im)^(proxy-[\w-]+|connection|keep-alive):.*\n")
 
 
@@ -38,7 +38,7 @@ class GuardProxy:
             method, target, version = line.split(" ")
             url = URL(f"https://{target}" if method == "CONNECT" else target, encoded=True)
             try:
-                far_reader, far_writer = await self._connect(url)
+                far_reader, far_writer = await connect(self._guard, url.raw_host or "", url.port)
             except OSError as error:
                 writer.write(_refusal(url, error))
                 return
@@ -49,20 +49,21 @@ class GuardProxy:
                     # One request a connection: the client's next one may be meant for another host.
                     head = f"{method} {url.raw_path_qs} {version}\r\nConnection: close\r\n"
                     far_writer.write((head + _HOP_HEADERS.sub("", headers)).encode("latin-1"))
-                sending = asyncio.create_task(_pipe(reader, far_writer))
-                await _pipe(far_reader, writer)
+                sending = asyncio.create_task(pipe(reader, far_writer))
+                await pipe(far_reader, writer)
                 sending.cancel()
 
-    async def _connect(self, url: URL) -> tuple[StreamReader, StreamWriter]:
-        async with asyncio.timeout(_CONNECT_SECONDS):
-            found = await asyncio.get_running_loop().getaddrinfo(url.raw_host or "", url.port, type=socket.SOCK_STREAM)
-            connected = await start_connection(found, happy_eyeballs_delay=0.25, socket_factory=self._guard.new_socket)
-            return await asyncio.open_connection(sock=connected)
+
+async def connect(guard: Guard, host: str, port: int | None) -> tuple[StreamReader, StreamWriter]:
+    async with asyncio.timeout(_CONNECT_SECONDS):
+        found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        connected = await start_connection(found, happy_eyeballs_delay=0.25, socket_factory=guard.new_socket)
+        return await asyncio.open_connection(sock=connected)
 
 
-async def _pipe(reader: StreamReader, writer: StreamWriter) -> None:
+async def pipe(reader: StreamReader, writer: StreamWriter) -> None:
     with closing(writer), suppress(OSError):
-        while chunk := await reader.read(_CHUNK_BYTES):
+        while chunk := await reader.read(CHUNK_BYTES):
             writer.write(chunk)
             await writer.drain()
 

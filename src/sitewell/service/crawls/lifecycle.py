@@ -8,6 +8,7 @@ from sitewell.crawling import runs
 from sitewell.search.words import index
 from sitewell.service.crawls import history
 from sitewell.service.disk import remove_abandoned_scratch
+from sitewell.service.knowledge_bases import vector_stores
 from sitewell.service.service import Service
 from sitewell.service.sources import progress
 from sitewell.store.database import parts
@@ -31,6 +32,7 @@ def announce(service: Service, job: Job) -> None:
     ask_for_deliveries(service, job)
     if not job.owns_its_base:
         service.enqueue_task(TaskKind.INDEX, str(job.knowledge_base_id), tenant=job.tenant)
+        vector_stores.wake(service, job.knowledge_base_id)
 
 
 def ask_for_deliveries(service: Service, job: Job) -> None:

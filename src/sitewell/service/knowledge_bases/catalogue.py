@@ -16,9 +16,10 @@ from sitewell.service.crawls import lifecycle, rerouting
 from sitewell.service.errors import ConflictError, NotFoundError
 from sitewell.service.forms import LONGEST_SLUG, AnyCase, Form, Name, Slug, merged, read
 from sitewell.service.knowledge_bases import feed as change_feed
+from sitewell.service.knowledge_bases import vector_stores
 from sitewell.service.schedules import schedules
 from sitewell.service.service import Service
-from sitewell.service.sources.imports import Feed
+from sitewell.service.sources.imports import KnowledgeBaseFeed
 from sitewell.service.tenants.keys import Caller
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.server.records import KnowledgeBaseRow, Stage, TaskKind
@@ -27,7 +28,7 @@ _RESERVED = "crawl-schedules"
 _ERASURE_SECONDS = 60
 
 
-class NewKnowledgeBase(Feed):
+class NewKnowledgeBase(KnowledgeBaseFeed):
     """Its feed gets every change."""
 
     slug: Slug | None = None
@@ -72,6 +73,7 @@ def create(service: Service, caller: Caller, form: NewKnowledgeBase) -> Knowledg
         )
         store.catalogue.put([base_row])
         change_feed.begin(store, base_row)
+        vector_stores.configure(service, base_row)
     return base_row
 
 
@@ -84,12 +86,17 @@ def change(
     with base.transaction():
         base_row = find(service, caller, base_row.slug)
         sealed = base_row.sealed
-        if given := changes.model_dump(include=set(Feed.model_fields), exclude_unset=True):
-            sealed = _sealed(service, caller, read(Feed, "", merged(service.vault.open(sealed)["feed"], given)))
+        if given := changes.model_dump(include=set(KnowledgeBaseFeed.model_fields), exclude_unset=True):
+            sealed = _sealed(
+                service, caller, read(KnowledgeBaseFeed, "", merged(service.vault.open(sealed)["feed"], given))
+            )
             old, new = (list(map(Route.load, service.vault.open(each)["routes"])) for each in (base_row.sealed, sealed))
             jobs = store.jobs.where(knowledge_base_id=base.id, stage=rerouting.UNEXPIRED)
             rerouting.reroute(service, jobs, old, new, others=schedules.routes_in(service, base.id))
-        return store.catalogue.change(base_row, name=changes.name or base_row.name, sealed=sealed)
+        base_row = store.catalogue.change(base_row, name=changes.name or base_row.name, sealed=sealed)
+        if "data_connectors" in given:
+            vector_stores.configure(service, base_row)
+        return base_row
 
 
 def delete(service: Service, base_row: KnowledgeBaseRow) -> None:
@@ -99,6 +106,8 @@ def delete(service: Service, base_row: KnowledgeBaseRow) -> None:
     with schedules.changing(service), base.transaction():
         for job in store.jobs.where(knowledge_base_id=base.id, stage=Stage.OPEN):
             lifecycle.stop(service, job)
+        for current in store.catalogue.where(knowledge_base_id=base.id):
+            vector_stores.order_emptying(service, current)
         for rows in (store.schedules, store.catalogue):
             rows.remove(knowledge_base_id=base.id)
         change_feed.end(store, base_row)
@@ -118,7 +127,7 @@ def export(service: Service, base_row: KnowledgeBaseRow, scratch: Path) -> Path:
 
 
 def shown(service: Service, caller: Caller, base_row: KnowledgeBaseRow) -> dict[str, Any]:
-    feed = Feed.model_validate(service.vault.open(base_row.sealed)["feed"])
+    feed = KnowledgeBaseFeed.model_validate(service.vault.open(base_row.sealed)["feed"])
     return {
         "slug": base_row.slug,
         "name": base_row.name,
@@ -129,11 +138,14 @@ def shown(service: Service, caller: Caller, base_row: KnowledgeBaseRow) -> dict[
     }
 
 
-def _sealed(service: Service, caller: Caller, feed: Feed) -> str:
+def _sealed(service: Service, caller: Caller, feed: KnowledgeBaseFeed) -> str:
     feed.check(service)
     routes = feed.routes(caller.api_key)
     return service.vault.seal(
-        {"feed": feed.model_dump(include=set(Feed.model_fields)), "routes": [each.dump() for each in routes]}
+        {
+            "feed": feed.model_dump(include=set(KnowledgeBaseFeed.model_fields)),
+            "routes": [each.dump() for each in routes],
+        }
     )
 
 

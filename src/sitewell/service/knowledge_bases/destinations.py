@@ -8,9 +8,10 @@ from sitewell.deliver.routes import Route
 from sitewell.errors import UsageError
 from sitewell.page import timestamp
 from sitewell.service.forms import Form, merged, read
+from sitewell.service.knowledge_bases import vector_stores
 from sitewell.service.schedules import schedules
 from sitewell.service.service import Service
-from sitewell.service.sources.imports import Feed
+from sitewell.service.sources.imports import KnowledgeBaseFeed
 from sitewell.service.tenants.keys import Caller
 from sitewell.store.server.jobs import Backlog
 from sitewell.store.server.records import KnowledgeBaseRow
@@ -25,17 +26,20 @@ class DestinationTest(Form):
 
 def to_test(service: Service, caller: Caller, base_row: KnowledgeBaseRow, form: DestinationTest) -> list[Route]:
     stored = service.vault.open(base_row.sealed)
-    routes = saved = list(map(Route.load, stored["routes"]))
+    saved = list(map(Route.load, stored["routes"]))
+    routes = saved + KnowledgeBaseFeed.model_validate(stored["feed"]).vector_routes()
     if given := snake_keys(form.model_dump(exclude_none=True)):
         edited = merged(stored["feed"], given)
         fields = {name: edited[name] for name in given}
         if "data_connectors" in given:
             fields["data_connectors"] = {name: edited["data_connectors"][name] for name in given["data_connectors"]}
-        feed = read(Feed, "", fields)
+        feed = read(KnowledgeBaseFeed, "", fields)
         feed.check(service)
         # A saved webhook is signed with the key that saved it.
         by_destination = {each.destination: each for each in saved}
-        routes = [by_destination.get(each.destination, each) for each in feed.routes(caller.api_key)]
+        routes = [
+            by_destination.get(each.destination, each) for each in feed.routes(caller.api_key) + feed.vector_routes()
+        ]
     if not routes:
         raise UsageError("there is nothing to test: save a webhook or a connector, or give one in the body")
     return routes
@@ -55,7 +59,11 @@ def shown(service: Service, caller: Caller, base_row: KnowledgeBaseRow) -> list[
     backlogs.update({(each.destination.kind, each.destination.target): [] for each in routes})
     for backlog in service.store.retries.backlogs(knowledge_base_id=base_row.knowledge_base_id):
         backlogs[backlog.kind, backlog.target].append(backlog)
-    return [named(caller, *name) | _health(service, found) for name, found in backlogs.items()]
+    base = service.store.base(base_row.knowledge_base_id)
+    return [named(caller, *name) | _health(service, found) for name, found in backlogs.items()] + [
+        named(caller, kind, store.target) | _health(service, []) | vector_stores.health(service, base, kind)
+        for kind, store in vector_stores.stores_of(service, base_row).items()
+    ]
 
 
 def _health(service: Service, backlogs: list[Backlog]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from sitewell.page import timestamp
 from sitewell.service.crawls import lifecycle
 from sitewell.service.crawls.requests import CrawlRequest, submit
 from sitewell.service.errors import NotFoundError
-from sitewell.service.knowledge_bases import exclusions
+from sitewell.service.knowledge_bases import exclusions, vector_stores
 from sitewell.service.schedules import schedules
 from sitewell.service.service import Service
 from sitewell.service.sources import progress
@@ -25,10 +25,11 @@ def find(base: KnowledgeBase, document_id: str) -> Document:
     raise NotFoundError("document")
 
 
-def rename(base: KnowledgeBase, document_id: str, name: str | None) -> Document:
+def rename(service: Service, base: KnowledgeBase, document_id: str, name: str | None) -> Document:
     with base.transaction():
         document = find(base, document_id)._replace(name=name or None)
         base.documents.put([document])
+        vector_stores.note_renaming(service, base)
     return document
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import Field
 
 from sitewell import urls
-from sitewell.deliver.connectors.providers import Connectors
+from sitewell.deliver.connectors.providers import Connectors, KnowledgeBaseConnectors
 from sitewell.deliver.destinations import Subscription, Webhook
 from sitewell.deliver.routes import Route, routes_of
 from sitewell.errors import OptionError
@@ -45,6 +45,19 @@ class Feed(Form):
 
     def check(self, service: Service) -> None:
         for route in self.routes(""):
+            route.check(service.guard)
+
+
+class KnowledgeBaseFeed(Feed):
+    data_connectors: KnowledgeBaseConnectors | None = None
+
+    def vector_routes(self) -> list[Route]:
+        """For checks and tests. No crawl gets them."""
+        stores = self.data_connectors.vector_stores() if self.data_connectors else ()
+        return [Route(store, Subscription(), "") for store in stores]
+
+    def check(self, service: Service) -> None:
+        for route in self.routes("") + self.vector_routes():
             route.check(service.guard)
 
 

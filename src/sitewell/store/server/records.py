@@ -182,6 +182,7 @@ class TaskKind(StrEnum):
     SCOUT = "scout"
     DELIVERY = "delivery"
     INDEX = "index"
+    VECTOR_STORE = "vector_store"
     ERASURE = "erasure"
     TICK = "tick"
     SWEEP = "sweep"
