@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from contextlib import closing, suppress
 
+import psycopg
 import pytest
 import requests
 from commands import path_of, wait_until
@@ -21,6 +22,14 @@ FROZEN_SECONDS = 14  # Longer than a takeover takes.
 def own_postgres():
     with closing(Postgres().start()) as database:
         yield database
+
+
+def progress(url):
+    with psycopg.connect(url) as connection:
+        return connection.execute(
+            "SELECT (SELECT count(*) FROM jobs WHERE stage = 'open'), (SELECT sum(kept) FROM crawls), "
+            "(SELECT sum(delivered) FROM outlets)"
+        ).fetchone()
 
 
 def test_no_page_is_lost_no_document_doubled_and_every_crawl_ends(request, own_postgres, own_server, website, minio):
@@ -75,7 +84,12 @@ def test_no_page_is_lost_no_document_doubled_and_every_crawl_ends(request, own_p
                 victim.start()
         wait_until(lambda: not frozen)
 
-        api = apis[0]
+        api, left = apis[0], None
+        # The crawls take turns, so all end late. Only a minute in which none gets on is a failure.
+        while left != (left := progress(url)) and left[0]:
+            print("open crawls, pages, deliveries:", left, flush=True)
+            with suppress(AssertionError):
+                wait_until(lambda: time.sleep(0.2) or not progress(url)[0], 60)
         for site, s3, base, crawl_id, import_id in started:
             for each in (crawl_id, import_id):
                 assert api.ended(each, 240)["status"] == "completed"

@@ -29,6 +29,7 @@ from sitewell.store.records import Crawl, Entry, Reason, Snapshot, State, Stored
 
 _MOST_AHEAD = 1_000  # How far fetching may run ahead of a slow page.
 _LINGER_SECONDS = 0.02  # How long a finished page waits for others to share its commit.
+_LONGEST_LINGER = 1.5
 _SCOUT_SECONDS = 0.05  # Between looks at what scouts have fetched.
 _LOOKUP_BATCH = 200
 _FAILURES_IN_AN_OUTAGE = 8
@@ -63,6 +64,7 @@ class Crawler:
         self._discovery = Discovery(self._frontier, self._scope, self._profile, self._options.depth)
         self._visitor = Visitor(base, crawl, session, self._scope, self._profile, memory)
         self._memory = memory
+        self._crawlers, self._commit_seconds = session.fetcher.resources.crawlers, 0.0
         self._turns: deque[_Turn] = deque()
         self._visits: dict[asyncio.Task[Visit], _Turn] = {}
         self._with_scouts: dict[str, _Turn] = {}
@@ -70,6 +72,7 @@ class Crawler:
 
     async def commits(self) -> AsyncGenerator[None, None]:
         """Runs the crawl to its end, pausing after each commit for whoever reads the event log."""
+        self._crawlers.add(self)
         try:
             if self._is_due("starts"):
                 with self._base.transaction():
@@ -104,6 +107,7 @@ class Crawler:
             runs.finish(self._base, self._crawl, self._options, self._profile)
             yield
         finally:
+            self._crawlers.discard(self)
             for visit in self._visits:
                 visit.cancel()
             await asyncio.gather(*self._visits, return_exceptions=True)
@@ -251,7 +255,9 @@ class Crawler:
             elif self._with_scouts:
                 await asyncio.sleep(_SCOUT_SECONDS)
             self._hear_from_scouts()
+            began_at = time.monotonic()
             self._commit(level)
+            self._commit_seconds = time.monotonic() - began_at
             yield
 
     def _launch(self, turns: Iterator[_Turn]) -> bool:
@@ -298,7 +304,9 @@ class Crawler:
             if wanted == 0:
                 enough.set()
 
-        timer = asyncio.get_running_loop().call_later(_LINGER_SECONDS, enough.set)
+        # Or the commits of many crawls would fill their one loop, and each would bring a single page.
+        seconds = _LINGER_SECONDS + 3 * self._commit_seconds * (len(self._crawlers) - 1)
+        timer = asyncio.get_running_loop().call_later(min(seconds, _LONGEST_LINGER), enough.set)
         for visit in running:
             visit.add_done_callback(count_down)
         await enough.wait()

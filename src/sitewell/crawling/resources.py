@@ -17,6 +17,7 @@ class Resources:
     ) -> None:
         self.pool = pool or Pool()
         self.chromium = Chromium()
+        self.crawlers: set[object] = set()  # Those at work.
         self.guard, self.shared_turns = guard, shared_turns
         self.guard_proxy = GuardProxy(guard) if guard else None
 

@@ -1,10 +1,12 @@
 """An event loop for crawling and sending, on a thread of its own. A server has an urgent one and a bulk one."""
 
 import asyncio
+import math
 import selectors
 import sys
 import threading
-from collections.abc import Coroutine
+import time
+from collections.abc import Callable, Coroutine
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -18,6 +20,8 @@ from sitewell.service.service import Service
 
 Result = TypeVar("Result")
 
+_BUSY_SHARE = 0.6
+_LOOK_SECONDS = 0.1
 _THREADS = 128  # With asyncio's few, one tenant's long steps could take them all.
 
 
@@ -25,23 +29,42 @@ class StoppedError(SitewellError):
     """The process is shutting down, and leaves this work to the next."""
 
 
-class _PausingSelector(selectors.DefaultSelector):
-    """Makes each turn of its loop a checkpoint."""
+class _Selector(selectors.DefaultSelector):
+    """Times its loop's work. Unless the loop is urgent, each turn is a checkpoint."""
+
+    def __init__(self, is_urgent: bool) -> None:
+        super().__init__()
+        self._is_urgent, self._woken_at = is_urgent, time.monotonic()
+        self.idle_seconds = self.busy_share = 0.0
 
     def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
+        began_at = time.monotonic()
         ready = super().select(timeout)
-        precedence.checkpoint()
+        worked, idled = began_at - self._woken_at, 0 if timeout == 0 else time.monotonic() - began_at
+        self.idle_seconds += idled
+        # An average over about a second.
+        self.busy_share = (1 - (1 - self.busy_share) * math.exp(-worked)) * math.exp(-idled)
+        if not self._is_urgent:
+            precedence.checkpoint()
+        self._woken_at = time.monotonic()
         return ready
 
 
 class Engine:
     def __init__(self, service: Service, *, is_urgent: bool = False) -> None:
         self.is_stopping = threading.Event()
-        self._loop = asyncio.new_event_loop() if is_urgent else _pausing_loop()
+        self._selector = _Selector(is_urgent)
+        # On Windows, a selector's loop cannot start processes.
+        self._loop = asyncio.new_event_loop() if sys.platform == "win32" else asyncio.SelectorEventLoop(self._selector)
         self._loop.set_default_executor(ThreadPoolExecutor(_THREADS))
         self._running: set[asyncio.Task[Any]] = set()
         threading.Thread(target=self._loop.run_forever, name="engine", daemon=True).start()
         self.run(self._start(service, is_urgent))
+
+    @property
+    def is_busy(self) -> bool:
+        """Then work is better done in large batches than promptly."""
+        return self._selector.busy_share > _BUSY_SHARE
 
     def run(self, work: Coroutine[Any, Any, Result]) -> Result:
         """From any other thread."""
@@ -49,6 +72,13 @@ class Engine:
             return asyncio.run_coroutine_threadsafe(self._tracked(work), self._loop).result()
         except CancelledError:
             raise StoppedError from None
+
+    async def after_waiting(self, seconds: float, then: Callable[[], None]) -> None:
+        """Only the loop's idle time counts. Work that is late because this process is busy is not waiting."""
+        ends_at = self._selector.idle_seconds + seconds
+        while (left := ends_at - self._selector.idle_seconds) > 0:
+            await asyncio.sleep(max(left, _LOOK_SECONDS))
+        then()
 
     def drain(self, seconds: float) -> None:
         """Gives the work in hand that long to end, and cancels the rest."""
@@ -81,8 +111,3 @@ class Engine:
             for task in late:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
-
-
-def _pausing_loop() -> asyncio.AbstractEventLoop:
-    # On Windows, a selector's loop cannot start processes.
-    return asyncio.new_event_loop() if sys.platform == "win32" else asyncio.SelectorEventLoop(_PausingSelector())

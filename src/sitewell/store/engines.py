@@ -1,16 +1,19 @@
 """How each kind of database is connected to."""
 
+import math
+import time
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, InvalidatePoolError
 
 from sitewell.errors import UsageError
 
 # Transactions are explicit, so that table creation is in one too and a lone query needs none.
 _SHARED: dict[str, Any] = {"isolation_level": "AUTOCOMMIT", "pool_reset_on_return": None, "hide_parameters": True}
 _FROZEN_TRANSACTION_SECONDS = 20
+_REST_SECONDS = 0.1
 _SQLITE_SETTINGS = """
     PRAGMA synchronous = NORMAL;  -- A power cut can undo the last commits, but cannot damage the file.
     PRAGMA wal_autocheckpoint = 8000;  -- Each checkpoint waits for the disk, and copies the busy pages once more.
@@ -33,13 +36,28 @@ def sqlite_engine(path: Path) -> Engine:
 
 
 def postgres_engine(url: str, process_name: str) -> Engine:
-    engine = create_engine(
-        postgres_url(url, process_name), pool_size=6, max_overflow=6, pool_pre_ping=True, pool_use_lifo=True, **_SHARED
-    )
+    engine = create_engine(postgres_url(url, process_name), pool_size=12, max_overflow=0, pool_use_lifo=True, **_SHARED)
+    _ping_after_a_rest(engine)
     # A frozen process must not hold its locks for ever.
     setting = f"SET idle_in_transaction_session_timeout = '{_FROZEN_TRANSACTION_SECONDS}s'"
     event.listen(engine, "connect", lambda connection, _: connection.execute(setting))
     return engine
+
+
+def _ping_after_a_rest(engine: Engine) -> None:
+    """The database may have restarted meanwhile. A ping before every query would double their number."""
+
+    @event.listens_for(engine, "checkin")
+    def note(_: Any, record: Any) -> None:
+        record.info["used_at"] = time.monotonic()
+
+    @event.listens_for(engine, "checkout")
+    def ping(connection: Any, record: Any, _: Any) -> None:
+        if time.monotonic() - record.info.get("used_at", math.inf) > _REST_SECONDS:
+            try:
+                connection.execute("")
+            except engine.dialect.loaded_dbapi.Error as error:
+                raise InvalidatePoolError from error
 
 
 def postgres_url(url: str, process_name: str) -> URL:

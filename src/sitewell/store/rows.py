@@ -54,10 +54,10 @@ class Rows(Generic[Record]):
         self._database.put(self._table, [self._row(record) for record in records], replace=replace)
 
     def one(self, **equal: object) -> Record | None:
-        return next(iter(self._found(self._select(**equal).limit(1))), None)
+        return next(iter(self._picked(equal, only_one=True)), None)
 
     def where(self, **equal: object) -> list[Record]:
-        return self._found(self._select(**equal).order_by(*self._table.primary_key))
+        return self._picked(equal, only_one=False)
 
     def by(self, column: str, values: Iterable[str]) -> list[Record]:
         return list(map(self._record._make, self._fields_by(column, values, self._record._fields)))
@@ -99,6 +99,14 @@ class Rows(Generic[Record]):
             for name, value in equal.items()
         ]
 
+    def _picked(self, equal: dict[str, object], *, only_one: bool) -> list[Record]:
+        """Most queries are of this kind, and building one costs more than running it."""
+        if equal.keys() & self._owner or any(each is None or isinstance(each, frozenset) for each in equal.values()):
+            return self._found(_limited(self._select(**equal), self._table, only_one))
+        values = equal | self._owner
+        query = _picking(self._table, self._record._fields, tuple(values), only_one)
+        return list(map(self._record._make, self._database.run(query, values)))
+
     def _fields_by(self, column: str, values: Iterable[str], fields: tuple[str, ...]) -> list[Any]:
         return self._database.run_for(_lookup(self._table, tuple(self._owner), fields, column), values, **self._owner)
 
@@ -120,6 +128,16 @@ class Rows(Generic[Record]):
             yield from records
             is_full = len(records) == _PAGE_ROWS
             records = self._found(query.where(column > getattr(records[-1], order))) if is_full else []
+
+
+def _limited(query: Select[Any], table: Table, only_one: bool) -> Select[Any]:
+    return query.limit(1) if only_one else query.order_by(*table.primary_key)
+
+
+@cache
+def _picking(table: Table, fields: tuple[str, ...], columns: tuple[str, ...], only_one: bool) -> Select[Any]:
+    query = select(*(table.c[name] for name in fields)).where(*(table.c[name] == bindparam(name) for name in columns))
+    return _limited(query, table, only_one)
 
 
 @cache

@@ -1,7 +1,9 @@
 """S3, Google Cloud Storage and Azure Blob Storage, through obstore."""
 
+import asyncio
 import re
 from datetime import timedelta
+from functools import lru_cache
 from typing import Any
 
 from obstore.exceptions import BaseError
@@ -39,7 +41,7 @@ class BucketSender:
     async def _put(self, name: str, body: object) -> None:
         bucket = self._bucket
         try:
-            self._store = self._store or _opened(bucket, await self._transports.proxy.url())
+            self._store = self._store or await asyncio.to_thread(_opened, bucket, await self._transports.proxy.url())
             await self._store.put_async(
                 name, as_json(body), attributes={"Content-Type": bucket.content_type}, use_multipart=False
             )
@@ -48,6 +50,7 @@ class BucketSender:
             raise DeliveryError(without(secrets, _cause(bucket, str(error)))) from None
 
 
+@lru_cache(maxsize=64)  # Each reads the machine's certificates, which takes as long as many deliveries.
 def _opened(bucket: Bucket, proxy_url: str) -> ObjectStore:
     """With credentials and an endpoint given, obstore looks for none of the machine's own.
 

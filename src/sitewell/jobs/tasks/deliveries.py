@@ -56,17 +56,25 @@ class _Delivery:
     def run(self, release_slot: ReleaseSlot) -> float | None:
         ends_at, busy_at = time.monotonic() + _TURN_SECONDS, time.monotonic()
         while not self._engine.is_stopping.is_set():
-            self._job = self._store.jobs.one(id=self._job.id) or self._job
+            is_open, cursor = self._job.stage == Stage.OPEN, self._delivery.cursor
             is_busy = self._send_some(release_slot)
             busy_at = time.monotonic() if is_busy else busy_at
             is_late = time.monotonic() > min(ends_at, busy_at + _IDLE_SECONDS)
-            if not is_busy and (is_late or self._job.stage != Stage.OPEN):
+            if not is_busy and (is_late or not is_open or self._engine.is_busy):
                 self._wake_those_waiting()
-                return self._store.retries.next_due_at(self._delivery.id)
+                return self._next_turn()
             if is_late:
                 break
-            time.sleep(0 if is_busy else _LINGER_SECONDS)
+            if is_open and self._delivery.cursor - cursor < _AT_ONCE:
+                time.sleep(_LINGER_SECONDS)
+            self._job = self._store.jobs.one(id=self._job.id) or self._job
         return self._service.clock()
+
+    def _next_turn(self) -> float | None:
+        due_at = self._store.retries.next_due_at(self._delivery.id)
+        if due_at and self._engine.is_busy and self._job.stage == Stage.OPEN:
+            return max(due_at, self._service.clock() + _TURN_SECONDS)  # Retries go with the next pages.
+        return due_at
 
     def _send_some(self, release_slot: ReleaseSlot) -> bool:
         store, delivery = self._store, self._delivery
@@ -136,7 +144,7 @@ class _Delivery:
                 return str(error) or "the delivery failed"
             return None
 
-        timer = asyncio.get_running_loop().call_later(_SLOW_SECONDS, release_slot)
+        timer = asyncio.create_task(self._engine.after_waiting(_SLOW_SECONDS, release_slot))
         try:
             return await asyncio.gather(*map(send, messages))
         finally:

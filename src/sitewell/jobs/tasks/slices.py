@@ -24,6 +24,7 @@ from sitewell.store.server.records import Job, JobKind, Stage, Task
 _SLICE_SECONDS = 5
 _WATCH_SECONDS = 0.5
 _LONG_WAIT_SECONDS = 2
+_PAGES_WORTH_TELLING = 50  # In a busy process. The slice's end tells of the rest.
 
 
 def run_slice(service: Service, engine: Engine, task: Task, release_slot: ReleaseSlot) -> float | None:
@@ -85,19 +86,25 @@ class _Slice:
     async def _watched(self, crawler: Crawler, fetcher: Fetcher, release_slot: ReleaseSlot) -> None:
         work = asyncio.create_task(self._commit_all(crawler))
         ends_at, requested = time.monotonic() + _SLICE_SECONDS, -1
+        told = self._crawl.requested - 1
+        release: asyncio.Task[None] | None = None
         try:
             while not (await asyncio.wait([work], timeout=_WATCH_SECONDS))[0]:
                 # A cancelled crawl stops even with nothing to commit.
                 await asyncio.to_thread(self._service.store.tasks.fence, self._task)
                 is_held_back = requested == self._crawl.requested and fetcher.longest_wait > _LONG_WAIT_SECONDS
-                if is_held_back or time.monotonic() > ends_at + _WATCH_SECONDS:
-                    release_slot()  # It starts no more pages, and only sees out those that it has begun.
                 if is_held_back or time.monotonic() > ends_at or self._engine.is_stopping.is_set():
-                    crawler.wind_down()
-                if requested != (requested := self._crawl.requested):
+                    crawler.wind_down()  # It starts no more pages, and only sees out those that it has begun.
+                    patience = 0 if is_held_back else _WATCH_SECONDS
+                    release = release or asyncio.create_task(self._engine.after_waiting(patience, release_slot))
+                requested = self._crawl.requested
+                if requested - told >= (_PAGES_WORTH_TELLING if self._engine.is_busy else 1):
+                    told = requested
                     await in_thread(self._tell_of_progress)
             work.result()
         finally:
+            if release:
+                release.cancel()
             work.cancel()
             await asyncio.gather(work, return_exceptions=True)
 

@@ -1,6 +1,8 @@
 """What processes that share PostgreSQL know of each other. Every time here is on the database's clock."""
 
-from sqlalchemy import case, column, delete, func, select, table, update
+from functools import cached_property
+
+from sqlalchemy import Double, Executable, bindparam, case, column, delete, func, select, table, update
 
 from sitewell.store.columns import DATABASE_NOW
 from sitewell.store.database import Database
@@ -9,6 +11,13 @@ from sitewell.store.server import tables
 _worker, _host = tables.workers.c, tables.hosts.c
 _sessions = table("pg_stat_activity", column("pid"), column("application_name")).c
 _HOST_FORGOTTEN_SECONDS = 2 * 86_400
+_GAP = bindparam("own_gap", type_=Double)
+_UNTIL_FREE = -DATABASE_NOW + func.greatest(
+    _host.sent_at + func.least(_host.gap, _GAP),
+    _host.slow_sent_at + func.least(_host.slow_gap, _GAP),
+    _host.paused_until,
+)
+_WAIT = select(_UNTIL_FREE).where(_host.site == bindparam("host"))
 
 
 class Workers:
@@ -56,21 +65,23 @@ class Hosts:
 
         Two requests are apart by the shorter of their gaps. It keeps the last one, and the one whose gap ends last.
         """
-        after_slow = _host.slow_sent_at + func.least(_host.slow_gap, gap)
-        free_at = func.greatest(_host.sent_at + func.least(_host.gap, gap), after_slow, _host.paused_until)
-        ends_sooner = DATABASE_NOW + gap < _host.slow_sent_at + _host.slow_gap
-        sent = {"sent_at": DATABASE_NOW, "gap": gap}
+        values = {"host": site, "own_gap": gap}
+        if self._database.run(self._turn, values):
+            return 0
+        return max([0.001, *(float(row[0]) for row in self._database.run(_WAIT, values))])
+
+    @cached_property
+    def _turn(self) -> Executable:
+        ends_sooner = DATABASE_NOW + _GAP < _host.slow_sent_at + _host.slow_gap
+        sent = {"sent_at": DATABASE_NOW, "gap": _GAP}
         slow = {f"slow_{name}": value for name, value in sent.items()}
-        first = self._database.insert(tables.hosts).values(site=site, paused_until=0, **sent, **slow)
-        turn = first.on_conflict_do_update(
+        first = self._database.insert(tables.hosts).values(site=bindparam("host"), paused_until=0, **sent, **slow)
+        turn: Executable = first.on_conflict_do_update(
             index_elements=["site"],
             set_=sent | {name: case((ends_sooner, _host[name]), else_=value) for name, value in slow.items()},
-            where=free_at <= DATABASE_NOW,
-        )
-        if self._database.run(turn.returning(_host.site)):
-            return 0
-        waits = self._database.run(select(free_at - DATABASE_NOW).where(_host.site == site))
-        return max([0.001, *(float(row[0]) for row in waits)])
+            where=_UNTIL_FREE <= 0,
+        ).returning(_host.site)
+        return turn
 
     def pause(self, site: str, seconds: float) -> None:
         later = func.greatest(_host.paused_until, DATABASE_NOW + seconds)

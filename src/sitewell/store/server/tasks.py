@@ -2,7 +2,7 @@
 
 from uuid import uuid4
 
-from sqlalchemy import ColumnElement, case, delete, func, select, tuple_, update
+from sqlalchemy import ColumnElement, bindparam, case, delete, func, select, tuple_, update
 
 from sitewell.errors import SitewellError
 from sitewell.store.database import Database
@@ -12,6 +12,8 @@ from sitewell.store.server.records import Task
 
 _task = tables.tasks.c
 _UNISSUED = {"ticket": None, "holder": None, "waits_in": None}
+_HOLDING = ("kind", "subject", "ticket", "holder")
+_HELD = select(_task.holder).where(*(_task[name] == bindparam(name) for name in _HOLDING)).with_for_update()
 
 
 class SupersededError(SitewellError):
@@ -72,8 +74,7 @@ class Tasks(Rows[Task]):
 
     def fence(self, task: Task) -> None:
         """In a transaction, this also keeps a successor waiting until the commit."""
-        held = select(_task.holder).where(*_same(task), _task.holder == task.holder).with_for_update()
-        if not self._database.run(held):
+        if not self._database.run(_HELD, {name: getattr(task, name) for name in _HOLDING}):
             raise SupersededError
 
     def finish(self, task: Task, again_at: float | None) -> None:
