@@ -187,20 +187,19 @@ def test_bulk_work_gets_a_quarter_of_the_time_under_endless_requests():
     assert sum(held) / len(held) == pytest.approx(0.75, abs=0.02)
 
 
-def test_a_scrape_passes_the_queue_and_outlasts_a_kill(own_server, database_url, website):
-    server, is_over = own_server(database_url), threading.Event()
-    site = website({"/": lambda _: is_over.wait(120) and html("Home")})
-    store = Store(database_url or server.data / "sitewell.db")
-    with store.database, server.api().send("POST", "/scrape", {"url": site.url}, stream=True) as reply:
-        try:
-            wait_until(lambda: site.paths)
-            assert store.tasks.one(kind=TaskKind.SLICE).waits_in
-            server.stop()
-        finally:
-            is_over.set()
-        if database_url:  # Rather than wait for its silence to be noticed.
-            store.workers.forget(*store.workers.ids(), 0)
-        assert server.start().api().ended(reply.headers["X-Crawl-Id"])["counts"]["kept"] == 1
+def test_a_scrape_passes_the_queue_and_is_lost_only_with_its_process(stepped, website, patient):
+    server, site, started = stepped(), website(tree(2)), []
+    service, tasks = server.service, server.service.store.tasks
+    service.start_urgent = started.append
+    server.api.background(site.url)
+    with server.api.send("POST", "/scrape", {"url": site.url}, stream=True) as reply:
+        server.work()
+        (task,) = started
+        assert server.api.get(f"/crawls/{task.subject}")["status"] == "queued"
+        (lost,) = WaitingTasks(service, print).lost(tasks.issued_before(server.now + 1))
+        tasks.void(lost)
+        server.work()
+        assert [page["url"] for page in reply.json()] == [site.url]
 
 
 def test_one_tenant_cannot_take_every_thread(stepped):

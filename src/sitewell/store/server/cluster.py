@@ -72,7 +72,7 @@ class Hosts:
 
     @cached_property
     def _turn(self) -> Executable:
-        ends_sooner = DATABASE_NOW + _GAP < _host.slow_sent_at + _host.slow_gap
+        ends_sooner = _host.slow_sent_at + _host.slow_gap > DATABASE_NOW + _GAP
         sent = {"sent_at": DATABASE_NOW, "gap": _GAP}
         slow = {f"slow_{name}": value for name, value in sent.items()}
         first = self._database.insert(tables.hosts).values(site=bindparam("host"), paused_until=0, **sent, **slow)
