@@ -12,7 +12,8 @@ from websites import Answer, html, tree
 
 from sitewell import limits
 from sitewell.api import streams
-from sitewell.crawling import runs, sitemaps
+from sitewell.crawling import crawler, runs, settle, sitemaps
+from sitewell.crawling.discovery import Discovery
 from sitewell.deliver import changes
 from sitewell.jobs.tasks import deliveries
 from sitewell.page import Content
@@ -81,6 +82,19 @@ def test_a_sitemap_is_stored_and_skipped_in_parts(stepped, website, monkeypatch)
     assert (crawl["counts"]["kept"], crawl["counts"]["skipped"], crawl["stopped_by"]) == (3, 53, "page_limit")
     assert sum(map(bool, stored)) > 6
     assert [count for count in skipped if count] == [1] * 5
+
+
+@pytest.mark.parametrize("crowded", ["/", "/list"])
+def test_a_pages_many_links_are_stored_in_parts(stepped, website, monkeypatch, crowded):
+    monkeypatch.setattr(settle, "_MANY_LINKS", 10)
+    monkeypatch.setattr(crawler, "_LINKS_AT_ONCE", 4)
+    items = {f"/item/{number:02}": html(f"Item {number}") for number in range(20)}
+    server, site = stepped(), website({"/": html("Home", "/list")} | items | {crowded: html("List", *items)})
+    found = sizes_of(monkeypatch, Discovery, "flush", lambda discovery: len(discovery._found))
+    crawl_id = server.api.background(site.url)
+    server.work()
+    assert [page["url"] for page in server.api.pages(crawl_id)][-20:] == [site.url + path[1:] for path in items]
+    assert max(found) == 4
 
 
 def test_a_long_url_fails_alone(stepped, website):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from sitewell.crawling import runs, sampling
-from sitewell.crawling.discovery import DEFERRED_LEVEL, RECHECK_LEVEL, Discovery
+from sitewell.crawling.discovery import DEFERRED_LEVEL, RECHECK_LEVEL, CrowdedPage, Discovery
 from sitewell.crawling.memory import Memory
 from sitewell.crawling.outcomes import Outcome, Skipped, from_json
 from sitewell.crawling.policy import pacing
@@ -32,6 +32,7 @@ _LINGER_SECONDS = 0.02  # How long a finished page waits for others to share its
 _LONGEST_LINGER = 1.5
 _SCOUT_SECONDS = 0.05  # Between looks at what scouts have fetched.
 _LOOKUP_BATCH = 200
+_LINKS_AT_ONCE = 500
 _FAILURES_IN_AN_OUTAGE = 8
 
 
@@ -151,6 +152,7 @@ class Crawler:
             with self._base.transaction():
                 self._settlement(held[count:]).look_ahead()
                 self._base.save_crawl(self._crawl)
+            await self._follow_crowded_pages(below=None)
             if self._are_sitemaps_due():
                 await self._add_sitemaps()
             level += 1
@@ -230,6 +232,7 @@ class Crawler:
         return review
 
     async def _next_level(self) -> int | None:
+        await self._follow_crowded_pages(below=self._frontier.next_level() if self._profile.crowded else None)
         level = self._frontier.next_level()
         if level != 0 and self._are_sitemaps_due():
             await self._add_sitemaps()
@@ -365,6 +368,27 @@ class Crawler:
 
     def _are_sitemaps_due(self) -> bool:
         return bool(self._options.sitemap or self._profile.sitemaps) and self._is_due("sitemaps")
+
+    async def _follow_crowded_pages(self, *, below: int | None) -> None:
+        """Only those of finished levels, so that a resumed run finds its URLs in the same order."""
+        crowded = self._profile.crowded
+        while crowded and self._seconds_left() != 0:
+            page = CrowdedPage(*crowded[0])
+            if below is not None and page.level >= below:
+                return
+            await in_thread(self._add_many_links, page)
+            with self._base.transaction():
+                del crowded[0]
+                self._base.save_crawl(self._crawl)
+
+    def _add_many_links(self, page: CrowdedPage) -> None:
+        links, signals = self._base.contents.links([page.content_id])[page.content_id]
+        for part in parts(links, _LINKS_AT_ONCE):
+            self._base.database.give_way()
+            of_part = signals._replace(nofollow=part) if page.is_nofollow else signals
+            self._discovery.add_links(part, page.url, page.depth + 1, page.barren, of_part)
+            with self._base.transaction():
+                self._discovery.flush()
 
     async def _add_sitemaps(self) -> None:
         is_wanted = self._options.depth != 0 and not self._limit_reached(0)

@@ -1,6 +1,7 @@
 """Adds the URLs that a crawl comes across to its frontier, each with its turn or its reason."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from sitewell import limits, urls
 from sitewell.crawling.policy import traps
@@ -22,6 +23,17 @@ _BATCH = 1_000
 
 
 _MAY_REOPEN = (Reason.ENDLESS, Reason.NOFOLLOW)
+
+
+class CrowdedPage(NamedTuple):
+    """One with so many links that they are added apart from it, in several transactions."""
+
+    content_id: str
+    url: str
+    level: int
+    depth: int
+    barren: int
+    is_nofollow: bool
 
 
 class Discovery:

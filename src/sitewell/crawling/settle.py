@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sitewell import urls
-from sitewell.crawling.discovery import DEFERRED_LEVEL, RECHECK_LEVEL, Discovery
+from sitewell.crawling.discovery import DEFERRED_LEVEL, RECHECK_LEVEL, CrowdedPage, Discovery
 from sitewell.crawling.outcomes import Failed, Fetched, Outcome, Skipped, from_json, to_json, why_no_page
 from sitewell.crawling.pending_writes import PendingWrites
 from sitewell.crawling.policy.scope import Scope
@@ -17,6 +17,7 @@ from sitewell.page import Content, Signals
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Crawl, Entry, Reason, State
 
+_MANY_LINKS = 5_000  # More would make the page's transaction too long for a server's other writers.
 _MOST_SITE_NAMES = 20
 _NOTHING_NEW = (Reason.DUPLICATE, Reason.VIEW, Reason.NOINDEX, Reason.EMPTY, Reason.REDIRECT)
 
@@ -69,9 +70,7 @@ class Settlement:
         """Only finds where the batch leads, just as settling it later will."""
         self._learn_from_starts()
         for entry, outcome in self._batch if self._options.follows_links else ():
-            links, signals = self._links_of(outcome)
-            barren = entry.barren + 1 if isinstance(outcome, Skipped) else 0
-            self._discovery.add_links(links, outcome.url, entry.depth + 1, barren, signals)
+            self._add_links(entry, outcome, barren=entry.barren + 1 if isinstance(outcome, Skipped) else 0)
         self._discovery.flush()
 
     def _learn_from_starts(self) -> None:
@@ -146,12 +145,23 @@ class Settlement:
         arrival = self._writes.entries.get(urls.page_key(outcome.url), self._writes.entries[entry.key])
         is_barren = is_copy or isinstance(outcome, Skipped)
         if entry.level and (is_copy or arrival.reason in _NOTHING_NEW):
-            if not self._discovery.has_news(links, signals):
+            if not self._discovery.has_news(links[:_MANY_LINKS], signals):
                 is_barren = True
                 self._profile.note_barren(entry.url, entry.found_on)
         elif isinstance(outcome, Fetched) and arrival.state != State.OPEN:
             self._profile.note_fruitful(entry.url, entry.found_on)
-        self._discovery.add_links(links, outcome.url, entry.depth + 1, entry.barren + 1 if is_barren else 0, signals)
+        self._add_links(entry, outcome, barren=entry.barren + 1 if is_barren else 0)
+
+    def _add_links(self, entry: Entry, outcome: Outcome, *, barren: int) -> None:
+        links, signals = self._links_of(outcome)
+        if len(links) <= _MANY_LINKS:
+            self._discovery.add_links(links, outcome.url, entry.depth + 1, barren, signals)
+        else:
+            assert outcome.content_id
+            page = CrowdedPage(
+                outcome.content_id, outcome.url, entry.level, entry.depth, barren, signals.nofollow is links
+            )
+            self._profile.crowded.append(list(page))
 
     def _settle_page(self, entry: Entry, page: Fetched) -> None:
         writes, key = self._writes, urls.page_key(page.url)

@@ -32,6 +32,7 @@ class SiteProfile:
     closed: dict[str, str] = field(default_factory=dict)  # By site: the long wait that it has asked for.
     is_catching_up: bool = False  # The last run ended for such a wait, so what it confirmed is not asked for again.
     sitemaps: list[str] = field(default_factory=list)  # The start URLs that are sitemaps or feeds.
+    crowded: list[list[Any]] = field(default_factory=list)  # Pages whose many links wait for their level's end.
     newly_learned: list[str] = field(default_factory=list)  # The parts whose template this run has changed.
     sampled: list[str] = field(default_factory=list)  # The folders whose pages this run has compared.
     sampled_level: int = 0  # The last level for which it has done so.
