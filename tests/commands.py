@@ -100,8 +100,14 @@ class Output:
         paths = (path.relative_to(self.root) for path in self.root.rglob("*") if path.is_file())
         return sorted(path.as_posix() for path in paths if path.parts[0] != ".sitewell")
 
+    def readers_files(self):
+        """Without those that are for Git."""
+        return [path for path in self.files() if path not in (".gitignore", "sitewell.json")]
+
     def without_times(self):
-        return {path: re.sub(r"\d{4}-\d\d-\d\dT[\d:]{8}Z", "TIME", self.text(path)) for path in self.files()}
+        """Nor the digests of files, which hold times."""
+        timed = r'\d{4}-\d\d-\d\dT[\d:]{8}Z|(?:"digest":|\.md": |\.json": )"\w{32}"'
+        return {path: re.sub(timed, "TIME", self.text(path)) for path in self.files()}
 
     def stamps(self):
         return {path: ((stat := (self.root / path).stat()).st_ino, stat.st_mtime_ns) for path in self.files()}

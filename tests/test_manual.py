@@ -76,6 +76,7 @@ def follow(website, capfd, monkeypatch, tmp_path):
                     assert "install" in arguments, written
         return capfd.readouterr().out.replace(site.origin, "")
 
+    run.origin = site.origin
     return run
 
 
@@ -111,6 +112,21 @@ def test_live_sites_examples(follow):
     assert "blog/news.md" in pages_in("manual")
 
 
+def test_nightly_examples(follow):
+    Path("manual.toml").write_text(
+        re.search(r"(?s)```toml\n(.*?)```", manual("nightly.md"))[1].replace(EXAMPLE, follow.origin)
+    )
+    assert '"dry_run": true' in follow("nightly.md")
+    assert "gone: true" in Path("manual/pages/blog/news.md").read_text("utf-8")
+
+
+def test_the_skill_works_from_any_folder(follow):
+    signing = html("Webhooks", main="<h1>Webhooks</h1><p>Events.</p><h2 id=signing>Signing</h2><p>They are signed.</p>")
+    printed = follow("../skills/webcrawler/SKILL.md", {"/api/webhooks": signing})
+    assert "Source: /api/webhooks#signing" in printed
+    assert '"status": "completed"' in printed
+
+
 def test_library_examples(follow):
     printed = follow("library.md")
     assert "/guide/install Install" in printed
@@ -124,7 +140,7 @@ def test_browser_examples(follow):
     assert "rendered: true" in Path("app/pages/app.md").read_text("utf-8")
 
 
-@pytest.mark.parametrize("name", ["crawl", "extract", "filter", "map"])
+@pytest.mark.parametrize("name", ["crawl", "refresh", "extract", "filter", "map", "read", "load"])
 def test_every_flag_is_described(name, capsys):
     with pytest.raises(SystemExit):
         main([name, "--help"])

@@ -1,7 +1,6 @@
 """The one options model. Flags, server settings, redaction and the cache recipe all follow from its tags."""
 
 import hashlib
-import json
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -26,6 +25,7 @@ from sitewell import limits, urls
 from sitewell.cookies import read_cookie_file
 from sitewell.errors import OptionError, SitewellError
 from sitewell.page import digest
+from sitewell.text_files import decoded, read_bytes
 from sitewell.validation import problems_of
 from sitewell.version import VERSION
 
@@ -90,23 +90,12 @@ def _extent(value: object) -> object:
 def _file_text(value: object, info: ValidationInfo) -> object:
     if not isinstance(value, Path):
         return None if value == "" else value
-    data = _read(value)
+    data = read_bytes(value)
     if info.field_name == "client_cert" and b"PRIVATE KEY" not in data and value.with_suffix(".key").is_file():
-        data += b"\n" + _read(value.with_suffix(".key"))
+        data += b"\n" + read_bytes(value.with_suffix(".key"))
     if info.field_name == "ca_file" and data.startswith(b"\x30\x82"):  # DER, which Windows exports.
         return f"-----BEGIN CERTIFICATE-----\n{b64encode(data).decode()}\n-----END CERTIFICATE-----"
-    return data.decode(json.detect_encoding(data), errors="replace")
-
-
-def _read(path: Path) -> bytes:
-    try:
-        with path.expanduser().open("rb") as file:
-            data = file.read(limits.OPTION_FILE_BYTES + 1)
-    except OSError as error:
-        raise ValueError(f"cannot read {path}: {(error.strerror or 'it failed').lower()}") from None
-    if len(data) > limits.OPTION_FILE_BYTES:
-        raise ValueError(f"{path} is larger than the limit of {limits.OPTION_FILE_BYTES // limits.MB} MB")
-    return data
+    return decoded(data)
 
 
 _NUMBER = BeforeValidator(_no_switch)

@@ -221,7 +221,11 @@ def test_extra_files_stay_current_until_they_are_switched_off(site, crawl, outpu
     assert "](../images/" in output.text("pages/a.md")
     crawl(site, "--no-chunks", "--no-llms-txt", "--no-include-images")
     crawl(site)
-    assert sorted(set(output.files()) - set(under(output, "pages"))) == ["content.json", "index.md", "metadata.json"]
+    assert sorted(set(output.readers_files()) - set(under(output, "pages"))) == [
+        "content.json",
+        "index.md",
+        "metadata.json",
+    ]
 
 
 def test_an_image_that_no_page_shows_is_removed_and_one_that_fails_stays(site, crawl, output):
@@ -239,7 +243,7 @@ def test_an_untouched_folder_of_format_1_has_no_edits_and_keeps_its_extras(refre
     assert set(LISTINGS) < set(before)
     assert "edits" not in refresh_format_1()
     assert "edits" not in refresh_format_1(edition=" again")
-    assert output.files() == before
+    assert output.readers_files() == before
     assert "Apples again" in output.text("chunks.jsonl")
 
 

@@ -33,7 +33,7 @@ def site(website):
 
 def test_the_folder_is_laid_out_like_the_site_and_reads_offline(site, crawl, output):
     crawl(site)
-    assert output.files() == [
+    assert output.readers_files() == [
         "content.json", "index.md", "metadata.json",
         "pages/guide/index.md", "pages/guide/setup.md", "pages/index.md", "pages/odd.md",
     ]  # fmt: skip
@@ -58,7 +58,7 @@ def test_formats_choose_the_files(site, crawl, output):
     crawl(site, "--format", "md")
     assert "content.json" not in output.files()
     crawl(site, "--format", "JSON")
-    assert output.files() == ["content.json", "index.md", "metadata.json"]
+    assert output.readers_files() == ["content.json", "index.md", "metadata.json"]
 
 
 def test_names_that_a_disk_would_confuse_are_told_apart(website, crawl, output):

@@ -31,7 +31,7 @@ def awkward_site(website):
 @pytest.mark.parametrize("flags", [(), ("--max-pages", "120")])
 def test_after_kills_the_folder_is_that_of_an_unbroken_run(website, output, tmp_path, flags):
     site, unbroken = awkward_site(website), Output(tmp_path / "unbroken")
-    with started(site, unbroken, *flags) as process:
+    with started(site, unbroken, *flags, "--concurrency", "16") as process:
         process.communicate()
     needed = len(site.paths)
     site.forget()

@@ -40,7 +40,13 @@ def test_filter_writes_a_complete_folder_and_can_be_run_again(site, crawl, comma
     crawl(site)
     part = Output(tmp_path / "part")
     assert command("filter", "--input", output.root, "--subject", "queue", "--output", part.root).status == 0
-    assert part.files() == ["content.json", "index.md", "metadata.json", "pages/limits.md", "pages/queues/index.md"]
+    assert part.readers_files() == [
+        "content.json",
+        "index.md",
+        "metadata.json",
+        "pages/limits.md",
+        "pages/queues/index.md",
+    ]
     assert f"[a](../limits.md), [b]({site.url}tour)" in part.text("pages/queues/index.md")
     command("filter", "--input", output.root, "--subject", "tour", "--output", part.root)
     assert list(part.pages) == ["/tour"]

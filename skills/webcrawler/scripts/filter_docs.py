@@ -1,10 +1,12 @@
 """Runs `sitewell filter` with this script's arguments."""
 
+import shutil
+import subprocess
 import sys
+from importlib.util import find_spec
 
-try:
-    from sitewell.cli import main
-except ModuleNotFoundError:
-    sys.exit("Sitewell is not installed for this Python. In its checkout, run: python -m pip install .")
+command = [sys.executable, "-m", "sitewell"] if find_spec("sitewell") else [shutil.which("sitewell")]
+if command[0] is None:
+    sys.exit("Sitewell is not installed. Run: uv tool install /path/to/sitewell")
 
-sys.exit(main(["filter", *sys.argv[1:]]))
+sys.exit(subprocess.call([*command, "filter", *sys.argv[1:]]))

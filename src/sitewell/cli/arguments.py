@@ -23,12 +23,15 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary, add_flags in (
         ("crawl", "save a site as a folder of Markdown; run it again to resume or refresh", _crawl),
+        ("refresh", "run a folder's crawl again, with the options that it remembers", _refresh),
         ("extract", "print one page or file as Markdown", _extract),
         ("filter", "copy the pages about a subject into a folder of their own", _filter),
         ("map", "list the URLs of a whole site without saving its pages", _map),
         ("search", "find the passages of a crawled folder that answer a question", _search),
+        ("read", "print one page of a crawled folder, or one section of it", _read),
         ("mcp", "let an assistant search and read a crawled folder, by MCP over stdio", _input),
         ("serve", "run the API and the web app", _serve),
+        ("load", "make a crawled folder a server's knowledge base", _load),
         ("worker", "share the work of servers that use PostgreSQL", _worker),
         ("keys", "list, add and revoke a server's API keys", _keys),
         ("backup", "copy a server's data, while it runs, to a folder or into PostgreSQL", _backup),
@@ -49,14 +52,64 @@ def parse(argv: Sequence[str] | None) -> Namespace:
         raise UsageError(f"unknown arguments: {' '.join(rest)} (see sitewell {arguments.command} --help)")
     if "sources" in arguments:
         arguments.sources = [*arguments.sources, *rest]
+    _expand_all(arguments)
+    if "config" in arguments:
+        _add_config(arguments)
+    if arguments.command == "refresh":
+        if "output" in arguments and arguments.folder not in (None, arguments.output):
+            raise UsageError("--output names another folder than the one to refresh")
+        if not (folder := arguments.folder or getattr(arguments, "output", None)):
+            raise UsageError("a folder is needed, as in: sitewell refresh manual")
+        arguments.output = folder
+    elif arguments.command == "crawl" and "output" not in arguments:
+        arguments.output = Path(".tmp/crawled")
     return arguments
+
+
+def _expand_all(arguments: Namespace) -> None:
+    if "all" in arguments:
+        from sitewell.cli.flags import WHOLE_SITE
+
+        vars(arguments).update(WHOLE_SITE | vars(arguments))
+
+
+def _add_config(arguments: Namespace) -> None:
+    """A flag wins. One file serves every command, and each takes from it what it has a use for."""
+    from sitewell.cli.config import read_config
+
+    _crawl(parser := _Parser(argument_default=SUPPRESS, allow_abbrev=False))
+    _expand_all(configured := read_config(arguments.config, parser))
+    given = vars(configured)
+    start_urls = given.pop("url", [])
+    if arguments.sources or arguments.url or "url_file" in arguments:
+        given.pop("url_file", None)
+    else:
+        arguments.url = start_urls
+    if getattr(arguments, "folder", None):
+        given.pop("output", None)
+    vars(arguments).update(given | vars(arguments))
 
 
 def _crawl(parser: ArgumentParser) -> None:
     _sources(parser, "URL", "where to start; example.com/docs is enough")
+    _run(parser)
+
+
+def _refresh(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", type=_path, default=None, metavar="DIR", help="one that crawl wrote")
+    _sources(parser, "URL", "in place of the start URLs that it remembers")
+    _run(parser)
+
+
+def _run(parser: ArgumentParser) -> None:
+    _files(parser)
+    add = parser.add_argument_group("running unattended").add_argument
+    add("--json", action="store_true", help="print the run's report on standard output")
+    add("--quiet", action="store_true", help="say nothing but errors")
+    add("--dry-run", action="store_true", help="say what would change, and write nothing")
     add = parser.add_argument_group("output").add_argument
-    add("--output", type=_path, default=Path(".tmp/crawled"), metavar="DIR", help="the folder (default .tmp/crawled)")
-    add("--format", type=_word, choices=("md", "json", "both"), default="both", help="pages/, content.json or both")
+    add("--output", type=_path, metavar="DIR", help="the folder (default .tmp/crawled)")
+    add("--format", type=_word, choices=("md", "json", "both"), help="pages/, content.json or both (the default)")
     add("--include-images", action=argparse.BooleanOptionalAction, help="download images and link the copies")
     add("--chunks", action=argparse.BooleanOptionalAction, help="also write chunks.jsonl, for a vector store")
     add("--llms-txt", action=argparse.BooleanOptionalAction, help="also write llms.txt and llms-full.txt")
@@ -83,6 +136,7 @@ def _filter(parser: ArgumentParser) -> None:
 
 def _map(parser: ArgumentParser) -> None:
     _sources(parser, "URL", "where to start")
+    _files(parser)
     _options(parser, "map")
 
 
@@ -92,6 +146,35 @@ def _search(parser: ArgumentParser) -> None:
     parser.add_argument("--limit", type=_whole, default=10, metavar="N", help="the most hits (default 10)")
     parser.add_argument("--include-gone", action="store_true", default=False, help="also pages that are withdrawn")
     parser.add_argument("--json", action="store_true", default=False, help="print a JSON array")
+
+
+def _read(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("page", metavar="URL", help="as search gives it; with an #anchor, only that section")
+    _input(parser)
+    add("--section", default=None, metavar="HEADING", help="only this one, with its subsections")
+    add("--offset", type=_count, default=0, metavar="N", help="where to go on in a long text")
+    add("--include-gone", action="store_true", default=False, help="also a page that is withdrawn")
+
+
+def _load(parser: ArgumentParser) -> None:
+    from sitewell.cli.flags import add_flags
+    from sitewell.options import Group
+
+    add = parser.add_argument
+    add("folder", type=_path, metavar="DIR", help="one that crawl wrote")
+    add("--into", required=True, metavar="SLUG", help="the knowledge base, which is made if need be")
+    add("--name", default=None, help="that of a new knowledge base (default: its slug)")
+    add("--tenant", default="default", help="whose it is (default: that of the first key)")
+    _data(parser)
+    _sources(parser, "URL", "in place of the start URLs that it remembers")
+    _files(parser)
+    add_flags(parser, [Group.SIGN_IN], {})
+
+
+def _files(parser: ArgumentParser) -> None:
+    parser.add_argument("--url-file", type=_path, metavar="FILE|-", help="start URLs, one a line or a CSV column")
+    parser.add_argument("--config", type=_path, metavar="FILE", help="TOML with the flags' names; a flag wins")
 
 
 def _serve(parser: ArgumentParser) -> None:
@@ -163,6 +246,12 @@ def _whole(text: str) -> int:
         return int(text)
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number") from None
+
+
+def _count(text: str) -> int:
+    if (count := _whole(text)) < 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is negative")
+    return count
 
 
 def _port(text: str) -> int:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from sitewell.cli.terminal import say
+from sitewell.cli.terminal import is_quiet, say
 from sitewell.store.frontier import Frontier
 from sitewell.store.records import Crawl, State
 
@@ -20,7 +20,7 @@ def shown(crawl: Crawl, frontier: Frontier) -> Iterator[Callable[[], None]]:
     def words(waiting: int) -> str:
         return f"{crawl.kept:,} kept, {crawl.requested:,} visited, {waiting:,} waiting"
 
-    if not sys.stderr.isatty():
+    if is_quiet.get() or not sys.stderr.isatty():
         yield _at_most_every(_LINE_SECONDS, lambda: say(words(frontier.count_in(State.OPEN))))
         return
 

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from sitewell.errors import ErrorCode
+from sitewell.store.frontier import Frontier
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Change, Crawl, EventKind, Reason, State
 
@@ -32,26 +33,33 @@ _WAYS_ON = {
 }
 
 
-def summary(crawl: Crawl, base: KnowledgeBase, folder: Path) -> Iterator[str]:
+def summary(crawl: Crawl, base: KnowledgeBase, folder: Path, *, is_dry: bool = False) -> Iterator[str]:
     frontier, total = base.frontier(crawl), base.documents.count()
     tally = frontier.tally()
     changes = ", ".join(f"{tally[change]:,} {change}" for change in (Change.ADDED, Change.CHANGED, Change.GONE))
     pruned = f", {_pruned(crawl, base):,} pruned" if crawl.options.get("prune") else ""
-    yield f"Kept {_pages(crawl.kept)} in {folder}: {changes}{pruned}."
+    kept = "Nothing was written. It would keep" if is_dry else "Kept"
+    yield f"{kept} {_pages(crawl.kept)} in {folder}: {changes}{pruned}."
     if total > crawl.kept:
         yield f"The folder holds {_pages(total)}, counting {total - crawl.kept:,} from earlier runs."
     reasons = ", ".join(f"{tally[reason]:,} {reason}" for reason in Reason if tally[reason])
     yield f"Failed {tally[State.FAILED]:,}. Skipped {tally[State.SKIPPED]:,}{f': {reasons}' if reasons else ''}."
     for entry in islice(frontier.in_state(State.FAILED), _FAILURES_SHOWN):
         yield f"  {entry.url}: {entry.detail}"
+    report = "the report of --json" if is_dry else folder / "metadata.json"
     if tally[State.FAILED] > _FAILURES_SHOWN:
-        yield f"  and {tally[State.FAILED] - _FAILURES_SHOWN:,} more, listed in {folder / 'metadata.json'}"
+        yield f"  and {tally[State.FAILED] - _FAILURES_SHOWN:,} more, listed in {report}"
     if stale := base.documents.count_with("failed"):
         yield f"Not confirmed: {_pages(stale)} saved earlier could not be read, and kept the old text."
     yield from _unread_pages(base)
     if tally[f"code {ErrorCode.NEEDS_BROWSER}"]:
         yield "Some pages are empty until a browser runs their scripts; drop --no-render-js to read them."
     yield from ways_on(tally)
+
+
+def changes_in_full(frontier: Frontier) -> Iterator[str]:
+    for change in (Change.ADDED, Change.CHANGED, Change.GONE):
+        yield from (f"{change:8}{entry.url}" for entry in frontier.with_change(change))
 
 
 def ways_on(tally: Counter[str]) -> list[str]:

@@ -6,9 +6,11 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import suppress
+from urllib.parse import quote
 
 from sitewell import urls
-from sitewell.cli.flags import PASSWORD_VARIABLE, WHOLE_SITE
+from sitewell.cli.flags import PASSWORD_VARIABLE
+from sitewell.cli.variables import secret
 from sitewell.crawling import runs
 from sitewell.errors import UsageError
 from sitewell.options import CrawlOptions, RunOptions
@@ -25,26 +27,34 @@ def options_of(arguments: Namespace, start_urls: Sequence[str] = ()) -> RunOptio
     given = {name: value for name, value in vars(arguments).items() if name in CrawlOptions.model_fields}
     if "login_url" in arguments or "login_user" in arguments:
         given["login"] = _login_of(arguments, start_urls)
-    defaults = getattr(arguments, "option_defaults", {}) | (WHOLE_SITE if "all" in arguments else {})
+    if "basic_auth" in arguments:
+        given["passwords"] = dict.fromkeys((urls.split(url).origin for url in start_urls), _userinfo(arguments))
+    defaults = getattr(arguments, "option_defaults", {})
     return runs.checked(RunOptions(**defaults | given), start_urls)
 
 
 def start_urls_of(arguments: Namespace) -> list[str]:
     """A stray word must not become a host, which would be sent the credentials."""
     typed = [*arguments.sources, *arguments.url]
-    if not typed:
+    if not typed and "url_file" not in arguments:
         raise UsageError(f"a URL is needed, as in: sitewell {arguments.command} example.com/docs")
     for word in map(str.strip, arguments.sources):
-        if _NUMBER.fullmatch(word) or (len(typed) > 1 and _BARE_WORD.fullmatch(word)):
+        if _NUMBER.fullmatch(word) or ((len(typed) > 1 or "url_file" in arguments) and _BARE_WORD.fullmatch(word)):
             shown = re.sub(r"(?s)=.*", "=...", word)  # It may be a cookie that lost its quotes.
             raise UsageError(f"{shown!r} {_why_stray(word)}")
     for word in typed:
         is_there = os.path.isfile(word)  # noqa: PTH113 - Path raises on a long URL.
         if is_there or ("/" not in word and is_file_name(word)):
             raise UsageError(
-                f"{word} names a file; a URL starts with https:// or http://, and extract FILE reads a file"
+                f"{word} names a file; a URL starts with https:// or http://; extract FILE reads a file"
+                + ", and --url-file a list of URLs" * (arguments.command != "extract")
             )
-    return list(map(urls.parse_start_url, typed))
+    found = list(map(urls.parse_start_url, typed))
+    if "url_file" in arguments:
+        from sitewell.cli.url_lists import read_url_list
+
+        found += read_url_list(None if str(arguments.url_file) == "-" else arguments.url_file)
+    return found
 
 
 def is_file_name(word: str) -> bool:
@@ -60,7 +70,7 @@ def _login_of(arguments: Namespace, start_urls: Sequence[str]) -> dict[str, str]
     url = getattr(arguments, "login_url", None) or next(iter(start_urls), None)  # A private site shows its form there.
     if url is None:
         raise UsageError("--login-user needs a URL to sign in to")
-    password = os.environ.get(PASSWORD_VARIABLE, "").rstrip("\r\n")
+    password = getattr(arguments, "login_password", None) or secret("login_password")
     if not password and sys.stdin and sys.stdin.isatty():
         from getpass import getpass
 
@@ -69,6 +79,12 @@ def _login_of(arguments: Namespace, start_urls: Sequence[str]) -> dict[str, str]
     if not password:
         raise UsageError(f"--login-user needs a password: set {PASSWORD_VARIABLE}, or run in a terminal to be asked")
     return {"url": url, "username": arguments.login_user, "password": password}
+
+
+def _userinfo(arguments: Namespace) -> str:
+    if ":" not in arguments.basic_auth:
+        raise UsageError("basic auth must look like user:password")
+    return quote(arguments.basic_auth, safe=":")
 
 
 def _why_stray(word: str) -> str:

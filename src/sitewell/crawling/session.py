@@ -18,6 +18,7 @@ class Session:
         self.fetcher = Fetcher(options, resources)
         self.robots = Robots(self.fetcher)
         self._recipes = {each: options.recipe(with_secrets=each) for each in (True, False)}
+        self.restored_recipe = restored_recipe(options)
 
     def scope(self, roots: Iterable[str]) -> Scope:
         return Scope(self.options, roots, is_signed_in=self.fetcher.access.is_signed_in)
@@ -35,6 +36,11 @@ class Session:
 
     async def aclose(self) -> None:
         await self.fetcher.close()
+
+
+def restored_recipe(options: RunOptions, extractor: int = EXTRACTOR_VERSION) -> str:
+    """For a page that was read back from a folder's files, which say nothing of the secrets."""
+    return f"{extractor} restored {options.recipe(with_secrets=False)}"
 
 
 @asynccontextmanager

@@ -238,7 +238,7 @@ class Visitor:
         snapshot, recipe = last[0], self._session.cache_recipe(reply.url)
         if snapshot.recipe.partition(" ")[0] != recipe.partition(" ")[0]:
             cause = Cause.EXTRACTOR
-        elif snapshot.recipe != recipe:
+        elif snapshot.recipe not in (recipe, self._session.restored_recipe):
             cause = Cause.SETTINGS
         elif self._profile.has_just_learned(reply.url):
             cause = Cause.EXTRACTOR

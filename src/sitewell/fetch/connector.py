@@ -15,7 +15,8 @@ _LONGEST_HEAD = 1 << 18
 class Connector(aiohttp.TCPConnector):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self._factory = partial[ResponseHandler](_Handler, loop=self._loop)  # aiohttp has no option for it.
+        handler: type[ResponseHandler] = _Handler
+        self._factory = partial(handler, loop=self._loop)  # aiohttp has no option for it.
 
 
 class _Handler(ResponseHandler):

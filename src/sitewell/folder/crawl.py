@@ -11,9 +11,11 @@ from sitewell.crawling.crawler import Crawler
 from sitewell.crawling.session import lone_session
 from sitewell.errors import UsageError
 from sitewell.extraction.pool import Pool
+from sitewell.folder.clone import inexact
 from sitewell.folder.export import Export, is_exported
 from sitewell.folder.folder import Folder, FolderOptions
 from sitewell.folder.images import Images
+from sitewell.folder.remembered import Remembered, remember
 from sitewell.options import RunOptions
 from sitewell.store.records import Status
 
@@ -22,15 +24,24 @@ _EARLY_WRITE_SECONDS = 1
 
 class FolderCrawl:
     def __init__(
-        self, folder: Folder, start_urls: Sequence[str], options: RunOptions, formats: str, wanted: FolderOptions
+        self,
+        folder: Folder,
+        start_urls: Sequence[str],
+        options: RunOptions,
+        wanted: FolderOptions,
+        *,
+        is_dry: bool = False,
     ) -> None:
+        """A dry run changes only the store, which is then a copy."""
+        job, self._is_dry = Remembered.of(start_urls, options), is_dry
         _check_site(folder, start_urls)
         folder.files.refuse_foreign(wanted.extra_files)
         if wanted.include_images:
             options = options.model_copy(update={"image_links": True})
         self._folder, self._options = folder, options
-        self._export = Export(folder, formats)
+        self._export = Export(folder, wanted.format)
         folder.remember(wanted)
+        remember(folder, job)
         last = folder.base.last_crawl()
         # A crawl is unfinished until its files are written.
         is_unfinished = last and runs.is_same_job(last, start_urls, options) and not is_exported(folder, last)
@@ -43,11 +54,15 @@ class FolderCrawl:
             async with lone_session(self._options, pool) as session:
                 if self.crawl.status == Status.RUNNING:
                     await self._crawl(Crawler(self._folder.base, self.crawl, session), on_progress)
-                if with_images and self.crawl.roots:
+                inexact.mend(self._folder, self.crawl)
+                if with_images and self.crawl.roots and not self._is_dry:
                     await images.download(session.fetcher, session.robots)
         except asyncio.CancelledError:
-            self._export.write_all(self.crawl, is_final=False)
+            if not self._is_dry:
+                self._export.write_all(self.crawl, is_final=False)
             raise
+        if self._is_dry:
+            return
         if not with_images:
             images.remove_all()
         elif self.crawl.roots:
@@ -59,7 +74,7 @@ class FolderCrawl:
         async with aclosing(crawler.commits()) as commits:
             async for _ in commits:
                 on_progress()
-                if time.monotonic() - written_at > _EARLY_WRITE_SECONDS:
+                if time.monotonic() - written_at > _EARLY_WRITE_SECONDS and not self._is_dry:
                     self._export.write_some()
                     written_at = time.monotonic()
 

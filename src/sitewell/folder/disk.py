@@ -13,6 +13,7 @@ from typing import BinaryIO
 from sitewell.errors import SitewellError
 
 STATE, EDITED = ".sitewell", "edited"
+IGNORE, STATE_IGNORE = ".gitignore", f"{STATE}/.gitignore"
 LONG_DRAFT = f"{STATE}/long-draft"
 
 _BLOCK_BYTES = 1 << 20
@@ -55,14 +56,15 @@ class Disk:
             return digest_of(_blocks(file))
 
     def read(self, path: str) -> bytes:
-        """Nothing, unless a plain file is there."""
-        status = self._status(path)
+        """Nothing, unless a plain file is there, within the folder."""
+        status = self._status(path) if self._is_inside((self.root / path).parent) else None
         with explained(self.root / path, "read"):
             return (self.root / path).read_bytes() if status and stat.S_ISREG(status.st_mode) else b""
 
     def write(self, path: str, data: bytes) -> None:
         target, draft = f"{self.root}/{path}", f"{self.root}/{STATE}/draft"
         with explained(target, "write"):
+            self._check_name(path)
             self._ready_folder(path.rpartition("/")[0])
             with open(draft, "wb") as file:  # noqa: PTH123 - paths as objects would double the cost of a page.
                 file.write(data)
@@ -82,6 +84,8 @@ class Disk:
     def move(self, path: str, new_path: str) -> None:
         old, new = self.root / path, self.root / new_path
         with explained(new, "write"):
+            self._check_name(path)
+            self._check_name(new_path)
             self._check_inside(old.parent)
             self._ready_folder(new_path.rpartition("/")[0])
             if old.is_symlink():  # A relative link would lead elsewhere from its new place.
@@ -102,6 +106,7 @@ class Disk:
         """With the folders that this leaves empty."""
         target = self.root / path
         with explained(target, "remove"):
+            self._check_name(path)
             self._check_inside(target.parent)
             target.unlink(missing_ok=True)
         self._ready_folder.cache_clear()
@@ -120,8 +125,22 @@ class Disk:
         self._check_inside(self.root / path)
         (self.root / path).mkdir(parents=True, exist_ok=True)
 
+    def _check_name(self, path: str) -> None:
+        """A store may come from anyone, and a hidden file such as .git/config can run commands."""
+        if "/." in f"/{path}".replace("\\", "/") and path not in (IGNORE, LONG_DRAFT):
+            raise SitewellError(f"cannot write {self.root / path}: Sitewell has no file of that name")
+
+    def _is_inside(self, folder: Path) -> bool:
+        """Of the hidden folders, only Sitewell's own counts."""
+        real = folder.resolve()
+        if not real.is_relative_to(self._real_root):
+            return False
+        return folder == self.root / STATE or not any(
+            each[0] == "." for each in real.relative_to(self._real_root).parts
+        )
+
     def _check_inside(self, folder: Path) -> None:
-        if not folder.resolve().is_relative_to(self._real_root):
+        if not self._is_inside(folder):
             raise SitewellError(f"cannot write in {folder}: a symbolic link leads out of the output folder")
 
 

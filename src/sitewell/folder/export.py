@@ -5,15 +5,17 @@ from hashlib import sha256
 from operator import attrgetter
 from typing import Any
 
-from sitewell.folder import listings, names
+from sitewell.folder import listings, manifest, names
+from sitewell.folder.clone import inexact
+from sitewell.folder.disk import IGNORE, STATE
 from sitewell.folder.extras import extra_file
 from sitewell.folder.files import Draft
-from sitewell.folder.folder import CHUNKS, CONTENT, INDEX, LLMS, LLMS_FULL, METADATA, Folder
+from sitewell.folder.folder import CHUNKS, CONTENT, INDEX, LLMS, LLMS_FULL, MANIFEST, METADATA, Folder
 from sitewell.folder.index import index_file, title_of
-from sitewell.folder.pages import Linker, page_text, page_version, with_files
+from sitewell.folder.pages import Linker, original_owner, page_text, page_version, with_files
 from sitewell.media import suffix_of
 from sitewell.store.database import parts
-from sitewell.store.records import Change, Crawl, Document
+from sitewell.store.records import Change, Crawl, Document, Status
 from sitewell.version import VERSION
 
 _BATCH = 100
@@ -24,7 +26,12 @@ _MOST_EARLY_PAGES = 50
 _NAMED, _WRITTEN, _FINISHED = "folder names", "folder contents", "folder crawl"
 
 # What the files show of a document. A change to any other field rewrites nothing.
-_SHOWN = attrgetter("id", "key", "url", "citation", "depth", "content_id", "version", "fetched_at", "gone_at", "reason")
+_SHOWN = attrgetter(
+    "id", "key", "url", "citation", "depth", "content_id", "version", "fetched_at", "gone_at", "reason", "failing_since"
+)
+
+# What changes with every run. The report may also list addresses that are not for everyone.
+_IGNORED = (f"{STATE}/", METADATA)
 
 
 def is_exported(folder: Folder, crawl: Crawl) -> bool:
@@ -36,14 +43,18 @@ def forget_signature(folder: Folder) -> None:
     folder.base.events.move_cursor(_WRITTEN, None)
 
 
-def original_owner(document_id: str) -> str:
-    return f"original {document_id}"
+def note_as_exported(folder: Folder, crawl: Crawl) -> None:
+    """For a store that was made from the files."""
+    folder.base.events.move_cursor(_FINISHED, crawl.id)
+    forget_signature(folder)
 
 
 class Export:
     """Made before the crawl, so that a file of the user's that is in the way is reported at once."""
 
-    def __init__(self, folder: Folder, formats: str) -> None:
+    def __init__(self, folder: Folder, formats: str, *, is_archive: bool = False) -> None:
+        """An archive is only read, so it gets no files for Git and for refreshing."""
+        self._is_archive = is_archive
         self._folder, self._base, self._files = folder, folder.base, folder.files
         self._has_pages, self._has_content = formats != "json", formats != "md"
         if self._has_content:
@@ -60,19 +71,37 @@ class Export:
 
     def write_all(self, crawl: Crawl, *, is_final: bool = True) -> None:
         self._follow_changes()
+        if crawl.status != Status.FAILED or self._base.documents.count():  # Or there is nothing to list.
+            self._write_pages_and_listings(crawl)
+        self._files.write_long(METADATA, listings.metadata_file(self._folder, crawl, has_pages=self._has_pages))
+        if not self._is_archive:
+            self._write_ignore_file()
+        if is_final:
+            self._base.events.move_cursor(_FINISHED, crawl.id)
+            self._base.forget_before(crawl)
+
+    def _write_pages_and_listings(self, crawl: Crawl) -> None:
         events, files = self._base.events, self._files
+        files.write_long(INDEX, index_file(self._folder, crawl, has_pages=self._has_pages))
         written = events.cursor(_WRITTEN)
         if written and written["signature"] == self._signature(crawl):
             files.kept_edits.update(written["edits"])
         else:
             forget_signature(self._folder)
             self._write_texts(crawl)
+            if not self._is_archive:
+                manifest.write_manifest(self._folder, crawl)
             events.move_cursor(_WRITTEN, {"signature": self._signature(crawl), "edits": sorted(files.kept_edits)})
-        files.write_long(INDEX, index_file(self._folder, crawl, has_pages=self._has_pages))
-        files.write_long(METADATA, listings.metadata_file(self._folder, crawl, has_pages=self._has_pages))
-        if is_final:
-            events.move_cursor(_FINISHED, crawl.id)
-            self._base.forget_before(crawl)
+
+    def _write_ignore_file(self) -> None:
+        """The user's own only gets the lines that it lacks."""
+        disk = self._folder.disk
+        found = disk.read(IGNORE)
+        named = {line.strip().strip(b"!/") for line in found.splitlines()}
+        lacking = [f"/{name}\n" for name in _IGNORED if name.rstrip("/").encode() not in named]
+        if lacking and (found or not disk.stamp(IGNORE)):
+            line_end = b"\n" if found and not found.endswith(b"\n") else b""
+            disk.write(IGNORE, found + line_end + "".join(lacking).encode())
 
     def _follow_changes(self) -> list[str]:
         """Names and removes files in the order of the log, which a resumed run shares. Gives the latest changed."""
@@ -101,15 +130,16 @@ class Export:
     def _signature(self, crawl: Crawl) -> str:
         """Of all that `_write_texts` reads, and of the state of its files on the disk."""
         folder, stamp = self._folder, self._folder.disk.stamp
-        long_files = [(name, stamp(name)) for name in self._long_files()]
+        long_files = [(name, stamp(name)) for name in (*self._long_files(), INDEX, MANIFEST)]
         settings = (VERSION, self._has_pages, long_files, title_of(folder, crawl), crawl.start_urls)
-        signature = sha256(repr(settings).encode())
+        heading = manifest.heading_of(folder, crawl)
+        signature = sha256(repr((settings, heading)).encode())
         for documents in parts(self._base.documents.all(), _EVENT_BATCH):
             signature.update(repr(list(map(_SHOWN, documents))).encode())
         for aliases in parts(self._base.aliases.all(), _EVENT_BATCH):
             signature.update(repr(aliases).encode())
         for file in self._base.files.under("images"):
-            signature.update(file.path.encode())
+            signature.update(f"{file.path} {file.digest}".encode())
         for name in ("documents", "pages") if self._has_pages else ("documents",):
             for file in self._base.files.under(name):
                 signature.update(f"{file.path} {stamp(file.path)}".encode())
@@ -133,7 +163,7 @@ class Export:
 
     def _write_pages(self, documents: Iterable[Document]) -> Iterator[dict[str, Any]]:
         """Gives each page's entry for content.json, once the page is written."""
-        linker = Linker(self._folder)
+        linker, guessed = Linker(self._folder), inexact.keys(self._folder)
         for batch in parts(with_files(self._folder, documents), _BATCH):
             contents = self._base.contents.load(document.content_id for document, _ in batch)
             originals = self._write_originals([document for document, _ in batch])
@@ -142,6 +172,9 @@ class Export:
                 linker.look_up((document, content) for document, _, content in pages)
                 drafts = []
                 for document, file, content in pages:
+                    is_its_source = document.key in guessed and file.etag == page_version(document)
+                    if is_its_source and self._folder.disk.stamp(file.path):
+                        continue
                     text = page_text(document, content, linker.relative(content, file.path))
                     drafts.append(Draft(file, text.encode(), page_version(document)))
                 self._files.write(drafts)

@@ -119,6 +119,10 @@ class OwnFiles:
         self.remove(files)
         self._base.files.remove_by("owner", [file.owner for file in files])
 
+    def is_as_written(self, name: str) -> bool:
+        """For a file with a fixed name."""
+        return self._disk.digest(name) in _digests(self.of([name]).get(name) or File(name, name))
+
     def refuse_foreign(self, fixed_names: Sequence[str]) -> None:
         owned = self.of(fixed_names)
         refuse_if_taken(self._disk, *(name for name in fixed_names if name not in owned))

@@ -15,13 +15,18 @@ FORMAT = 1
 
 
 def content_file(entries: Iterator[dict[str, Any]]) -> Iterator[bytes]:
-    return _json({"format": FORMAT, "pages": entries})
+    return json_file({"format": FORMAT, "pages": entries})
 
 
 def metadata_file(folder: Folder, crawl: Crawl, *, has_pages: bool) -> Iterator[bytes]:
     pages = with_files(folder, folder.base.documents.all())
     entries = (page_entry(document, file.path if has_pages else None) for document, file in pages)
-    return _json(_metadata(crawl, folder.base.frontier(crawl), entries))
+    return json_file(_metadata(crawl, folder.base.frontier(crawl), entries))
+
+
+def report(crawl: Crawl, frontier: Frontier) -> dict[str, Any]:
+    """The fields of metadata.json that tell of the run."""
+    return {name: value for name, value in _metadata(crawl, frontier, iter(())).items() if name != "pages"}
 
 
 def full_entry(document: Document, content: Content, path: str | None, original: str | None) -> dict[str, Any]:
@@ -83,7 +88,7 @@ def _metadata(crawl: Crawl, frontier: Frontier, pages: Iterator[dict[str, Any]])
     }
 
 
-def _json(fields: Mapping[str, Any]) -> Iterator[bytes]:
+def json_file(fields: Mapping[str, Any]) -> Iterator[bytes]:
     """An iterator among the values becomes a list with one entry a line."""
     yield from _object(fields, b"")
     yield b"\n"
@@ -96,7 +101,7 @@ def _urls_with(frontier: Frontier, change: Change) -> Iterator[str]:
 def _object(fields: Mapping[str, Any], indent: bytes) -> Iterator[bytes]:
     for number, (name, value) in enumerate(fields.items()):
         yield b"%s\n%s  %s: " % (b"," if number else b"{", indent, to_json(name))
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and value:
             yield from _object(value, indent + b"  ")
         elif isinstance(value, Iterator):
             yield from _list(value, indent + b"  ")

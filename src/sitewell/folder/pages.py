@@ -52,6 +52,10 @@ def with_files(folder: Folder, documents: Iterable[Document]) -> Iterator[tuple[
         yield from ((document, files[document.id]) for document in batch if document.id in files)
 
 
+def original_owner(document_id: str) -> str:
+    return f"original {document_id}"
+
+
 def image_owner(url: str) -> str:
     return f"image {url}"
 

@@ -12,6 +12,7 @@ from sitewell.errors import UsageError
 from sitewell.folder.export import Export
 from sitewell.folder.folder import Folder
 from sitewell.folder.images import Images
+from sitewell.folder.remembered import Remembered, remember
 from sitewell.page import Content
 from sitewell.store.contents import Packed
 from sitewell.store.database import parts
@@ -43,6 +44,8 @@ def write_subset(source: Folder, target: Folder, subject: str, threshold: float)
     with base.transaction():
         own = runs.folder_source(base, origin.start_urls, {"subject": subject})
         crawl = base.add_crawl(origin.start_urls, {"subject": subject, "threshold": threshold}, own)
+        remember(target, Remembered(origin.start_urls, {"subject": subject}, []))
+        target.remember(target.options()._replace(format="both"))
         crawl.roots, crawl.site_names = origin.roots, origin.site_names
         _copy(source.base, base, crawl, Subject(subject, origin.site_names).relevance, threshold)
 
@@ -60,7 +63,7 @@ def write_whole(source: KnowledgeBase, target: Folder, title: str) -> None:
         crawl = target.base.add_crawl([f"{urls.split(first.url).origin}/"] if first else [], {})
         crawl.site_names = [title]
         _copy(source, target.base, crawl, lambda *_: 1, 0)
-    Export(target, "both").write_all(crawl)
+    Export(target, "both", is_archive=True).write_all(crawl)
 
 
 def _origin(source: Folder) -> Crawl:

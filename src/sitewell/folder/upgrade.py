@@ -4,16 +4,17 @@ Before a crawl changes the store, each file is made from it again. That gives th
 """
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from sitewell.folder import listings
 from sitewell.folder.disk import digest_of
-from sitewell.folder.export import forget_signature, is_exported, original_owner
+from sitewell.folder.export import forget_signature, is_exported
 from sitewell.folder.extras import extra_file
 from sitewell.folder.folder import CHUNKS, CONTENT, INDEX, LLMS, LLMS_FULL, METADATA, Folder, FolderOptions
 from sitewell.folder.index import index_file
-from sitewell.folder.pages import Linker, page_text, page_version, with_files
+from sitewell.folder.pages import Linker, original_owner, page_text, page_version, with_files
 from sitewell.page import Content
 from sitewell.store.database import parts
 from sitewell.store.records import Crawl, Document, File
@@ -25,7 +26,7 @@ _UNKNOWN = "unknown"  # A digest that no file has, so that whatever is there cou
 def upgrade(folder: Folder, crawl: Crawl) -> None:
     with folder.base.transaction():
         owned = folder.files.of([CONTENT, CHUNKS, LLMS, LLMS_FULL])
-        has_pages = CONTENT not in owned or b'"path":null' not in folder.disk.read(METADATA)
+        has_pages = CONTENT not in owned or not re.search(rb'"path": ?null', folder.disk.read(METADATA))
         if has_pages:
             _record_pages(folder, is_current=is_exported(folder, crawl))
         _record_originals(folder)
@@ -38,7 +39,8 @@ def upgrade(folder: Folder, crawl: Crawl) -> None:
             _record_listing(folder, name, extra_file(name, folder, crawl))
         forget_signature(folder)
         has_images = any(folder.base.files.under("images"))
-        folder.remember(FolderOptions(chunks=CHUNKS in owned, llms_txt=LLMS in owned, include_images=has_images))
+        formats = "json" if not has_pages else "both" if CONTENT in owned else "md"
+        folder.remember(FolderOptions(CHUNKS in owned, LLMS in owned, has_images, formats))
 
 
 def _record_pages(folder: Folder, *, is_current: bool) -> None:

@@ -92,6 +92,10 @@ class Contents(Rows[Stored]):
     def load(self, ids: Iterable[str]) -> dict[str, Content]:
         return {row.id: _unpacked(row) for row in self._columns(ids, "details", *_OWN_COLUMNS)}
 
+    def packed(self, ids: Iterable[str]) -> dict[str, Packed]:
+        """Whole rows, to be added to another store."""
+        return {row.id: Packed._make(row) for row in self._columns(ids, *Packed._fields[1:])}
+
     def links(self, ids: Iterable[str]) -> dict[str, tuple[list[str], Signals]]:
         """With what each page tells a crawler."""
         return {

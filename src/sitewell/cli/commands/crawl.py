@@ -1,4 +1,4 @@
-"""sitewell crawl"""
+"""sitewell crawl, and sitewell refresh"""
 
 import asyncio
 import os
@@ -15,9 +15,9 @@ def run(arguments: Namespace) -> int:
             # The workers start on the other cores while this one imports. A refresh may need none of them.
             if not os.path.lexists(arguments.output / STATE):
                 runner.run(pool.warm_up())
-            from sitewell.cli.folder_crawl import crawl_into_folder
+            from sitewell.cli.folder_crawl import crawl_into_folder, refresh_folder
 
-            crawl_into_folder(arguments, runner, pool)
+            (refresh_folder if arguments.command == "refresh" else crawl_into_folder)(arguments, runner, pool)
         finally:
             runner.run(pool.close())
     return 0

@@ -14,6 +14,7 @@ from sitewell import limits, urls
 from sitewell.cli.summary import with_advice
 from sitewell.cli.terminal import give, say
 from sitewell.cli.translation import is_file_name, options_of, start_urls_of
+from sitewell.cli.variables import add_secrets
 from sitewell.errors import OptionError, PageError, SitewellError, UsageError
 from sitewell.extraction.pool import Pool
 from sitewell.extraction.settings import RawPage, Settings
@@ -32,9 +33,10 @@ _COLOUR = re.compile(rb"\x1b\[[\d;]*[mK]")
 def run(arguments: Namespace) -> int:
     if len(arguments.sources) > 1 or len(arguments.url) > 1 or not (arguments.sources or arguments.url):
         raise UsageError("extract takes one URL, one file, or - for standard input")
-    name, options = (arguments.sources or arguments.url)[0], _with_screenshot(options_of(arguments), arguments)
+    name = (arguments.sources or arguments.url)[0]
     try:
         if arguments.sources and _is_local(name):
+            options = _with_screenshot(options_of(arguments), arguments)
             if needy := next((each for each in ("render_js", *tagged(Tag.RENDERS)) if getattr(options, each)), None):
                 raise OptionError(needy, _FOR_URLS_ONLY)
             url = urls.page_address(urls.parse_start_url(arguments.url[0])) if arguments.url else None
@@ -42,7 +44,10 @@ def run(arguments: Namespace) -> int:
         elif arguments.sources and arguments.url:
             raise UsageError("extract takes one URL")
         else:
-            content = page = asyncio.run(ascrape(start_urls_of(arguments)[0], options))
+            add_secrets(arguments)
+            start_urls = start_urls_of(arguments)
+            options = _with_screenshot(options_of(arguments, start_urls), arguments)
+            content = page = asyncio.run(ascrape(start_urls[0], options))
             url = page.url
             if arguments.image:
                 _save_screenshot(page, arguments.image)

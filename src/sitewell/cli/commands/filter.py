@@ -7,14 +7,13 @@ from sitewell.cli.terminal import say
 from sitewell.cli.translation import options_of
 from sitewell.crawling.relevance import THRESHOLD
 from sitewell.errors import SitewellError, UsageError
-from sitewell.folder.folder import is_crawled, opened
+from sitewell.folder.folder import check_crawled, opened
 from sitewell.folder.subset import best_relevance, write_subset
 
 
 def run(arguments: Namespace) -> int:
     subject, threshold = options_of(arguments).subject or "", getattr(arguments, "threshold", THRESHOLD)
-    if not is_crawled(arguments.input):
-        raise UsageError(f"--input {arguments.input} is not a folder that sitewell crawl wrote: it has no .sitewell")
+    check_crawled(arguments.input)
     if arguments.input.resolve() == arguments.output.resolve():
         raise UsageError("--output must differ from --input")
     with opened(arguments.input) as source:

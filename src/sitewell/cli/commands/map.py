@@ -7,6 +7,7 @@ from contextlib import aclosing
 from sitewell.cli.summary import ways_on, with_advice
 from sitewell.cli.terminal import give, say
 from sitewell.cli.translation import options_of, start_urls_of
+from sitewell.cli.variables import add_secrets
 from sitewell.crawling.temporary import temporary_crawl
 from sitewell.errors import SitewellError
 from sitewell.options import RunOptions
@@ -15,6 +16,7 @@ from sitewell.store.records import EventKind
 
 def run(arguments: Namespace) -> int:
     start_urls = start_urls_of(arguments)
+    add_secrets(arguments)
     asyncio.run(_list(start_urls, options_of(arguments, start_urls)))
     return 0
 

@@ -1,5 +1,6 @@
 """Tells a log-in that has lapsed from a few pages that the account may not see."""
 
+from collections.abc import Iterable
 from contextlib import aclosing
 
 from sitewell import urls
@@ -53,10 +54,10 @@ def _page_to_try(base: KnowledgeBase, crawl: Crawl, session: Session) -> Entry |
 def _showed_sign_out(base: KnowledgeBase, crawl: Crawl, entry: Entry) -> bool:
     keys = [entry.key, *(alias.target_key for alias in base.aliases.by("key", [entry.key]))]
     own = (each.content_id for each in base.documents.by("key", keys) if each.source_id == crawl.source_id)
-    return any(_offers_sign_out(links) for links, _ in base.contents.links(own).values())
+    return any(offers_sign_out(links) for links, _ in base.contents.links(own).values())
 
 
-def _offers_sign_out(links: list[str]) -> bool:
+def offers_sign_out(links: Iterable[str]) -> bool:
     from sitewell.actions import signs_out  # Its patterns take time to compile, which most crawls can save.
 
     return any(signs_out("", link) for link in links)
@@ -67,6 +68,6 @@ async def _visit(base: KnowledgeBase, crawl: Crawl, session: Session, entry: Ent
     visitor = Visitor(base, crawl, session, session.scope(crawl.start_urls), SiteProfile())
     visit = await visitor.visit(entry, None)
     if visit.content:
-        return visit.outcome, _offers_sign_out(visit.content.links.split())
+        return visit.outcome, offers_sign_out(visit.content.links.split())
     stored = base.contents.links([visit.outcome.content_id or ""])  # A redirect led to a page that the run has read.
-    return visit.outcome, any(_offers_sign_out(links) for links, _ in stored.values())
+    return visit.outcome, any(offers_sign_out(links) for links, _ in stored.values())

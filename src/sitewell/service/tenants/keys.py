@@ -103,15 +103,19 @@ def authenticate(store: Store, api_key: str, now: float) -> Caller | None:
     )
 
 
-def create(store: Store, tenant: str, form: NewKey = _NO_LIMITS, now: float | None = None) -> tuple[ApiKey, str]:
+def checked_tenant(tenant: str) -> str:
     if not re.fullmatch(r"\w[\w.-]{0,62}", tenant):
         raise UsageError("a tenant's name is up to 63 letters, digits, dots, hyphens and underscores")
+    return tenant.lower()
+
+
+def create(store: Store, tenant: str, form: NewKey = _NO_LIMITS, now: float | None = None) -> tuple[ApiKey, str]:
     key_id = secrets.token_hex(4)
     api_key = f"sw_{key_id}_{secrets.token_hex(24)}"
     key = ApiKey(
         id=key_id,
         digest=_digest(api_key),
-        tenant=tenant.lower(),
+        tenant=checked_tenant(tenant),
         created_at=now or time.time(),
         name=form.name or None,
         is_read_only=form.read_only,

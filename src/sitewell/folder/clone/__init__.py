@@ -1,0 +1,1 @@
+"""A folder that came without its store, or whose files Git has changed under it."""
