@@ -122,6 +122,11 @@ def kind_of(media_type: str, path: str, head: bytes) -> Kind:
     return Kind.OTHER
 
 
+def is_textual(media_type: str) -> bool:
+    """Such as JSON, XML or a style sheet: no page, but fit to be shown as it is."""
+    return media_type.startswith("text/") or media_type.endswith(("json", "xml", "yaml", "javascript"))
+
+
 def kind_of_file(name: str, body: bytes) -> Kind:
     """A user gave it to be read, so text of no known type is taken for HTML or Markdown."""
     import mimetypes

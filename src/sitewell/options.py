@@ -373,6 +373,7 @@ class RunOptions(CrawlOptions):
     is_partial: bool = False  # It reads only some of its source's pages, such as those that failed.
     includes_may_miss: Annotated[bool, Option(Tag.TEXT)] = False  # Automatic extraction then takes over.
     answers_every_start: bool = False  # Each start URL gives a page or a failure, never just a skip.
+    reads_any_text: bool = False  # JSON, XML and feeds too, as plain text.
     keeps_start_addresses: bool = False  # A page is filed under the start URL that redirected to it.
     learns_template: bool = True  # Without one, a page's text does not depend on what was crawled with it.
     keeps_html: bool = False

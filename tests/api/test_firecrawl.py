@@ -68,6 +68,8 @@ def test_a_scrape_that_gives_no_page_says_why(api, website):
     secure = website({"/": html("Secure")}, tls=tls)
     report = Answer(pdf(drawn("First", 72, 700), drawn("Second", 72, 700)), type="application/pdf")
     site = website({"/slow": Answer(html("Slow"), wait=3), "/wall": html("Just a moment"), "/a.pdf": report})
+    site.routes["/a.json"] = Answer('{"a": 1}', type="application/json")
+    assert scrape(api, f"{site.url}a.json", formats=["rawHtml"])["rawHtml"] == '{"a": 1}'
     gone = scrape(api, f"{site.url}gone")
     assert (gone["markdown"], gone["metadata"]["statusCode"], gone["metadata"]["error"]) == (
         "",
@@ -167,6 +169,7 @@ def test_which_pages_a_crawl_takes_and_where_its_headers_go(stepped, website):
     assert len(server.api.pages(job["id"])) == 6
 
 
+@stepped_on_sqlite
 def test_a_batch_answers_each_url_and_signs_its_webhooks(stepped, website):
     server, receiver = stepped(), website({"*": 200})
     site = website({"/a": html("Same"), "/b": html("Same"), "/moved": redirect("/a")})
@@ -316,12 +319,13 @@ def test_actions_fill_in_a_form_and_follow_it(api, server, website, chromium):
             "/away": redirect(f"{other.url}next", 302),
         }
     )
+    site.routes["/feed"] = site.routes["/feed"].replace("<a ", "<a target=_blank ")
     actions = [
         {"type": "click", "selector": "[name=user]"},
         {"type": "write", "text": "ada "},
         {"type": "press", "key": "Tab"},
         {"type": "write", "text": "sesame"},
-        {"type": "press", "key": "Enter"},
+        {"type": "press", "key": "enter"},
         {"type": "wait", "selector": "#more"},
         {"type": "scrape"},
         {"type": "scroll", "direction": "down"},

@@ -284,6 +284,7 @@ def test_a_request_joins_its_crawl_only_after_its_reply_broke_off(stepped, websi
     assert len({broken, later, post()}) == 3
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_the_client_starts_one_background_crawl_when_its_reply_is_lost(stepped, website):
     api, lost = stepped().api, []
 

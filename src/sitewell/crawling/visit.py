@@ -21,7 +21,7 @@ from sitewell.crawling.site.profile import SiteProfile
 from sitewell.errors import ErrorCode, PageError, SignInError
 from sitewell.extraction.settings import RawPage, Reading, has_ocr
 from sitewell.fetch.reply import Reply, Validators
-from sitewell.media import DOCUMENT_KINDS, Kind, is_source_code
+from sitewell.media import DOCUMENT_KINDS, Kind, is_source_code, is_textual
 from sitewell.page import Content, robots_directives
 from sitewell.store.contents import Packed
 from sitewell.store.knowledge_base import KnowledgeBase
@@ -82,6 +82,8 @@ class Visitor:
         self._sizes = dict.fromkeys(_PAGE_KINDS, limits.PAGE_BYTES)
         if session.options.documents:
             self._sizes |= dict.fromkeys(DOCUMENT_KINDS, limits.DOCUMENT_BYTES)
+        if session.options.reads_any_text:
+            self._sizes |= dict.fromkeys((Kind.SITEMAP, Kind.OTHER), limits.PAGE_BYTES)
         self._inspector = Inspector(session, self.reader, profile, self._sizes)
 
     async def visit(self, entry: Entry, last: Last) -> Visit:
@@ -177,6 +179,8 @@ class Visitor:
             return Visit(
                 Failed(url, str(error), reply.status, code=ErrorCode.SIGN_IN if reply.status == 401 else error.code)
             )
+        if reply.body is not None and reply.kind in (Kind.SITEMAP, Kind.OTHER):
+            reply = replace(reply, kind=Kind.TEXT) if is_textual(reply.media_type) else replace(reply, body=None)
         if reply.kind is Kind.SITEMAP and entry.level == 0:  # Its pages are added with those of other sitemaps.
             nothing = Packed.of(Content(title="", markdown="", text=""))
             return Visit(Skipped(url, Reason.LISTING, "a sitemap or a feed", reply.status, nothing.id), nothing)

@@ -6,6 +6,7 @@ from base64 import b64decode
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi.responses import RedirectResponse
 
 from sitewell.api.access import TheCaller, TheService, reads, writes
 from sitewell.api.errors import FirecrawlFailure, failure
@@ -198,6 +199,8 @@ def get_screenshot(service: TheService, crawl_id: str, seq: int, number: int, to
 @router.api_route("/{rest:path}", methods=["GET", "POST", "PATCH", "DELETE"], include_in_schema=False)
 @reads
 async def refuse(_: TheCaller, request: Request, rest: str) -> Response:
+    if rest.endswith("/"):
+        return RedirectResponse(request.url.replace(path=request.url.path.rstrip("/")))
     for name, why in _REFUSED.items():
         if f"{rest}/".startswith(f"{name}/"):
             raise UsageError(f"/v2/{name} {why}")

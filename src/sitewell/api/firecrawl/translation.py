@@ -5,7 +5,7 @@ import secrets
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from sitewell import limits, urls
+from sitewell import limits, precedence, urls
 from sitewell.api.firecrawl import request as firecrawl
 from sitewell.crawling import runs
 from sitewell.crawling.policy.scope import searcher
@@ -26,7 +26,13 @@ _PAGES_SEARCHED = 5_000
 _LONGEST_WARNING = 1_000
 _SENDERS_OWN = ("host", "content-length", "transfer-encoding", "connection", "x-firecrawl-signature")
 _FIELDS = {"include_selectors": "includeTags", "exclude_selectors": "excludeTags", "wait_for": "actions"}
-_NAMED_PAGES = {"depth": 0, "max_pages": None, "follows_links": False, "keeps_start_addresses": True}
+_NAMED_PAGES = {
+    "depth": 0,
+    "max_pages": None,
+    "follows_links": False,
+    "keeps_start_addresses": True,
+    "reads_any_text": True,
+}
 
 
 @dataclass(frozen=True)
@@ -49,14 +55,20 @@ class Translator:
 
     def scrape(self, request: firecrawl.ScrapeRequest) -> Translation:
         rules = _NAMED_PAGES | {"ignore_robots": True, "retries": 1}
-        return self._translated(request, request, [request.url], "url", rules)
+        return self._translated(request, request, self._named(request.url), rules)
 
     def batch(self, request: firecrawl.BatchRequest) -> tuple[Translation, list[str]]:
         """With the URLs that were left out."""
-        typed = list(filter(None, request.urls))
-        invalid = dict.fromkeys(url for url in typed if request.ignore_invalid_urls and not self._is_valid(url))
-        valid = [url for url in typed if url not in invalid] or typed or [""]
-        return self._translated(request, request, valid, "urls", _NAMED_PAGES | {"is_by_hand": True}), list(invalid)
+        named, invalid = dict[str, str](), list[str]()
+        for typed in filter(None, request.urls):
+            precedence.checkpoint()
+            try:
+                named |= self._named(typed, "urls")
+            except UsageError:
+                invalid.append(typed)
+        if not named or (invalid and not request.ignore_invalid_urls):
+            checked_urls(invalid or [""], "urls", self.guard)  # It raises, and names them all.
+        return self._translated(request, request, named, _NAMED_PAGES | {"is_by_hand": True}), invalid
 
     def crawl(self, request: firecrawl.CrawlRequest) -> Translation:
         has_sitemap, depth = request.sitemap != "skip", request.max_discovery_depth
@@ -75,7 +87,7 @@ class Translator:
             "ignore_robots": request.ignore_robots_txt,
             "delay": "auto" if request.delay is None else request.delay,
         }
-        return self._translated(request, request.scrape_options, [request.url], "url", rules)
+        return self._translated(request, request.scrape_options, self._named(request.url), rules)
 
     def map(self, request: firecrawl.MapRequest) -> CrawlRequest:
         start_urls = checked_urls([request.url], "url", self.guard)
@@ -101,11 +113,11 @@ class Translator:
         self,
         request: firecrawl.Fields,
         page: firecrawl.ScrapeOptions,
-        typed: list[str],
-        field: str,
+        named: dict[str, str],
         rules: dict[str, Any],
     ) -> Translation:
-        start_urls, tracking = checked_urls(typed, field, self.guard), page.format("changeTracking")
+        """`named` has the start URLs, each with how it was typed."""
+        start_urls, tracking = list(named), page.format("changeTracking")
         routes = []
         if isinstance(request, firecrawl.InBackground):
             routes = [self._route(request.webhook)] if request.webhook else []
@@ -123,7 +135,7 @@ class Translator:
             is_batch=not is_crawl,
             with_diffs=tracking is not None and "git-diff" in tracking.modes,
             most_pdf_pages=page.parsers[0].max_pages if page.parsers else None,
-            spellings=_spellings(typed, start_urls),
+            spellings=_spellings(named),
             server_url=self.server_url,
             link_secret=secrets.token_hex(16),
             warning=warning_about(request),
@@ -135,12 +147,8 @@ class Translator:
             history = replace(history, max_age=page.max_age / 1000)
         return Translation(CrawlRequest(start_urls, options), shape, history, routes)
 
-    def _is_valid(self, url: str) -> bool:
-        try:
-            checked_urls([url], "urls", self.guard)
-        except UsageError:
-            return False
-        return True
+    def _named(self, typed: str, field: str = "url") -> dict[str, str]:
+        return {checked_urls([typed], field, self.guard)[0]: typed}
 
     def _route(self, webhook: firecrawl.Webhook) -> Route:
         try:
@@ -222,9 +230,9 @@ def _language_header(location: firecrawl.Location | None) -> dict[str, str]:
     return {"Accept-Language": ",".join(location.languages)} if location and location.languages else {}
 
 
-def _spellings(typed: list[str], start_urls: list[str]) -> dict[str, str]:
+def _spellings(named: dict[str, str]) -> dict[str, str]:
     """Not of one that holds a password."""
-    pairs = ((url, text) for text, url in zip(typed, start_urls, strict=True) if not urls.split(url).userinfo)
+    pairs = ((url, text) for url, text in named.items() if not urls.split(url).userinfo)
     return {address: text for url, text in pairs if (address := urls.page_address(url)) != text}
 
 

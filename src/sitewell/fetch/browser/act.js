@@ -104,3 +104,12 @@ async function scrollScreens(element, screens) {
   panel.scrollBy({ top: screens * panel.clientHeight, behavior: "instant" });
   await frame();
 }
+
+// The user's actions have one tab, so what would open another opens here.
+function stayInThisTab() {
+  for (const element of everywhere("[target], [formtarget]")) {
+    for (const name of ["target", "formtarget"]) {
+      if (/^_(blank|new)$/i.test(element.getAttribute(name))) element.setAttribute(name, "_self");
+    }
+  }
+}

@@ -120,8 +120,7 @@ class Renderer:
             if is_reusable:
                 context.idle.append(tab)
             else:
-                with suppress(Error):
-                    await tab.page.close()
+                await tab.close()
 
     async def _new_tab(self, context: BrowserContext) -> Tab:
         page = await context.new_page()

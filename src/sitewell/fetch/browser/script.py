@@ -9,7 +9,8 @@ HANDLE = "window[Symbol.for('sitewell')]"
 
 _PARTS = ("watch.js", "capture.js", "act.js")
 _OFFERED = (
-    "parsed, quiet, scroll, scrollScreens, targets, press, now, capture, captureAsFrame, isNeeded, writeIn, pictures"
+    "parsed, quiet, scroll, scrollScreens, stayInThisTab, targets, press,"
+    " now, capture, captureAsFrame, isNeeded, writeIn, pictures"
 )
 
 

@@ -15,6 +15,8 @@ from sitewell.fetch.browser.traffic import Traffic
 from sitewell.options import Action
 
 _MOST_CLICKS = 200
+_KEY_NAMES = "Enter Tab Escape Space Backspace Delete Home End PageUp PageDown ArrowUp ArrowDown ArrowLeft ArrowRight"
+_KEYS = {name.lower(): name for name in f"{_KEY_NAMES} Shift Control Alt Meta".split()}
 _MOST_DOCUMENTS = 5  # That one action may lead through.
 
 
@@ -49,6 +51,8 @@ class Steps:
 
     async def _do(self, action: Action) -> None:
         page, milliseconds = self._page, max(self._patience * 1000, 1)
+        if action.kind in ("click", "press"):
+            await page.evaluate(f"{HANDLE}.stayInThisTab()")
         match action.kind:
             case "wait" if action.selector:
                 await self._matches(action).first.wait_for(state="attached", timeout=milliseconds)
@@ -64,7 +68,7 @@ class Steps:
                     await self._matches(action).filter(visible=True).first.focus(timeout=milliseconds)
                 await page.keyboard.type(action.text)
             case "press":
-                await page.keyboard.press(action.text)
+                await page.keyboard.press(_as_playwright_spells(action.text))
             case "scroll":
                 panel = self._matches(action).first if action.selector else page.locator(":root")
                 scroll = f"(panel, screens) => {HANDLE}.scrollScreens(panel, screens)"
@@ -89,3 +93,7 @@ class Steps:
             except Error:
                 if not tries_left:
                     raise
+
+
+def _as_playwright_spells(keys: str) -> str:
+    return "+".join(_KEYS.get(key.strip().lower(), key) for key in keys.split("+"))

@@ -22,6 +22,8 @@ from sitewell.fetch.reply import Permission, Rendering, Reply
 from sitewell.options import RunOptions, Screenshot
 
 _ROUND_PATIENCE = 5  # Seconds, for what one round of clicks or scrolling set off.
+_CLOSING_SECONDS = 1
+_CLOSING_TRIES = 3
 _MOST_LOADS = 3  # Each can find further hosts whose certificates Chromium does not trust.
 
 
@@ -62,6 +64,17 @@ class Tab:
             await self._take_screenshot(captures)
         await self._write_in_frames(self.page.main_frame)
         return (await self._capture(reply, departure))._replace(captures=captures.kept)
+
+    async def close(self) -> None:
+        """Chromium forgets an order to close that comes while the tab is changing to another page."""
+        for tries in range(_CLOSING_TRIES):
+            with suppress(Error, TimeoutError):
+                async with asyncio.timeout(_CLOSING_SECONDS):
+                    if tries:  # Playwright gives the order only once.
+                        await self.traffic.session.send("Page.close")
+                    await self.page.close()
+            if self.page.is_closed():
+                return
 
     async def _take_screenshot(self, captures: Captures) -> None:
         options = self._options

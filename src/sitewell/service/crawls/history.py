@@ -68,7 +68,8 @@ class JobMemory:
         if not all(found):  # It has just expired.
             return None
         content, (_, signals), kept = found[0][ids[0]], found[1][ids[0]], found[2][ids[0]]
-        if urls.page_key(kept["url"]) != key and not self._options.keeps_start_addresses:
+        # A crawl follows redirects itself, and treats what is not HTML in its own way.
+        if not self._options.keeps_start_addresses and (urls.page_key(kept["url"]) != key or "meta" not in kept):
             return None
         return snapshot, Packed.of(content, signals, reply=kept | {"cached_at": snapshot.fetched_at})
 

@@ -65,7 +65,8 @@ def _snapshot(database: Database) -> Iterator[Connection]:
 
 def _batches(reader: Connection, table: Table) -> Iterator[list[dict[str, Any]]]:
     keys = list(table.primary_key)
-    query = select(table).order_by(*keys).limit(_LARGE_ROWS_AT_ONCE if table is core.contents else _ROWS_AT_ONCE)
+    is_large = table in (core.contents, tables.baselines, tables.comparisons)
+    query = select(table).order_by(*keys).limit(_LARGE_ROWS_AT_ONCE if is_large else _ROWS_AT_ONCE)
     rows = reader.execute(query).mappings().all()
     while rows:
         yield list(map(dict, rows))
