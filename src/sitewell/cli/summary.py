@@ -54,7 +54,10 @@ def summary(crawl: Crawl, base: KnowledgeBase, folder: Path, *, is_dry: bool = F
     yield from _unread_pages(base)
     if tally[f"code {ErrorCode.NEEDS_BROWSER}"]:
         yield "Some pages are empty until a browser runs their scripts; drop --no-render-js to read them."
-    yield from ways_on(tally)
+    sitemaps = crawl.profile.get("sitemaps", ())
+    if sitemaps and crawl.options.get("depth") == 0:
+        yield "The pages of a sitemap or a feed are at depth 1; --depth 1 reads them."
+    yield from ways_on(tally - Counter({Reason.LISTING: len(sitemaps)}))
 
 
 def changes_in_full(frontier: Frontier) -> Iterator[str]:

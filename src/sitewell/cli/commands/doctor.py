@@ -5,7 +5,6 @@ import platform
 import sqlite3
 import ssl
 import tempfile
-import urllib.request
 from argparse import Namespace
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, closing
@@ -17,6 +16,7 @@ from sitewell.crawling.resources import Resources
 from sitewell.crawling.session import Session
 from sitewell.errors import SitewellError
 from sitewell.extraction.settings import RawPage, Settings, has_ocr
+from sitewell.fetch.proxies import Proxies
 from sitewell.fetch.reply import Reply
 from sitewell.media import Kind
 from sitewell.options import RunOptions
@@ -81,8 +81,7 @@ async def _certificates(_: Resources) -> str:
 
 
 async def _proxy(_: Resources) -> str:
-    proxies = urllib.request.getproxies()
-    named = [urls.parse_start_url(proxies[scheme]) for scheme in ("https", "http") if scheme in proxies]
+    named = map(urls.parse_start_url, filter(None, map(Proxies(None).for_scheme, ("https", "http"))))
     return ", ".join(dict.fromkeys(urls.split(url).host for url in named)) or "none"
 
 
