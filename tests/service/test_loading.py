@@ -19,7 +19,7 @@ def test_a_folder_is_loaded_refreshed_by_the_server_and_loaded_again(
     monkeypatch.setenv("SITEWELL_SECRET_KEY", SECRET)
     monkeypatch.setenv("SITEWELL_DATABASE_URL", database_url or "")
     site = website(tree(5) | {"/p1": html("Bananas")})
-    crawl(site, "--exclude", "/p4", "--cookie", "sid=hunter2")
+    crawl(site, "--exclude", "/p4", "--cookie", "sid=hunter2", "--include-images")
     site.forget()
     assert "load it again with --cookie or SITEWELL_COOKIES" in load()  # Before the server's first start.
     monkeypatch.setenv("SITEWELL_COOKIES", "sid=hunter2")

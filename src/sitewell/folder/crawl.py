@@ -15,7 +15,7 @@ from sitewell.folder.clone import inexact
 from sitewell.folder.export import Export, is_exported
 from sitewell.folder.folder import Folder, FolderOptions
 from sitewell.folder.images import Images
-from sitewell.folder.remembered import Remembered, remember
+from sitewell.folder.remembered import Remembered, own_options, remember
 from sitewell.options import RunOptions
 from sitewell.store.records import Status
 
@@ -45,6 +45,8 @@ class FolderCrawl:
         last = folder.base.last_crawl()
         # A crawl is unfinished until its files are written.
         is_unfinished = last and runs.is_same_job(last, start_urls, options) and not is_exported(folder, last)
+        if job.credentials and not own_options(folder):  # A stranger's frontier may hold links that act.
+            is_unfinished = False
         self.is_resumed = bool(is_unfinished)
         self.crawl = last if last and is_unfinished else runs.begin(folder.base, start_urls, options)
 

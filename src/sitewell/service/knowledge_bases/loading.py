@@ -45,6 +45,8 @@ def load(
 ) -> Counter[str]:
     """All or nothing, into a new knowledge base or beside an earlier one's other sources. Counts the changes."""
     store = service.store
+    if folder.options().include_images:
+        options = options.model_copy(update={"image_links": True})
 
     async def with_session() -> Counter[str]:
         async with lone_session(options) as session:  # It says how the source reads each page, and sends nothing.
@@ -91,8 +93,6 @@ def _source(
     source = imports.find_or_make(service, base, start_urls)
     is_set_up = imports.is_scheduled(service, source) or settings.options_of(service, source).secrets()
     given = options.model_dump(mode="json", exclude_defaults=True, exclude=set(tagged(Tag.LOCAL)))
-    if folder.options().include_images:
-        given["image_links"] = True
     if set(options.secrets()) - {"proxy"} or not is_set_up:
         source = settings.with_options(service, source, RunOptions(**given))
     crawled = folder.base.sources.one(id=FOLDER_SOURCE)
