@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 
 from dbos import DBOS, DBOSConfig, SetEnqueueOptions, SetWorkflowID
 
+from sitewell import precedence
 from sitewell.service.service import Service
 from sitewell.store.engines import postgres_url
 from sitewell.store.server.records import Task, TaskKind
@@ -34,6 +35,7 @@ class TaskQueue:
             "enable_otlp": False,
             "use_listen_notify": False,
             "sys_db_pool_size": 6,
+            "db_engine_kwargs": {"pool_events": [(lambda *_: precedence.checkpoint(), "checkout")]},
             "max_executor_threads": 2 * sum(self._slots.values()),
         }
         DBOS(config=config | _place(service))

@@ -79,6 +79,8 @@ def translate(request: SpiderRequest, api_key: str, guard: Guard, *, follows_lin
 
 
 def _each_url(texts: list[str]) -> list[str]:
+    if sum(map(len, texts)) > limits.START_URLS * (limits.URL_LENGTH + len(",\r\n")):
+        raise OptionError("url", f"it is longer than {limits.START_URLS:,} URLs of {limits.URL_LENGTH:,} characters")
     found = [part for text in texts for part in map(str.strip, _BETWEEN_URLS.split(text)) if part]
     return found or [""]
 
