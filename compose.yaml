@@ -28,7 +28,7 @@ services:
       replicas: 2
 
   database:
-    image: postgres:17
+    image: pgvector/pgvector:pg17-trixie
     environment:
       POSTGRES_USER: sitewell
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?}

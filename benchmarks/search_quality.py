@@ -1,4 +1,7 @@
-"""How often the right page is among the first five, beside plain BM25 over whole pages."""
+"""How often the right page is among the first five, beside plain BM25 over whole pages.
+
+Hybrid search first embeds the manuals, which takes about 20 minutes of CPU, and 90 more with Java's. They are kept.
+"""
 
 import argparse
 import re
@@ -11,13 +14,14 @@ from search_queries import Answers, java_names, postgresql_terms, python_terms
 from search_questions import POSTGRESQL, PYTHON, answers_of
 
 from sitewell.folder.folder import knowledge_base_in
-from sitewell.search.hits import search
-from sitewell.search.words.index import catch_up, forget
+from sitewell.search.fusion import Mode
+from sitewell.search.results import Patience, answer
 from sitewell.store.knowledge_base import KnowledgeBase
 
 Engine = Callable[[str], list[str]]
 
 HITS = 20
+PATIENCE = Patience(indexing=None, loading=None, embedding=float("inf"))
 
 
 def query_sets() -> dict[str, dict[str, Answers]]:
@@ -34,10 +38,13 @@ def page_of(url: str) -> str:
     return urlsplit(url).path[1:]
 
 
-def sitewell(base: KnowledgeBase) -> Engine:
-    forget(base)
-    catch_up(base)
-    return lambda query: list(dict.fromkeys(page_of(hit.url) for hit in search(base, query, HITS)))
+def sitewell(base: KnowledgeBase, mode: Mode) -> Engine:
+    def pages(query: str) -> list[str]:
+        results = answer(base, query, HITS, PATIENCE, mode=mode)
+        assert results.mode == mode, results.notice
+        return list(dict.fromkeys(page_of(hit.url) for hit in results.hits))
+
+    return pages
 
 
 def plain_bm25(base: KnowledgeBase) -> Engine:
@@ -62,11 +69,16 @@ def scores(engine: Engine, answers: Answers) -> str:
 
 
 if __name__ == "__main__":
-    argparse.ArgumentParser(description=__doc__).parse_args()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("manuals", nargs="*", default=["postgresql", "python", "java"])
+    parser.add_argument("--mode", type=Mode, choices=Mode, default=Mode.HYBRID)
+    arguments = parser.parse_args()
     print(f"{'':33}{'Sitewell':>17}{'plain BM25':>17}\n{'':26}{'queries':>7}{'    first  in five' * 2}")
     for manual, sets in query_sets().items():
+        if manual not in arguments.manuals:
+            continue
         with knowledge_base_in(crawled(manual)) as base:
-            engines = sitewell(base), plain_bm25(base)
+            engines = sitewell(base, arguments.mode), plain_bm25(base)
             for name, answers in sets.items():
                 row = "".join(scores(engine, answers) for engine in engines)
                 print(f"{manual + ', ' + name:26}{len(answers):7}{row}", flush=True)

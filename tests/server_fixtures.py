@@ -2,8 +2,10 @@
 
 import uuid
 from contextlib import closing
+from pathlib import Path
 
 import pytest
+from commands import ROOT, program
 from servers import SECRET, Postgres, Sitewell
 
 from sitewell.service.tenants import keys
@@ -15,6 +17,16 @@ DATABASES = ("sqlite", "postgresql")
 @pytest.fixture(scope="session")
 def postgres():
     cluster = Postgres().start()
+    yield cluster
+    cluster.close()
+
+
+@pytest.fixture(scope="session")
+def pgvector():
+    """A PostgreSQL that has the extension, from where .ci/run installs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(Path(program(ROOT / ".cache/pgvector/bin/initdb")).parent), prepend=":")
+        cluster = Postgres().start()
     yield cluster
     cluster.close()
 

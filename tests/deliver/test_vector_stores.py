@@ -6,13 +6,12 @@ import threading
 from contextlib import closing, suppress
 from itertools import count
 from operator import itemgetter
-from pathlib import Path
 
 import numpy as np
 import pytest
-from commands import ROOT, path_of, program, wait_until
+from commands import path_of, wait_until
 from pydantic import ValidationError
-from servers import SECRET, Postgres
+from servers import SECRET
 from stepping import DAY, Stepped
 from vector_servers import Embeddings, Pgvector, Qdrant, vector_of
 from websites import html, redirect, tree
@@ -30,12 +29,8 @@ SHOWN = itemgetter("document_id", "url", "title", "heading", "headings", "text")
 
 
 @pytest.fixture(scope="module")
-def postgres():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PATH", str(Path(program(ROOT / ".cache/pgvector/bin/initdb")).parent), prepend=":")
-        cluster = Postgres().start()
-    yield cluster
-    cluster.close()
+def postgres(pgvector):
+    return pgvector
 
 
 @pytest.fixture

@@ -5,13 +5,20 @@ import time
 from sitewell import extract, urls
 from sitewell.crawling.outcomes import Fetched
 from sitewell.crawling.site.judge import Circumstances, judge
-from sitewell.search.hits import search
+from sitewell.search.citations import without_quotation
+from sitewell.search.hits import Search
 from sitewell.search.words.index import catch_up
 from sitewell.store.contents import Packed
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Change, Event, EventKind
+from sitewell.store.search.records import Scope
 
 ORIGIN = "https://docs.test"
+
+
+def search(base, query, limit=10, **scope):
+    """By words, in what the index holds."""
+    return Search(base, query, Scope(**scope)).hits(limit)
 
 
 class Stock:
@@ -19,9 +26,10 @@ class Stock:
         self.base = KnowledgeBase.new(database)
         self.crawl = self.base.add_crawl([ORIGIN], {})
 
-    def put(self, path, title, html):
+    def put(self, path, title, html, language=""):
         url = ORIGIN + path
-        packed = Packed.of(extract(f"<title>{title}</title><main><h1>{title}</h1>{html}</main>", url=url))
+        page = f'<html lang="{language}"><title>{title}</title><main><h1>{title}</h1>{html}</main>'
+        packed = Packed.of(extract(page, url=url))
         document, change = judge(
             self.document(path), Fetched(url, packed.stored, 200, time.time()), Circumstances("", 0, time.time())
         )
@@ -53,4 +61,4 @@ class Stock:
         return search(self.base, query, limit)
 
     def found(self, query, limit=10):
-        return [hit.url.removeprefix(ORIGIN) for hit in self.hits(query, limit)]
+        return [without_quotation(hit.url)[0].removeprefix(ORIGIN) for hit in self.hits(query, limit)]

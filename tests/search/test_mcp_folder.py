@@ -31,12 +31,13 @@ def site(website, crawl):
 
 @pytest.fixture
 def assistant(site, output):
-    with knowledge_base_in(output.root) as base, connected(folder_server(base)) as assistant:
+    with knowledge_base_in(output.root) as base, connected(folder_server(base, lambda _: None)) as assistant:
         yield assistant
 
 
 def test_over_stdio_while_the_folder_is_refreshed(site, output, crawl):
-    command = StdioServerParameters(command=SITEWELL[0], args=[*SITEWELL[1:], "mcp", "--input", str(output.root)])
+    arguments = [*SITEWELL[1:], "mcp", "--input", str(output.root)]
+    command = StdioServerParameters(command=SITEWELL[0], args=arguments, env={"SITEWELL_EMBEDDING_MODEL": "none"})
     with connected(command) as assistant:
         tools = assistant.tools()
         assert set(tools) == {"search", "read_document", "list_changes"}

@@ -3,6 +3,7 @@
 import pytest
 from stocking import Stock
 
+from sitewell.search import hits
 from sitewell.search.words import retrieval
 
 PAGES = {
@@ -102,3 +103,45 @@ def test_words_that_are_everywhere_still_find_the_best_page(stock, monkeypatch):
     assert stock.found("string")[0] == "/string"
     assert stock.found("string list")[0] == "/both"
     assert len(stock.found("string", limit=20)) == 20
+
+
+def test_a_page_is_stemmed_in_its_own_language(stock):
+    stock.put("/de", "Eins", "<p>Die Häuser und ihre Einstellungen.</p>", "de-AT")
+    stock.put("/fr", "Deux", "<p>Les bibliothèques installées.</p>", "FR")
+    stock.put("/ru", "Три", "<p>Установка новых серверов.</p>", "ru")
+    stock.put("/en", "Four", "<p>Restoring copies.</p>")
+    stock.put("/guessed", "Fünf", "<p>Das ist nicht für die Kinder, und es wird auch mit dem Wetter gehen.</p>", "en")
+    first = {"Haus": "/de", "einstellung": "/de", "installer": "/fr", "новый": "/ru", "copy": "/en", "Kind": "/guessed"}
+    assert {query: stock.found(query) for query in first} == {query: [path] for query, path in first.items()}
+
+
+def test_typos_are_forgiven_but_names_are_not_altered(stock):
+    stock.put("/restore", "Notes", "<p>Restoring a database needs pg_dump. Pick one. Установка.</p>")
+    for typo in ("restorign", "databse", "dattabase", "Databaze", "утсановка"):
+        assert stock.found(f"how is the {typo}?") == ["/restore"], typo
+    assert stock.found("sick") == stock.found("--databse") == stock.found("databse()") == []
+
+
+def test_a_name_that_the_user_gave_is_searched(stock):
+    stock.put("/scan", "Scan 17", "<p>Twenty days.</p>")
+    stock.base.documents.put([stock.document("/scan")._replace(name="Holiday rules")])
+    assert stock.found("holidays") == stock.found("scan") == ["/scan"]
+
+
+def test_the_order_does_not_depend_on_how_many_are_asked_for(stock, monkeypatch):
+    monkeypatch.setattr(hits, "_ROUNDS", ((6, 6), (100, 100)))
+    for page in range(5):
+        parts = (f"<h2>Part {number}</h2><p>{'Vacuum. ' * (1 + number * page % 5)}</p>" for number in range(4))
+        stock.put(f"/{page}", f"Page {page}", "".join(parts))
+    whole = stock.hits("vacuum", 30)
+    assert len(set(whole)) == 20
+    assert all(stock.hits("vacuum", limit) == whole[:limit] for limit in (1, 6, 7, 12))
+
+
+def test_a_hit_cites_its_entry_or_else_its_first_words(stock):
+    entry = '<dl><dt id="zip">zip(*iterables)</dt><dd><p>Pairs items.</p></dd></dl>'
+    plain = "<h3>Odd</h3><ol><li>Re-run <b>make</b>, then rest &amp; wait for the whole night.</li></ol>"
+    stock.put("/f", "Functions", f'<p>Opening.</p><h2>Bare</h2><p>Unlinked.</p><h2 id="all">All</h2>{entry}{plain}')
+    cited = [stock.hits(query)[0].url.partition("/f")[2] for query in ("opening", "zip", "unlinked", "night")]
+    words = "Re%2Drun%20make%2C%20then%20rest%20%26%20wait%20for%20the"
+    assert cited == ["", "#zip", "#:~:text=Unlinked.", f"#all:~:text={words}"]

@@ -69,3 +69,8 @@ def test_an_excerpt_shows_where_the_words_meet():
     assert [span.text for span in spans if span.is_match] == ["Restoring", "Backups"]
     assert (spans[0].text, spans[-1].text[-6:]) == ("… ", "End. …")
     assert [span.text for span in excerpt("東京の天気", "天気") if span.is_match] == ["天", "気"]
+
+
+def test_an_excerpt_has_no_markdown():
+    text = "> [!NOTE]\n> ~~Old~~ news\n\n- [x] ![A cat](cat.png)\n\n| a | b |\n|---|--:|\n| `x\\|y` | 2 |\n\n#### End"
+    assert "".join(span.text for span in excerpt(text, "news")) == "Old news A cat a b x|y 2 End"

@@ -3,9 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from stocking import Stock
+from stocking import Stock, search
 
-from sitewell.search.hits import search
 from sitewell.search.words import index
 from sitewell.search.words.index import catch_up, forget
 from sitewell.store.search.index import SearchIndex

@@ -7,6 +7,7 @@ import pytest
 from assistants import connected
 from commands import wait_until
 from mcp.client.streamable_http import streamable_http_client
+from servers import Api
 from websites import html
 
 GUIDE = '<h1>Guide</h1><p>Opening.</p><h2 id="apt">Linux</h2><p>Install with apt.</p><h2>Mac</h2><p>Install it.</p>'
@@ -100,3 +101,27 @@ def test_mcp_needs_a_key_and_no_session(server, api):
     assert len(reply.json()["result"]["tools"]) == 5
     assert "mcp-session-id" not in reply.headers
     assert api.send("GET", "/mcp", headers=headers).status_code == 405
+
+
+def test_an_assistant_searches_all_that_its_key_may_see(api, base, site, website):
+    other = website({"/": html("Tools", text="Install nothing but apt.")})
+    api.post("/knowledge_base", {"slug": "tools"})
+    api.imported("/knowledge_base/tools", other.url)
+    with assistant_of(api) as assistant:
+        reply = assistant.ask("search", query="install")
+        assert "Knowledge base: docs" in reply
+        assert "Knowledge base: tools" in reply
+        assert site.origin not in assistant.ask("search", query="install", url_prefix=other.url)
+        assert assistant.ask("search", query="install zebra lion").startswith("Even the best match is weak")
+        cited = f"{site.origin}/guide#:~:text=Install%20it."
+        assert cited in reply
+        assert assistant.ask("read_document", url=cited).endswith("Z\n\n## Mac\n\nInstall it.")
+        assert "In tools:" in assistant.ask("list_changes")
+        assert assistant.ask("search", limit=0, fails=True) == (
+            "The argument query is required. The argument limit must be greater than or equal to 1."
+        )
+        assert assistant.ask("search", query="a", knowledge_base="x", fails=True).startswith("There is no such")
+    key = api.post("/keys", {"knowledge_bases": ["tools"]})["key"]
+    with assistant_of(Api(api.url, key)) as assistant:
+        assert site.origin not in assistant.ask("search", query="install")
+        assert "no page" in assistant.ask("read_document", url=site.url, fails=True)

@@ -1,5 +1,6 @@
 """The tools for one knowledge base, such as a crawled folder."""
 
+from collections.abc import Callable
 from typing import Any
 
 from mcp.server.mcpserver import MCPServer
@@ -7,15 +8,30 @@ from mcp.server.mcpserver import MCPServer
 from sitewell.assistant import replies, tools
 from sitewell.store.knowledge_base import KnowledgeBase
 
+_EMBEDDING_SECONDS = 2
 
-def folder_server(base: KnowledgeBase) -> MCPServer[Any]:
+
+def folder_server(base: KnowledgeBase, catch_up_later: Callable[[KnowledgeBase], None]) -> MCPServer[Any]:
     server = tools.new_server()
     # With several folders configured, this is how a model tells which to ask.
     subject = f" The pages are those of {', '.join(sites[:3])}." if (sites := base.sites()) else ""
 
     @tools.tool(server, tools.SEARCH + subject)
-    def search(query: tools.Query, limit: tools.HitLimit = 8, include_gone: tools.IncludeGone = False) -> str:
-        return replies.found(base, query, limit, include_gone=include_gone)
+    def search(
+        query: tools.Query,
+        limit: tools.HitLimit = 8,
+        url_prefix: tools.UrlPrefix = None,
+        include_gone: tools.IncludeGone = False,
+    ) -> str:
+        return replies.found(
+            {"": base},
+            query,
+            limit,
+            url_prefix=url_prefix,
+            include_gone=include_gone,
+            catch_up_later=catch_up_later,
+            embedding_seconds=_EMBEDDING_SECONDS,
+        )
 
     @tools.tool(server, tools.READ)
     def read_document(

@@ -1,6 +1,7 @@
 """What the tools answer: Markdown of a bounded size, in which every passage has its source."""
 
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from urllib.parse import unquote
 
@@ -8,8 +9,10 @@ from sitewell import urls
 from sitewell.errors import UsageError
 from sitewell.page import timestamp
 from sitewell.search.chunking.sections import Section, cited_url, sections_of
-from sitewell.search.hits import search
-from sitewell.search.words.index import catch_up_to_search
+from sitewell.search.citations import without_quotation
+from sitewell.search.prose import lines_of
+from sitewell.search.results import Patience, Results, answer
+from sitewell.search.vectors.models import is_switched_off
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Change, Document, Event
 
@@ -18,24 +21,55 @@ MOST_CHARACTERS = 20_000
 _PAGE_CHARACTERS = 14_000  # Of a document. The rest is room for its source and its list of sections.
 _LIST_CHARACTERS = 3_000
 _LONGEST_NAME = 300
-_INDEXING_SECONDS = 20  # Well within the time that clients wait for a tool.
+_INDEXING_SECONDS, _LOADING_SECONDS = 20, 10  # Well within the time that clients wait for a tool.
 _SECTIONS_NAMED = 5
+_WEAK = "Even the best match is weak. If these passages do not answer the question, say that you do not know."
 _GONE = "This page is gone from the site; what follows is its last known text."
 
 
-def found(base: KnowledgeBase, query: str, limit: int, *, include_gone: bool = False) -> str:
-    is_complete = catch_up_to_search(base, _INDEXING_SECONDS)
-    note = [] if is_complete else ["Some pages are not indexed yet. Searching again will cover more of them."]
-    passages = [
-        f"[{number}] {hit.citation[: 2 * _LONGEST_NAME]}{hit.caveat}\nSource: {hit.url}\n\n{hit.text}"
-        for number, hit in enumerate(search(base, query, limit, include_gone=include_gone), 1)
-    ]
-    return bounded(note + (passages or ["Nothing was found. Try other or fewer words."]), "\n\n---\n\n")
+def found(
+    bases: Mapping[str, KnowledgeBase],
+    query: str,
+    limit: int,
+    *,
+    url_prefix: str | None,
+    include_gone: bool,
+    catch_up_later: Callable[[KnowledgeBase], None],
+    embedding_seconds: float = 0,
+) -> str:
+    """`bases` are by slug, which a passage names if there are several."""
+    started, results = time.monotonic(), {}
+    for slug, base in bases.items():
+        spent = time.monotonic() - started
+        patience = Patience(max(_INDEXING_SECONDS - spent, 0), max(_LOADING_SECONDS - spent, 0), embedding_seconds)
+        results[slug] = answer(base, query, limit, patience, url_prefix=url_prefix or "", include_gone=include_gone)
+        if not results[slug].is_complete:
+            catch_up_later(base)
+    hits = sorted(((slug, hit) for slug in results for hit in results[slug].hits), key=lambda each: -each[1].score)
+    passages = []
+    for number, (slug, hit) in enumerate(hits[:limit], 1):
+        lines = [f"[{number}] {hit.citation[: 2 * _LONGEST_NAME]}{hit.caveat}", f"Source: {hit.url}"]
+        lines += [f"Knowledge base: {slug}"] * (len(bases) > 1)
+        passages.append("\n".join([*lines, "", hit.text]))
+    notes = [_WEAK] * bool(hits and hits[0][1].weak) + list(dict.fromkeys(_notes(list(results.values()))))
+    passages = passages or ["Nothing was found. Try other or fewer words."]
+    return bounded(["\n".join(notes)] * bool(notes) + passages, "\n\n---\n\n")
+
+
+def _notes(results: Sequence[Results]) -> Iterator[str]:
+    if not all(each.is_indexed for each in results):
+        yield "Some pages are not indexed yet. Searching again will cover more of them."
+    if unembedded := sum(each.unembedded for each in results):
+        yield f"{unembedded:,} passages are still to embed, and until then are found only by their words."
+    yield from (each.notice for each in results if each.notice and not is_switched_off())
+    if results and all(each.is_corrected for each in results):
+        yield f"Searched for: {results[0].query}"
 
 
 def read(base: KnowledgeBase, url: str, section: str | None, offset: int, *, include_gone: bool = False) -> str:
-    url = urls.parse_start_url(url)
-    document = _document_at(base, url)
+    url, quoted = without_quotation(urls.parse_start_url(url))
+    if (document := document_at(base, url)) is None:
+        raise UsageError(f"the knowledge base has no page at {url}; search gives the addresses of those that it has")
     if document.gone_at is not None and not include_gone:
         raise UsageError(f"this page is gone from the site ({document.error}); include_gone gives its last known text")
     content = base.contents.load([document.content_id])[document.content_id]
@@ -44,6 +78,8 @@ def read(base: KnowledgeBase, url: str, section: str | None, offset: int, *, inc
         notes.append(f"This page is stale: the site last confirmed it at {timestamp(document.checked_at)}.")
     fragment = unquote(urls.split(url).fragment)
     chosen = _named(sections, section or fragment)
+    if quoted and not section:
+        chosen = [each for each in chosen or sections if quoted in " ".join(lines_of(each.markdown))][:1] or chosen
     if section and not chosen:
         raise UsageError(f"the page has no such section. {_listed(sections)}")
     if fragment and not chosen and not urls.is_route(fragment):
@@ -83,13 +119,13 @@ def bounded(parts: Iterable[str], joint: str, most: int = MOST_CHARACTERS) -> st
     return joint.join(kept)
 
 
-def _document_at(base: KnowledgeBase, url: str) -> Document:
+def document_at(base: KnowledgeBase, url: str) -> Document | None:
     key = urls.page_key(url)
     other_slash = key.removesuffix("/") if key.endswith("/") else f"{key}/"
     for each in (key, *(alias.target_key for alias in base.aliases.by("key", [key])), other_slash):
         if documents := base.documents.by("key", [each]):
             return documents[0]
-    raise UsageError(f"the knowledge base has no page at {url}; search gives the addresses of those that it has")
+    return None
 
 
 def _named(sections: Sequence[Section], name: str) -> list[Section]:

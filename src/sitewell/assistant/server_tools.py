@@ -10,10 +10,13 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from sitewell import urls
 from sitewell.assistant import replies, tools
+from sitewell.errors import UsageError
+from sitewell.search.citations import without_quotation
 from sitewell.store.knowledge_base import KnowledgeBase
 
-Slug = Annotated[str, Field(description="A knowledge base's slug, as list_knowledge_bases gives it.")]
+Slug = Annotated[str | None, Field(description="A slug that list_knowledge_bases gives. By default, all of them.")]
 NewSlug = Annotated[str, Field(description="The slug of a knowledge base, which is made if there is none: my-docs.")]
 StartUrl = Annotated[str, Field(description="Where to start. Links are followed within its site.")]
 MaxPages = Annotated[int, Field(ge=1, le=1000, description="The most pages to keep.")]
@@ -38,6 +41,8 @@ class Holdings(Protocol):
 
     def bases(self) -> Iterable[tuple[str, str, KnowledgeBase, bool]]:
         """Each after its slug and name, and before whether a crawl is at work on it."""
+
+    def catch_up_later(self, base: KnowledgeBase) -> None: ...
 
     def start_import(self, slug: str, url: str, max_pages: int, max_depth: int) -> str:
         """Gives the crawl's id."""
@@ -76,29 +81,44 @@ def _add_reading_tools(server: MCPServer[Any]) -> None:
     @tools.tool(server, tools.SEARCH)
     def search(
         context: Context,
-        knowledge_base: Slug,
         query: tools.Query,
+        knowledge_base: Slug = None,
         limit: tools.HitLimit = 8,
+        url_prefix: tools.UrlPrefix = None,
         include_gone: tools.IncludeGone = False,
     ) -> str:
-        return replies.found(_holdings(context).base(knowledge_base), query, limit, include_gone=include_gone)
+        return replies.found(
+            _chosen(context, knowledge_base),
+            query,
+            limit,
+            url_prefix=url_prefix,
+            include_gone=include_gone,
+            catch_up_later=_holdings(context).catch_up_later,
+        )
 
     @tools.tool(server, tools.READ)
     def read_document(
         context: Context,
-        knowledge_base: Slug,
         url: tools.Url,
+        knowledge_base: Slug = None,
         section: tools.SectionName = None,
         offset: tools.Offset = 0,
         include_gone: tools.IncludeGone = False,
     ) -> str:
-        return replies.read(_holdings(context).base(knowledge_base), url, section, offset, include_gone=include_gone)
+        base = _holding(list(_chosen(context, knowledge_base).values()), url)
+        return replies.read(base, url, section, offset, include_gone=include_gone)
 
     @tools.tool(server, tools.CHANGES)
     def list_changes(
-        context: Context, knowledge_base: Slug, limit: tools.ChangeLimit = 20, before: tools.Before = None
+        context: Context, knowledge_base: Slug = None, limit: tools.ChangeLimit = 20, before: tools.Before = None
     ) -> str:
-        return replies.changes(_holdings(context).base(knowledge_base), limit, before)
+        bases = _chosen(context, knowledge_base)
+        if len(bases) == 1:
+            return replies.changes(next(iter(bases.values())), limit, before)
+        if before is not None:
+            raise UsageError("each knowledge base numbers its own changes, so before needs knowledge_base")
+        lists = (f"In {slug}:\n{replies.changes(base, limit, None)}" for slug, base in bases.items())
+        return replies.bounded((line for each in lists for line in each.split("\n")), "\n")
 
 
 def _add_writing_tools(server: MCPServer[Any]) -> None:
@@ -114,6 +134,25 @@ def _holdings(context: Context) -> Holdings:
     request: Any = context.request_context.request
     holdings: Holdings = request.state.holdings
     return holdings
+
+
+def _chosen(context: Context, slug: str | None) -> dict[str, KnowledgeBase]:
+    if slug and slug.strip():
+        return {slug: _holdings(context).base(slug.strip())}
+    if bases := {slug: base for slug, _, base, _ in _holdings(context).bases()}:
+        return bases
+    raise UsageError("there are no knowledge bases yet")
+
+
+def _holding(bases: list[KnowledgeBase], url: str) -> KnowledgeBase:
+    """The one with the freshest live copy of the page."""
+    url, _ = without_quotation(urls.parse_start_url(url))
+
+    def freshness(base: KnowledgeBase) -> tuple[bool, float]:
+        document = replies.document_at(base, url)
+        return (document.gone_at is None, document.checked_at or document.fetched_at) if document else (False, 0)
+
+    return max(bases, key=freshness)
 
 
 def _described(slug: str, name: str, base: KnowledgeBase, is_busy: bool) -> str:

@@ -29,6 +29,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
         ("map", "list the URLs of a whole site without saving its pages", _map),
         ("search", "find the passages of a crawled folder that answer a question", _search),
         ("read", "print one page of a crawled folder, or one section of it", _read),
+        ("embed", "prepare all of a crawled folder for search by meaning, ahead of time", _input),
         ("mcp", "let an assistant search and read a crawled folder, by MCP over stdio", _input),
         ("serve", "run the API and the web app", _serve),
         ("load", "make a crawled folder a server's knowledge base", _load),
@@ -144,6 +145,9 @@ def _search(parser: ArgumentParser) -> None:
     parser.add_argument("sources", nargs="*", default=[], metavar="QUERY", help="put -- before one that starts with -")
     _input(parser)
     parser.add_argument("--limit", type=_whole, default=10, metavar="N", help="the most hits (default 10)")
+    modes = ("hybrid", "words", "meaning")
+    parser.add_argument("--mode", type=_word, choices=modes, default="hybrid", help="default hybrid, which is both")
+    parser.add_argument("--url-prefix", default="", metavar="URL", help="only pages whose address starts with this")
     parser.add_argument("--include-gone", action="store_true", default=False, help="also pages that are withdrawn")
     parser.add_argument("--json", action="store_true", default=False, help="print a JSON array")
 

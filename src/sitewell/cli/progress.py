@@ -1,4 +1,4 @@
-"""How far a crawl is: a live bar on a terminal, and a plain line now and then elsewhere."""
+"""How far long work is: a live bar on a terminal, and a plain line now and then elsewhere."""
 
 import sys
 import time
@@ -49,3 +49,22 @@ def _at_most_every(seconds: float, action: Callable[[], None]) -> Callable[[], N
             last = time.monotonic()
 
     return maybe
+
+
+@contextmanager
+def counted(what: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Gives the function to call with the number of each further lot that is done."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = (BarColumn(), MofNCompleteColumn(), what, TimeRemainingColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task(what, total=total)
+        say_line = _at_most_every(_LINE_SECONDS, lambda: say(f"{bar.tasks[0].completed:,.0f} of {total:,} {what}"))
+
+        def advance(done: int) -> None:
+            bar.advance(task, done)
+            if bar.disable:
+                say_line()
+
+        yield advance

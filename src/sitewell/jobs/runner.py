@@ -6,7 +6,7 @@ from collections import Counter
 
 from sitewell.errors import StoreError
 from sitewell.jobs.engine import Engine, StoppedError
-from sitewell.jobs.tasks import deliveries
+from sitewell.jobs.tasks import deliveries, embeddings
 from sitewell.jobs.tasks.scouts import run_scout
 from sitewell.jobs.tasks.slices import run_slice
 from sitewell.jobs.waiting import ReleaseSlot
@@ -74,11 +74,15 @@ class TaskRunner:
                 base = service.store.base(int(task.subject))
                 is_held = service.store.catalogue.one(knowledge_base_id=base.id)
                 is_behind = is_held and not index.catch_up(base, _INDEX_SECONDS)
+                if is_held and not is_behind:
+                    embeddings.ask_for(service, task)
                 return service.clock() if is_behind else erasure.finish(service, base)
             case TaskKind.VECTOR_STORE:
                 from sitewell.jobs.tasks.vector_stores import keep_in_step  # It brings NumPy.
 
                 return keep_in_step(service, self._engine, task, release_slot)
+            case TaskKind.EMBED:
+                return embeddings.run_embedding(service, task)
             case TaskKind.ERASURE:
                 lifecycle.clear_away(service, task.subject)
                 return None

@@ -1,14 +1,15 @@
 """The part of a hit that a person would want to see, with the words that were searched for marked."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from sitewell.search.prose import plain
+from sitewell.search.prose import lines_of
 from sitewell.search.words.query import query_of
 from sitewell.search.words.terms import UNSPACED, terms_of
+from sitewell.stemming import ENGLISH
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+(?:\+\+|#)?")
-_LEADING_HEADINGS = re.compile(r"\A(?:#{1,6} .*\n+)+")
 _LEAD = 60
 _PLACES_TRIED = 50
 
@@ -18,10 +19,15 @@ class Span(NamedTuple):
     is_match: bool
 
 
-def excerpt(markdown: str, typed: str, length: int = 240) -> list[Span]:
+def excerpt(markdown: str, typed: str, languages: Sequence[str] = (ENGLISH,), length: int = 240) -> list[Span]:
     """Plain text, which whoever shows it must escape."""
-    text, wanted = plain(_LEADING_HEADINGS.sub("", markdown)), set(query_of(typed).telling)
-    matches = [word for word in _WORD.finditer(text) if wanted.intersection(terms_of(word[0]).split()[:1])]
+    text = " ".join(lines_of(markdown))
+    wanted = {language: set(query_of(typed, language).telling) for language in languages}
+
+    def is_wanted(word: str) -> bool:
+        return any(terms.intersection(terms_of(word, language).split()[:1]) for language, terms in wanted.items())
+
+    matches = [word for word in _WORD.finditer(text) if is_wanted(word[0])]
 
     def variety(first: re.Match[str]) -> int:
         return len({each[0].lower() for each in matches if 0 <= each.start() - first.start() < length - _LEAD})

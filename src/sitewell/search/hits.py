@@ -1,22 +1,29 @@
 """The search itself."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
-from sitewell.search.chunking.chunks import Chunk
-from sitewell.search.chunking.sections import cited_url
-from sitewell.search.ranking import Scored, Scorer, in_order, values_of
-from sitewell.search.words.entries import chunk_from
-from sitewell.search.words.index import FORMAT
-from sitewell.search.words.query import query_of
-from sitewell.search.words.retrieval import counts_of, shortlist
+from sitewell.search.citations import url_of
+from sitewell.search.fusion import WEAK, Evidence, Mode, fused, strength
+from sitewell.search.ranking import Scored, in_order
+from sitewell.search.words.entries import Passage, passage_from
+from sitewell.search.words.index import current_progress
+from sitewell.search.words.matching import WordMatcher
+from sitewell.search.words.query import MOST_CHARACTERS
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Document, freshness
 from sitewell.store.search.index import SearchIndex
-from sitewell.store.search.words import MOST_RANKED
+from sitewell.store.search.records import Candidate, Scope
+
+if TYPE_CHECKING:
+    from sitewell.search.vectors.embedder import Embedder
+    from sitewell.search.vectors.matching import MeaningMatcher
 
 MOST_HITS = 1_000
 
-_SHORTLIST = 120
+# The candidates that the words and the meaning each give. A second round only adds hits below those of the first,
+# so the order is the same however many are asked for, and pages of hits never overlap.
+_ROUNDS = ((120, 60), (MOST_HITS, MOST_HITS))
 _OF_GONE = 0.5
 
 
@@ -30,6 +37,7 @@ class Hit(NamedTuple):
     document_id: str
     stale: bool
     checked_at: str
+    weak: bool
 
     @property
     def citation(self) -> str:
@@ -48,42 +56,128 @@ class Hit(NamedTuple):
         )
 
 
-def search(base: KnowledgeBase, typed: str, limit: int = 10, *, include_gone: bool = False) -> list[Hit]:
-    """The best chunks that the index holds, the best first. Call `catch_up` before it."""
-    index, query = SearchIndex(base), query_of(typed)
-    progress = index.progress()
-    if not query.telling or progress is None or progress.format != FORMAT or not progress.chunks:
-        return []
-    counts = counts_of(index.words, query, progress)
-    values = values_of(query, counts, progress.chunks)
-    size = max(_SHORTLIST, limit)
-    while True:
-        candidates = index.candidates(shortlist(index.words, query, counts, values, size))
+class _Found(NamedTuple):
+    chunk: Candidate
+    document: Document
+    passage: Passage
+
+
+class Search:
+    """One query against what the index holds. `results.answer` also brings the index up to date."""
+
+    def __init__(self, base: KnowledgeBase, typed: str, scope: Scope, embedder: "Embedder | None" = None) -> None:
+        self._base, self._index, self._scope, self._embedder = base, SearchIndex(base), scope, embedder
+        self._typed = typed[:MOST_CHARACTERS]
+        self._words: WordMatcher | None = None
+        progress = current_progress(self._index)
+        if progress and progress.chunks:
+            words = WordMatcher(base, progress, typed, embedder.dictionary if embedder else ())
+            self._words = None if words.is_empty else words
+        self.text = self._words.text if self._words else self._typed  # With its typos corrected.
+        self.languages = self._words.languages if self._words else []
+        self.embedded_to = 0  # The id of the last vector that `hits` took into account.
+
+    def likely_passages(self, count: int) -> list[int]:
+        """The keys of those that the words find, which are the first worth embedding."""
+        if self._words is None:
+            return []
+        ids = self._words.shortlist(count, self._scope if self._scope.url_prefix else None)
+        return [chunk.passage_key for chunk in self._index.candidates(ids)]
+
+    def hits(self, limit: int, mode: Mode = Mode.HYBRID, embedded_to: int | None = None) -> list[Hit]:
+        """The best first. With `embedded_to` of an earlier search, vectors that came since then are left out."""
+        if self._words is None:
+            return []
+        meaning = None if mode == Mode.WORDS else self._meaning(self._words, embedded_to)
+        hits: list[Hit] = []
+        seen: set[int] = set()
+        for sizes in _ROUNDS:
+            found, has_more = self._shortlisted(self._words, meaning, mode, sizes)
+            evidence = dict(self._evidence(self._words, meaning, found))
+            scores = fused(list(evidence.values()), self.text, mode)
+            scored = (
+                Scored(score * (1 if each.document.gone_at is None else _OF_GONE), each.chunk)
+                for score, each in zip(scores, found.values(), strict=True)
+            )
+            ordered = [each for each in in_order(scored) if each.chunk.id not in seen]
+            if ordered:
+                # The best hit's score is its strength, so that those of several knowledge bases can be merged.
+                best = hits[-1].score if hits else max(strength(evidence[ordered[0].chunk.id]), 0.01)
+                for score, chunk in ordered[: limit - len(hits)]:
+                    is_weak = strength(evidence[chunk.id]) < WEAK
+                    hits.append(_hit(found[chunk.id], best * score / ordered[0].score, is_weak))
+                    seen.add(chunk.id)
+            if len(hits) == limit or not has_more:
+                break
+        return hits
+
+    def _meaning(self, words: WordMatcher, embedded_to: int | None) -> "MeaningMatcher | None":
+        model = self._index.vectors.model(self._embedder.identity) if self._embedder else None
+        if self._embedder is None or model is None or embedded_to == 0:
+            return None
+        from sitewell.search.vectors.matching import MeaningMatcher
+
+        self.embedded_to = min(model.last_id, embedded_to or model.last_id)
+        model = model._replace(last_id=self.embedded_to)
+        # What looks like a typo may be a rare word that the model understands, so it stays.
+        return MeaningMatcher(self._index, model, self._embedder, " ".join([self._typed, *words.meant]))
+
+    def _shortlisted(
+        self, words: WordMatcher, meaning: "MeaningMatcher | None", mode: Mode, sizes: tuple[int, int]
+    ) -> tuple[dict[int, _Found], bool]:
+        """And whether larger shortlists could hold more."""
+        # To filter costs time, so without a prefix it is done only if gone pages have crowded the shortlists.
+        for scope in (self._scope,) if self._scope.url_prefix else (None, self._scope):
+            by_words = [] if mode == Mode.MEANING else words.shortlist(sizes[0], scope)
+            by_meaning = meaning.shortlist(sizes[1], scope) if meaning else []
+            ids = sorted({*by_words, *by_meaning})
+            found = self._found(ids)
+            has_more = len(by_words) >= sizes[0] or len(by_meaning) >= sizes[1]
+            if not has_more or 2 * len(found) >= len(ids):
+                break
+        return found, has_more
+
+    def _found(self, ids: list[int]) -> dict[int, _Found]:
+        chunks, (prefix, include_gone) = self._index.candidates(ids), self._scope
         # Names, addresses and deletions come from the documents themselves, so they are never behind.
-        known = base.documents.by("id", {chunk.document_id for chunk in candidates})
-        documents = {each.id: each for each in known if include_gone or each.gone_at is None}
-        is_enough = sum(chunk.document_id in documents for chunk in candidates) >= max(_SHORTLIST / 2, limit)
-        if is_enough or len(candidates) < size or size >= MOST_RANKED:
-            break
-        size *= 4  # Gone pages have crowded the shortlist.
-    scorer, chunks, scored = Scorer(query, values, progress.characters / progress.chunks), {}, []
-    for found in candidates:
-        if document := documents.get(found.document_id):
-            chunks[found.id] = chunk = chunk_from(found.passage)
-            score = scorer.score(found, chunk.text)
-            scored.append(Scored(score if document.gone_at is None else score * _OF_GONE, found))
-    return [_hit(documents[found.document_id], chunks[found.id], score) for score, found in in_order(scored)[:limit]]
+        known = self._base.documents.by("id", {chunk.document_id for chunk in chunks})
+        documents = {each.id: each for each in known if each.url.startswith(prefix)}
+        return {
+            chunk.id: _Found(chunk, document, passage_from(chunk.passage))
+            for chunk in chunks
+            if (document := documents.get(chunk.document_id)) and (include_gone or document.gone_at is None)
+        }
+
+    def _evidence(
+        self, words: WordMatcher, meaning: "MeaningMatcher | None", found: dict[int, _Found]
+    ) -> Iterator[tuple[int, Evidence]]:
+        similarities, openings = {}, {}
+        if meaning:
+            openings = self._index.openings({each.document.id for each in found.values()}, "passage_key")
+            similarities = meaning.similarities(
+                {*openings.values(), *(each.chunk.passage_key for each in found.values())}
+            )
+        for chunk, document, passage in found.values():
+            evidence = Evidence(
+                words=words.score(chunk, passage.chunk.text, document),
+                coverage=words.coverage(chunk, document),
+                similarity=similarities.get(chunk.passage_key),
+                page_similarity=similarities.get(openings.get(document.id, -1)),
+                link_share=chunk.link_share,
+            )
+            yield chunk.id, evidence
 
 
-def _hit(document: Document, chunk: Chunk, score: float) -> Hit:
-    url, is_gone = cited_url(document.url, chunk.anchor), document.gone_at is not None
+def _hit(found: _Found, score: float, is_weak: bool) -> Hit:
+    _, document, passage = found
     return Hit(
-        url,
-        document.citation,
-        chunk.heading,
-        chunk.text,
-        float(f"{score:.4g}"),
-        is_gone,
-        document.id,
+        url=url_of(document.url, passage),
+        title=document.citation,
+        heading=passage.chunk.heading,
+        text=passage.chunk.text,
+        score=float(f"{score:.4g}"),
+        gone=document.gone_at is not None,
+        document_id=document.id,
+        weak=is_weak,
         **freshness(document),
     )

@@ -26,7 +26,7 @@ _AS_TYPED, _SET_OFF = 0.4, 0.8
 
 _OF_OTHER_INFLECTION = 0.6
 _COVERAGE_EFFECT = 0.5
-_LOST_TO_LINKS = 0.7
+LOST_TO_LINKS = 0.7
 
 _SUPPORT, _FURTHER_SUPPORT = 0.2, 0.7
 _REPEAT, _MOST_REPEATS = 0.8, 5
@@ -70,8 +70,8 @@ class Scorer:
             score *= pow(covered / self._total, _COVERAGE_EFFECT)
         if fields.title.startswith(f" {self._query.whole} \n"):
             # A chapter's first page may be all links, and is still what its name asks for.
-            return score * (1 - _LOST_TO_LINKS * chunk.link_share / 2) + _IS_TITLE * self._total
-        return score * (1 - _LOST_TO_LINKS * chunk.link_share)
+            return score * (1 - LOST_TO_LINKS * chunk.link_share / 2) + _IS_TITLE * self._total
+        return score * (1 - LOST_TO_LINKS * chunk.link_share)
 
     def _of_terms(self, fields: Fields, damping: float) -> tuple[float, float]:
         """Also gives the value of the terms that it has at all."""

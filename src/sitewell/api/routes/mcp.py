@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from sitewell.api.access import TheCaller, TheService, reads
 from sitewell.service.errors import ConflictError
 from sitewell.service.forms import read
-from sitewell.service.knowledge_bases import catalogue
+from sitewell.service.knowledge_bases import catalogue, indexing
 from sitewell.service.knowledge_bases.catalogue import NewKnowledgeBase
 from sitewell.service.service import Service
 from sitewell.service.sources import imports
@@ -60,6 +60,9 @@ class _Holdings:
         for base_row in sorted(store.catalogue.where(**self._caller.visible(store))):
             is_busy = store.jobs.count(knowledge_base_id=base_row.knowledge_base_id, stage=Stage.OPEN) > 0
             yield base_row.slug, base_row.name, store.base(base_row.knowledge_base_id), is_busy
+
+    def catch_up_later(self, base: KnowledgeBase) -> None:
+        indexing.resume(self._service, base, self._caller.tenant)
 
     def start_import(self, slug: str, url: str, max_pages: int, max_depth: int) -> str:
         service, caller = self._service, self._caller

@@ -1,47 +1,84 @@
 """A knowledge base's passages: those that answer a query, or all of them."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from operator import itemgetter
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from sitewell.api.access import TheBase, reads
+from sitewell.api.access import TheBase, TheCaller, TheService, reads
 from sitewell.api.lists import After, Json, Limit, Listing, key_cursor, key_of, listing
 from sitewell.errors import OptionError
 from sitewell.search.chunking.chunks import chunk_entries
 from sitewell.search.excerpts import excerpt
-from sitewell.search.hits import MOST_HITS, Hit, search
-from sitewell.search.words.index import catch_up_to_search
+from sitewell.search.fusion import Mode
+from sitewell.search.hits import MOST_HITS, Hit
+from sitewell.search.results import Patience, Results, answer
+from sitewell.service.knowledge_bases import indexing
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Document
 
-_INDEXING_SECONDS = 5
+_PATIENCE = Patience(indexing=5, loading=3)
+_CURSOR = re.compile(
+    r"([0-9]{1,4})(?:\.([0-9]{1,15}))?"
+)  # The hits given so far, and the last vector that ranked them.
 _BATCH = 100
 
 router = APIRouter(prefix="/knowledge_base/{slug}", tags=["Search"])
 
 
 class Hits(Listing):
-    complete: bool = Field(description="False while some changes have yet to be indexed.")
+    complete: bool = Field(description="False while some changes have yet to be indexed or embedded.")
+    unembedded: int = Field(description="How many chunks are still to embed, and so are found only by words.")
+    weak: bool = Field(description="Even the best hit is unlikely to answer the query, or there is none.")
+    mode: Mode = Field(description="The mode that was used, which is `words` where no model can be had.")
+    notice: str | None = Field(description="A sentence on why it could not search by meaning.")
+    corrected: str | None = Field(description="What was searched for, if typos were corrected.")
 
 
 @router.get("/search")
 @reads
 def search_knowledge_base(
+    service: TheService,
+    caller: TheCaller,
     base: TheBase,
     q: Annotated[str, Query(description="A question, words or a name. There is no syntax.")],
-    after: Annotated[int, Query(ge=0, le=MOST_HITS, description="The `next` of the part before.")] = 0,
+    after: Annotated[str, Query(description="The `next` of the part before.")] = "0",
     limit: Limit = 10,
+    mode: Annotated[Mode, BeforeValidator(lambda typed: typed.strip().lower())] = Mode.HYBRID,
+    url_prefix: Annotated[str, Query(description="Only pages whose address starts with this.")] = "",
     include_gone: bool = False,
 ) -> Hits:
     """The best first. A hit's `excerpt` is plain text in spans, of which those that match the query are marked."""
-    is_complete, end = catch_up_to_search(base, _INDEXING_SECONDS), after + limit
-    hits = search(base, q, min(end + 1, MOST_HITS), include_gone=include_gone)
-    items = [_shown(hit, q) for hit in hits[after:end]]
-    return Hits(items=items, next=str(end) if len(hits) > end else None, complete=is_complete)
+    start, embedded_to = _place_of(after)
+    end = start + limit
+    results = answer(
+        base,
+        q,
+        min(end + 1, MOST_HITS),
+        _PATIENCE,
+        mode=mode,
+        url_prefix=url_prefix,
+        include_gone=include_gone,
+        embedded_to=embedded_to,
+    )
+    if not results.is_complete:
+        indexing.resume(service, base, caller.tenant)
+    # Vectors that arrive between two parts would change the order.
+    cursor = f"{end}.{results.embedded_to}" if results.unembedded or embedded_to is not None else str(end)
+    return Hits(
+        items=[_shown(hit, results) for hit in results.hits[start:end]],
+        next=cursor if len(results.hits) > end else None,
+        complete=results.is_complete,
+        unembedded=results.unembedded,
+        weak=results.is_weak,
+        mode=results.mode,
+        notice=results.notice,
+        corrected=results.query if results.is_corrected else None,
+    )
 
 
 @router.get("/chunks")
@@ -54,8 +91,15 @@ def list_chunks(
     return listing(list(islice(chunks, limit + 1)), limit, itemgetter(0), itemgetter(1))
 
 
-def _shown(hit: Hit, query: str) -> Json:
-    return hit._asdict() | {"excerpt": [span._asdict() for span in excerpt(hit.text, query)]}
+def _place_of(cursor: str) -> tuple[int, int | None]:
+    parsed = _CURSOR.fullmatch(cursor.strip() or "0")
+    if parsed is None or int(parsed[1]) > MOST_HITS:
+        raise OptionError("after", "is not a cursor that this search gave")
+    return int(parsed[1]), int(parsed[2]) if parsed[2] else None
+
+
+def _shown(hit: Hit, results: Results) -> Json:
+    return hit._asdict() | {"excerpt": [span._asdict() for span in excerpt(hit.text, results.query, results.languages)]}
 
 
 def _chunks_after(

@@ -14,10 +14,14 @@ from sitewell.search.vectors.embedder import Vectors, normalized
 from sitewell.store.database import parts
 
 _TEXTS_AT_ONCE = 32  # The least that common servers allow.
-_PASSAGE_SECONDS, _QUERY_SECONDS = 120, 10
+_PASSAGE_SECONDS, _QUERY_SECONDS = 120, 5
+_TOO_LONG = (400, 413, 422)  # How servers refuse a text that has more tokens than their model takes.
+_SHORT_ENOUGH = 500
 
 
 class EndpointEmbedder:
+    dictionary: Sequence[str] = ()
+
     def __init__(self, url: str, model: str, key: str) -> None:
         self._url, self._model, self._key = _embeddings_url(url), model, key
         self._place = f"the embedding endpoint at {self._url.origin()}"  # The rest may hold a secret.
@@ -26,7 +30,9 @@ class EndpointEmbedder:
         self.dimensions = self._ask(["a"], _PASSAGE_SECONDS).shape[1]  # The server may have to load its model.
         self.identity = f"endpoint {self.name} {self.dimensions}"
 
-    def embed_passages(self, texts: Sequence[str], *, threads: int | None = None) -> Vectors:
+    def embed_passages(
+        self, texts: Sequence[str], *, threads: int | None = None, in_background: bool = False
+    ) -> Vectors:
         batches = [self._ask(batch, _PASSAGE_SECONDS) for batch in parts(texts, _TEXTS_AT_ONCE)]
         return np.concatenate(batches) if batches else np.empty((0, self.dimensions), dtype=np.float32)
 
@@ -44,6 +50,8 @@ class EndpointEmbedder:
                 items = sorted(json.load(reply)["data"], key=lambda item: item.get("index", 0))
             vectors = np.array([item["embedding"] for item in items], dtype=np.float32)
         except HTTPError as error:
+            if error.code in _TOO_LONG and (longest := max(map(len, texts))) > _SHORT_ENOUGH:
+                return self._ask([text[: longest // 2] for text in texts], seconds)
             hint = "; check SITEWELL_EMBEDDING_KEY" if error.code in (401, 403) else ""
             raise EmbeddingError(f"{self._place} answered {error.code}{hint}") from None
         except (OSError, HTTPException) as error:

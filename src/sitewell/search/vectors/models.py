@@ -9,12 +9,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from sitewell.errors import EmbeddingError
+from sitewell.stemming import ENGLISH
+from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.store.search.index import SearchIndex
 
 if TYPE_CHECKING:
     from sitewell.search.vectors.embedder import Embedder
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+# In English the two find as much, and the first is a tenth of the size and starts in a third of the time.
+ENGLISH_MODEL = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 
+_ENOUGH_ENGLISH = 0.75  # Of a knowledge base's chunks.
+_HUB_SECONDS = 10
 _RETRY_SECONDS = 60
 
 
@@ -37,11 +44,28 @@ def is_switched_off() -> bool:
     return _choice().model.lower() == "none"
 
 
-def load_embedder(seconds: float | None = None) -> "Embedder | None":
-    """None if the user wants none. Raises `EmbeddingError` if it cannot be had. Loading goes on after `seconds`."""
+def embedder_for(base: KnowledgeBase, seconds: float | None = None) -> "Embedder":
+    """The one that searches this knowledge base. Raises `EmbeddingError` with the reason if there is none."""
     if is_switched_off():
-        return None
+        raise EmbeddingError("SITEWELL_EMBEDDING_MODEL is none")
+    index = SearchIndex(base)
+    if obstacle := index.vectors.obstacle():
+        raise EmbeddingError(obstacle)
+    progress = index.progress()
+    is_english = not progress or progress.chunks_by_language[ENGLISH] >= _ENOUGH_ENGLISH * progress.chunks
+    return _loaded(ENGLISH_MODEL if is_english else MULTILINGUAL_MODEL, seconds)
+
+
+def load_embedder(seconds: float | None = None) -> "Embedder | None":
+    """None if the user wants none. Raises `EmbeddingError` if it cannot be had."""
+    return None if is_switched_off() else _loaded(ENGLISH_MODEL, seconds)
+
+
+def _loaded(default: str, seconds: float | None) -> "Embedder":
+    """Loading goes on after `seconds`."""
     choice = _choice()
+    if not choice.url and not choice.model:
+        choice = choice._replace(model=default)
     with _lock:
         if choice not in _loads or time.monotonic() - _failed_at.get(choice, float("inf")) > _RETRY_SECONDS:
             _failed_at.pop(choice, None)
@@ -75,7 +99,7 @@ def _embedder(choice: _Choice) -> "Embedder":
 
     if choice.url:
         return EndpointEmbedder(choice.url, choice.model, choice.key)
-    name = choice.model or DEFAULT_MODEL
+    name = choice.model
     folder = Path(name).expanduser()
     if folder.is_dir():
         return LocalEmbedder(name, folder)
@@ -89,18 +113,20 @@ def _from_hub(name: str) -> Path:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     import huggingface_hub as hub
 
-    from sitewell.search.vectors.local import POOLING, PROMPTS, TOKENIZER, WEIGHTS
+    from sitewell.search.vectors.local import CONFIG, POOLING, PROMPTS, TOKENIZER, WEIGHTS
 
     with suppress(ValueError):  # A name that the hub cannot have is reported below.
         for weights in WEIGHTS:
             if isinstance(path := hub.try_to_load_from_cache(name, weights), str):
-                return Path(path.removesuffix(str(Path(weights))))
+                folder = Path(path.removesuffix(str(Path(weights))))
+                if (folder / TOKENIZER).is_file():  # Another program may have fetched the weights alone.
+                    return folder
     try:
-        offered = hub.list_repo_files(name)
+        offered = [each.rfilename for each in hub.model_info(name, timeout=_HUB_SECONDS).siblings or ()]
         weights = next((each for each in WEIGHTS if each in offered), "")
         if not weights:
-            raise EmbeddingError(f"the embedding model {name} has no ONNX weights on the hub")
-        for file in (TOKENIZER, POOLING, PROMPTS):
+            raise EmbeddingError(f"the embedding model {name} has neither ONNX nor safetensors weights")
+        for file in (TOKENIZER, CONFIG, POOLING, PROMPTS):
             if file in offered:
                 hub.hf_hub_download(name, file)
         # The weights come last, so that they stand for the whole.

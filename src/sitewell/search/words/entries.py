@@ -3,13 +3,17 @@
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import takewhile
+from typing import NamedTuple
 
 from sitewell import precedence
 from sitewell.page import Content
 from sitewell.search.chunking.chunks import Chunk, chunks_of
 from sitewell.search.prose import without_links
+from sitewell.search.vectors.passages import LONGEST_TITLE, key_of, passage_of
+from sitewell.search.words.languages import language_of
 from sitewell.search.words.terms import terms_of
 from sitewell.store.search.records import Entry, Fields
 
@@ -20,17 +24,30 @@ _AFTERWORD = re.compile(r"[(=]| [|–—·-] ")
 _LONGEST_NAME = 300
 
 
+class Passage(NamedTuple):
+    """What a hit shows, and what is embedded."""
+
+    title: str
+    chunk: Chunk
+    is_at_anchor: bool  # Whether its anchor, or else the top of the page, leads to its very start.
+
+
 def entries_of(content: Content, start: int = 0) -> Iterator[Entry]:
-    title = _names(content.title)
+    language = language_of(content)
+    title = names_of(content.title, language)
     term_anchors = {term.anchor for term in content.terms}
+    anchored = {heading.anchor: heading.text[:_LONGEST_NAME] for heading in content.outline}
     previous: Chunk | None = None
+    anchors_met: set[str | None] = set()
     for number, chunk in enumerate(chunks_of(content)):
         precedence.checkpoint()
+        is_at_anchor = number == 0 or (chunk.anchor not in anchors_met and _opens_with_anchor(chunk, anchored))
+        anchors_met.add(chunk.anchor)
         if number < start:
             previous = chunk
             continue
         text, labels = without_links(chunk.text)
-        *outer, own = [_names(heading) for heading in chunk.headings] or [title]
+        *outer, own = [names_of(heading, language) for heading in chunk.headings] or [title]
         if previous is None:
             own += title * (own != title)  # The first chunk stands for the page.
         elif previous.headings == chunk.headings and (previous.anchor == chunk.anchor or chunk.anchor in term_anchors):
@@ -40,20 +57,36 @@ def entries_of(content: Content, start: int = 0) -> Iterator[Entry]:
             title=title,
             outer="".join(heading for heading in outer if heading != title),
             heading=own,
-            defined="".join(f" {terms_of(name)} \n" for name in _DEFINED.findall(f"\n{text}")),
-            body=f" {terms_of(text)} ",
+            defined="".join(f" {terms_of(name, language)} \n" for name in _DEFINED.findall(f"\n{text}")),
+            body=f" {terms_of(text, language)} ",
         )
-        yield Entry(fields, sum(map(len, labels)) / (len(text) or 1), zlib.compress(json.dumps(chunk).encode(), 1))
+        # A PDF's viewer takes a page's number and nothing else.
+        passage = Passage(content.title[:LONGEST_TITLE], chunk, is_at_anchor or bool(content.page_starts))
+        yield Entry(
+            fields=fields,
+            language=language,
+            link_share=sum(map(len, labels)) / (len(text) or 1),
+            passage=zlib.compress(json.dumps(passage).encode(), 1),
+            passage_key=key_of(passage_of(content.title, chunk)),
+        )
 
 
-def chunk_from(passage: bytes) -> Chunk:
-    headings, anchor, text = json.loads(zlib.decompress(passage).decode())
-    return Chunk(tuple(headings), anchor, text)
+def _opens_with_anchor(chunk: Chunk, anchored: Mapping[str | None, str]) -> bool:
+    """A section that has no anchor borrows that of a section around it. `anchored` gives headings by their anchors."""
+    if chunk.anchor is None or chunk.anchor not in anchored:
+        return chunk.anchor is not None
+    own = sum(1 for _ in takewhile(lambda block: block.startswith("#"), chunk.text.split("\n\n")))
+    return anchored[chunk.anchor] in chunk.headings[-max(own, 1) :]
 
 
-@lru_cache(maxsize=256)
-def _names(heading: str) -> str:
+def passage_from(stored: bytes) -> Passage:
+    title, (headings, anchor, text), is_at_anchor = json.loads(zlib.decompress(stored).decode())
+    return Passage(title, Chunk(tuple(headings), anchor, text), is_at_anchor)
+
+
+@lru_cache(maxsize=1_024)
+def names_of(heading: str, language: str) -> str:
     """`2.1. csv — File reading` goes by `csv`, and by `csv — File reading`."""
     whole = _NUMBERING.sub("", heading[:_LONGEST_NAME])
-    names = dict.fromkeys(filter(None, map(terms_of, (_AFTERWORD.split(whole)[0], whole))))
+    names = dict.fromkeys(filter(None, (terms_of(each, language) for each in (_AFTERWORD.split(whole)[0], whole))))
     return "".join(f" {name} \n" for name in names)

@@ -13,7 +13,7 @@ from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.search.index import SearchIndex
 from sitewell.store.search.records import Entry, Indexed, Progress, Version
 
-FORMAT = 5  # Raise it when chunks or terms change: an index of another format is built again.
+FORMAT = 6  # Raise it when chunks or terms change: an index of another format is built again, vectors and all.
 
 _STEP_DOCUMENTS = 200
 _STEP_CHUNKS = 200  # A transaction ends with the document that passes this many, and holds no more of any one.
@@ -39,10 +39,11 @@ def catch_up(base: KnowledgeBase, seconds: float | None = None) -> bool:
     goal, has_stepped = index.last_change_seq(), False
     stepping = _stepping.setdefault((base.database, base.id), threading.Semaphore())
     while goal and (last_seq := index.last_change_seq()):
-        progress = index.progress()
-        if progress is None or progress.format != FORMAT:
+        progress = current_progress(index)
+        is_current = progress is not None and progress.swept_to is None and progress.change_seq >= goal
+        if progress is None:
             _begin(index)
-        elif progress.swept_to is None and progress.change_seq >= goal:
+        elif is_current and not index.vectors.has_dropped():
             break
         else:
             if has_stepped:
@@ -51,7 +52,9 @@ def catch_up(base: KnowledgeBase, seconds: float | None = None) -> bool:
             if (has_stepped and left == 0) or not stepping.acquire(timeout=left):
                 return False
             try:
-                if index.progress() == progress:
+                if is_current:
+                    _purge_vectors(index, progress)
+                elif index.progress() == progress:
                     is_sweeping = progress.swept_to is not None
                     due = _swept(base, index, progress) if is_sweeping else _logged(base, progress, last_seq)
                     _step(base, index, progress, due)
@@ -61,12 +64,18 @@ def catch_up(base: KnowledgeBase, seconds: float | None = None) -> bool:
     return True
 
 
-def catch_up_to_search(base: KnowledgeBase, seconds: float) -> bool:
+def catch_up_to_search(base: KnowledgeBase, seconds: float | None) -> bool:
     """What the index holds can still be searched when nothing can be written."""
     try:
         return catch_up(base, seconds)
     except DiskFullError:
         return False
+
+
+def current_progress(index: SearchIndex) -> Progress | None:
+    """None if there is no index of this format."""
+    progress = index.progress()
+    return progress if progress and progress.format == FORMAT else None
 
 
 def forget(base: KnowledgeBase) -> None:
@@ -81,6 +90,12 @@ def _begin(index: SearchIndex) -> None:
         if last_seq is not None and (progress is None or progress.format != FORMAT):
             index.drop()
             index.create(Progress(FORMAT, last_seq))
+
+
+def _purge_vectors(index: SearchIndex, progress: Progress) -> None:
+    with index.transaction():
+        if index.progress() == progress:
+            index.vectors.purge_some()
 
 
 def _logged(base: KnowledgeBase, progress: Progress, last_seq: int) -> list[_Due]:

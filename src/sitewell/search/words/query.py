@@ -4,19 +4,17 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
+from sitewell.search.words.languages import FILLER
 from sitewell.search.words.terms import is_unspaced, parts_of, terms_of_token, tokens_of
+from sitewell.stemming import ENGLISH
 
 MOST_CHARACTERS = 1_000
 _MOST_TERMS = 48
 
 _OPERATOR = re.compile(r"(?<!\S)[!#$%&*+\-/:<=>?@^|~]{1,4}(?!\S)")
 _MEMBER = re.compile(r"\b(\w+)(?:\.|::)(\w+)$")
+_NAME = re.compile(r"(?=.*(?:[_<>=@#$%&*+/|~^\d]|\w[.:]+\w|[a-z][A-Z]|\(\))|-)\S{1,200}")
 _PUNCTUATION = frozenset(f"`{mark}`" for mark in ("?", "!", "-", "--", ":", "&", "/"))
-_FILLER = frozenset(
-    "a about am an and any are as at be been but by can could did do does for from had has have how i if in into"  # noqa: SIM905
-    " is it its me my no not of on or our s should so some t than that the their them then there these they this to"
-    " was way we were what when where which who why will with would you your".split()
-)
 _OF_FILLER, _OF_PART, _OF_CHARACTER = 0.1, 0.5, 0.2
 
 
@@ -30,16 +28,21 @@ class Query(NamedTuple):
     typed: str
 
 
-def query_of(typed: str) -> Query:
+def is_a_name(typed: str) -> bool:
+    """Such as pg_dump, --max-pages, readAllBytes or ->>, which only the very same name can answer."""
+    return _NAME.fullmatch(typed.strip()) is not None
+
+
+def query_of(typed: str, language: str = ENGLISH) -> Query:
     typed = " ".join(typed[:MOST_CHARACTERS].split()).removesuffix("()")
     tokens = tokens_of(_OPERATOR.sub(r"`\g<0>`", typed))
     tokens = [token for token in tokens if token not in _PUNCTUATION] or tokens
-    fillers = [_is_filler(token) for token in tokens]
+    fillers = [_is_filler(token, language) for token in tokens]
     weights: dict[str, float] = {}
     telling: list[str] = []
     sequence: list[str] = []
     for token, is_filler in zip(tokens, fillers, strict=True):
-        terms, parts = terms_of_token(token).split(), parts_of(token)
+        terms, parts = terms_of_token(token, language).split(), parts_of(token, language)
         is_telling = not is_filler or all(fillers)
         for term in terms:
             weight = 1 if is_telling else _OF_FILLER
@@ -50,15 +53,15 @@ def query_of(typed: str) -> Query:
                 telling += [term] * is_telling
         sequence += [] if is_unspaced(token) else terms
     pairs = [pair for pair in dict.fromkeys(pairwise(sequence)) if weights.keys() >= set(pair)]
-    whole = " ".join(map(terms_of_token, tokens))
-    return Query(weights, list(dict.fromkeys(telling)), pairs, whole, *_owner_and_member(tokens), typed)
+    whole = " ".join(terms_of_token(token, language) for token in tokens)
+    return Query(weights, list(dict.fromkeys(telling)), pairs, whole, *_owner_and_member(tokens, language), typed)
 
 
-def _owner_and_member(tokens: list[str]) -> tuple[str, str]:
+def _owner_and_member(tokens: list[str], language: str) -> tuple[str, str]:
     names = _MEMBER.search(tokens[0]) if len(tokens) == 1 else None
-    return (terms_of_token(names[1]), terms_of_token(names[2])) if names else ("", "")
+    return (terms_of_token(names[1], language), terms_of_token(names[2], language)) if names else ("", "")
 
 
-def _is_filler(token: str) -> bool:
+def _is_filler(token: str, language: str) -> bool:
     """In capitals it is a keyword, such as SQL's IN."""
-    return token.lower() in _FILLER and not (token.isupper() and len(token) > 1)
+    return token.lower() in FILLER.get(language, ()) and not (token.isupper() and len(token) > 1)

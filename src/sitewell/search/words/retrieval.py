@@ -6,7 +6,7 @@ from functools import lru_cache
 from sitewell.search.words.query import Query
 from sitewell.store.database import Database
 from sitewell.store.search.records import Progress
-from sitewell.store.search.words import IN_HEADING, IN_NAMES, Together, Words
+from sitewell.store.search.words import IN_HEADING, IN_NAMES, Together, Within, Words
 
 _RANKED_ROWS = 2_500  # For the rare terms, and as many again for the common ones.
 _READ_ROWS = 50_000  # To rank by a term at all, the database goes through every chunk that has it.
@@ -34,20 +34,22 @@ def _common_counts(database: Database, table: str, progress: Progress) -> dict[s
 
 
 def shortlist(
-    words: Words, query: Query, counts: Mapping[str, int], values: Mapping[str, float], size: int
+    words: Words, query: Query, counts: Mapping[str, int], values: Mapping[str, float], size: int, within: Within | None
 ) -> list[int]:
-    terms = sorted((term for term in query.telling if counts[term]), key=lambda term: -values[term])[:_MOST_TERMS]
+    terms = sorted((term for term in query.telling if counts.get(term)), key=lambda term: -values[term])[:_MOST_TERMS]
     if not terms:
         return []
     terms.sort(key=counts.__getitem__)
     rare, affordable = (_fitting(terms, counts, rows) for rows in (_RANKED_ROWS, _READ_ROWS))
     wanted: list[Together] = [(term,) for term in rare]
-    if common := terms[len(rare) :]:
+    if within is not None:  # A word that is common on the site may be rare in this part of it.
+        wanted = [(term,) for term in affordable or terms[:1]]
+    elif common := terms[len(rare) :]:
         missing = size - sum(counts[term] for term in rare)
         wanted += _narrowed(words, common, affordable[len(rare) :], missing)
     ranking = {term: values[term] for term in affordable}
     ranking |= {mark + term: values[term] / 2 for term in terms for mark in (IN_HEADING, IN_NAMES)}
-    return words.best(wanted, ranking, size)
+    return words.best(wanted, ranking, size, within)
 
 
 def _fitting(terms: list[str], counts: Mapping[str, int], rows: int) -> list[str]:

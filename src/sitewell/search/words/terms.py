@@ -6,9 +6,9 @@ A word gives its stem. A name gives itself and then its parts, so `pg_dump` is f
 import re
 import unicodedata
 from functools import lru_cache
-from itertools import pairwise, zip_longest
+from itertools import pairwise, repeat, zip_longest
 
-from sitewell.stemming import stem
+from sitewell.stemming import ENGLISH, stem
 
 UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
@@ -26,11 +26,11 @@ _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae"
 _LONGEST_TERM = 80
 
 
-def terms_of(text: str) -> str:
+def terms_of(text: str, language: str = ENGLISH) -> str:
     """In their order, between single spaces."""
     if text.isascii():
-        return " ".join(map(_expanded, _TOKEN.findall(text)))
-    return " ".join(map(terms_of_token, tokens_of(text)))
+        return " ".join(map(_expanded, _TOKEN.findall(text), repeat(language)))
+    return " ".join(map(terms_of_token, tokens_of(text), repeat(language)))
 
 
 def tokens_of(text: str) -> list[str]:
@@ -40,19 +40,19 @@ def tokens_of(text: str) -> list[str]:
     return [token for at, piece in enumerate(pieces) for token in ([piece] if at % 2 else _TOKEN.findall(piece))]
 
 
-def terms_of_token(token: str) -> str:
+def terms_of_token(token: str, language: str) -> str:
     if token.isascii() or not is_unspaced(token):
-        return _expanded(token)
+        return _expanded(token, language)
     # With no dictionary to find the words, every pair of characters stands for one.
     return " ".join([*(f"{one} {one}{other}" for one, other in pairwise(token)), token[-1]])
 
 
-def parts_of(token: str) -> list[str]:
+def parts_of(token: str, language: str) -> list[str]:
     """Those of its terms that are not made of others."""
     if is_unspaced(token):
         return list(token)
     words = [word for name in _JOINT.split(token) for word in _PART_BOUNDARY.split(name) if word]
-    return [token[1:-1]] if token[0] == "`" else [stem(_folded(word)) for word in words]
+    return [token[1:-1]] if token[0] == "`" else [stem(_folded(word), language) for word in words]
 
 
 def is_unspaced(token: str) -> bool:
@@ -60,7 +60,7 @@ def is_unspaced(token: str) -> bool:
 
 
 @lru_cache(maxsize=65_536)
-def _expanded(token: str) -> str:
+def _expanded(token: str, language: str) -> str:
     if token[0] == "`":
         return token[1:-1]
     names = _JOINT.split(token.lstrip("-"))
@@ -70,8 +70,8 @@ def _expanded(token: str) -> str:
             terms.append(_folded(f"{name}_{following}"))
         parts = [part for part in _PART_BOUNDARY.split(name) if part]
         if parts != [name]:
-            terms.append(_folded(name) if "_" in name else stem(_folded(name)))
-        terms += [stem(_folded(part)) for part in parts]
+            terms.append(_folded(name) if "_" in name else stem(_folded(name), language))
+        terms += [stem(_folded(part), language) for part in parts]
     return " ".join(terms)
 
 

@@ -3,41 +3,30 @@
 It has tables of its own, so no search can read another's text, wait on its size or be ranked by its words.
 """
 
+import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import (
-    BigInteger,
-    Double,
-    Index,
-    Integer,
-    LargeBinary,
-    MetaData,
-    Table,
-    exists,
-    func,
-    inspect,
-    select,
-    text,
-)
+from sqlalchemy import exists, func, inspect, select, text
 
 from sitewell.store import tables
-from sitewell.store.columns import TEXT, key, optional, required
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.rows import ITEMS
 from sitewell.store.search.postgres_words import PostgresWords
-from sitewell.store.search.records import Candidate, Fields, Indexed, Progress, Version
+from sitewell.store.search.records import Candidate, Fields, Indexed, Progress, Scope, Version
 from sitewell.store.search.sqlite_words import SqliteWords
-
-_ID = BigInteger().with_variant(Integer, "sqlite")  # Only this spelling makes it SQLite's own row id.
+from sitewell.store.search.tables import tables_of
+from sitewell.store.search.vectors import VectorStore
+from sitewell.store.search.words import Within
 
 
 class SearchIndex:
     def __init__(self, base: KnowledgeBase) -> None:
         self._database, self._base_id = base.database, base.id
-        self._progress, self._chunks = _tables(base.id)
+        self._progress, self._chunks = tables_of(base.id)[:2]
+        self.vectors = VectorStore(base.database, base.id)
         self._fields = [self._chunks.c[name] for name in Fields._fields]
         self.words = (PostgresWords if base.database.is_postgres else SqliteWords)(
             base.database, f"search_{base.id:d}_words"
@@ -61,7 +50,9 @@ class SearchIndex:
         with self._database.connection() as connection:
             if not inspect(connection).has_table(self._progress.name):
                 return None
-        return Progress._make(self._database.run(select(*(self._progress.c[name] for name in Progress._fields)))[0])
+        # An index of another format has other columns.
+        stored = self._database.run(select(text("*")).select_from(self._progress))[0]._asdict()
+        return Progress(**{name: stored[name] for name in Progress._fields if name in stored})
 
     def create(self, progress: Progress) -> None:
         with self._database.connection() as connection:
@@ -70,7 +61,8 @@ class SearchIndex:
         self._database.run(self._progress.insert().values(progress._asdict()))
 
     def drop(self) -> None:
-        for name in (self._progress.name, self._chunks.name, self.words.table):
+        self.vectors.drop()
+        for name in (*self._progress.metadata.tables, self.words.table):
             self._database.run(text(f"DROP TABLE IF EXISTS {name}"))
 
     def indexed(self, document_ids: Iterable[str]) -> dict[str, Indexed]:
@@ -87,18 +79,26 @@ class SearchIndex:
         return [row[0] for row in self._database.run(select(chunk.document_id).where(~is_kept).distinct().limit(limit))]
 
     def write(self, versions: Sequence[Version], progress: Progress) -> None:
-        removed = self._remove(versions)
+        old = self._remove(versions)
+        removed = {row.id: Fields._make(row[3:]) for row in old}
+        if removed:
+            self.words.remove(removed)
         added: dict[int, Fields] = {}
         rows = []
-        for document_id, content_id, entries, _ in versions:
-            for fields, link_share, passage in entries:
-                added[chunk_id := progress.last_id + len(added) + 1] = fields
-                ids = {"id": chunk_id, "document_id": document_id, "content_id": content_id}
-                rows.append(ids | fields._asdict() | {"link_share": link_share, "passage": passage})
+        for document_id, content_id, entries, kept in versions:
+            for place, entry in enumerate(entries, kept):
+                added[chunk_id := progress.last_id + len(added) + 1] = entry.fields
+                row = {"id": chunk_id, "document_id": document_id, "content_id": content_id, "place": place}
+                row |= entry._asdict()
+                del row["fields"]
+                rows.append(row | entry.fields._asdict())
         if added:
             self._database.run(self._chunks.insert(), rows)
             self.words.add(added)
+        self.vectors.follow(progress.last_id, (row.passage_key for row in old))
+        languages = progress.chunks_by_language + Counter(row["language"] for row in rows)
         progress = progress._replace(
+            languages=json.dumps(languages - Counter(row.language for row in old)),
             last_id=progress.last_id + len(added),
             chunks=progress.chunks + len(added) - len(removed),
             characters=progress.characters + _characters(added.values()) - _characters(removed.values()),
@@ -111,44 +111,51 @@ class SearchIndex:
 
     def candidates(self, ids: Iterable[int]) -> list[Candidate]:
         chunk = self._chunks.c
-        query = select(chunk.id, chunk.document_id, chunk.link_share, chunk.passage, *self._fields)
+        query = select(
+            chunk.id,
+            chunk.document_id,
+            chunk.link_share,
+            chunk.passage,
+            chunk.passage_key,
+            chunk.language,
+            *self._fields,
+        )
         rows: list[Any] = self._database.run_for(query.where(chunk.id.in_(ITEMS)), ids)
-        return [Candidate(row[0], row[1], row[2], row[3], Fields._make(row[4:])) for row in rows]
+        return [Candidate._make((*row[:6], Fields._make(row[6:]))) for row in rows]
 
-    def _remove(self, versions: Sequence[Version]) -> dict[int, Fields]:
+    def within(self, scope: Scope | None, column: str = "id") -> Within | None:
+        """Selects a column of the chunks that lie in the scope."""
+        if scope is None:
+            return None
+        document, prefix = tables.documents.c, scope.url_prefix
+        chosen = select(document.id).where(document.knowledge_base_id == self._base_id)
+        chosen = chosen.where(func.substr(document.url, 1, len(prefix)) == prefix)
+        if not scope.include_gone:
+            chosen = chosen.where(document.gone_at.is_(None))
+        return select(self._chunks.c[column]).where(self._chunks.c.document_id.in_(chosen))
+
+    def given_names(self) -> dict[str, str]:
+        """Those that users gave, by document."""
+        document = tables.documents.c
+        named = select(document.id, document.name).where(document.name.is_not(None))
+        return {row[0]: row[1] for row in self._database.run(named.where(document.knowledge_base_id == self._base_id))}
+
+    def openings(self, document_ids: Iterable[str], column: str = "id") -> dict[str, int]:
+        """A column of each document's first chunk."""
         chunk = self._chunks.c
-        statement = self._chunks.delete().returning(chunk.id, *self._fields)
+        query = select(chunk.document_id, chunk[column]).where(chunk.document_id.in_(ITEMS), chunk.place == 0)
+        return {row[0]: row[1] for row in self._database.run_for(query, document_ids)}
+
+    def _remove(self, versions: Sequence[Version]) -> list[Any]:
+        chunk = self._chunks.c
+        statement = self._chunks.delete().returning(chunk.id, chunk.passage_key, chunk.language, *self._fields)
         replaced = [version.document_id for version in versions if not version.kept]
         rows = self._database.run_for(statement.where(chunk.document_id.in_(ITEMS)), replaced)
         for version in (each for each in versions if each.kept):
             rest = select(chunk.id).where(chunk.document_id == version.document_id).order_by(chunk.id)
             rows += self._database.run(statement.where(chunk.id.in_(rest.offset(version.kept))))
-        removed = {row[0]: Fields._make(row[1:]) for row in sorted(rows, key=lambda row: row[0])}
-        if removed:
-            self.words.remove(removed)
-        return removed
+        return sorted(rows, key=lambda row: row.id)
 
 
 def _characters(chunks: Iterable[Fields]) -> int:
     return sum(len(fields.body) for fields in chunks)
-
-
-@lru_cache(maxsize=256)
-def _tables(base_id: int) -> tuple[Table, Table]:
-    metadata, prefix = MetaData(), f"search_{base_id:d}"
-    progress = Table(
-        f"{prefix}_progress",
-        metadata,
-        *required(BigInteger, "format", "change_seq", "last_id", "chunks", "characters"),
-        *optional(TEXT, "swept_to"),
-    )
-    chunks = Table(
-        f"{prefix}_chunks",
-        metadata,
-        key("id", _ID),
-        *required(TEXT, "document_id", "content_id", *Fields._fields),
-        *required(Double, "link_share"),
-        *required(LargeBinary, "passage"),
-        Index(f"{prefix}_chunks_by_document", "document_id"),
-    )
-    return progress, chunks

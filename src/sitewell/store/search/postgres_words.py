@@ -2,22 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 
-from sqlalchemy import text
+from sqlalchemy import column, select, text
 
 from sitewell.store.search.records import Fields
-from sitewell.store.search.words import MOST_RANKED, Together, Words, indexed_terms
+from sitewell.store.search.words import MOST_RANKED, Together, Within, Words, indexed_terms
 
 
 class PostgresWords(Words):
-    def best(self, wanted: Sequence[Together], values: Mapping[str, float], limit: int) -> list[int]:
+    def best(
+        self, wanted: Sequence[Together], values: Mapping[str, float], limit: int, within: Within | None
+    ) -> list[int]:
         # ts_rank knows nothing of how rare a term is, so each is ranked alone and then weighed.
         rank = " + ".join(f":v{at} * ts_rank(terms, CAST(:t{at} AS tsquery))" for at in range(len(values)))
-        given: dict[str, object] = {"query": self._any_of(wanted), "limit": limit}
+        given: dict[str, object] = {"query": self._any_of(wanted)}
         for at, (term, value) in enumerate(values.items()):
             given |= {f"t{at}": self._any_of([(term,)]), f"v{at}": value}
-        found = f"{self._matching('query', 'id, terms')} LIMIT {MOST_RANKED}"
-        statement = f"SELECT id FROM ({found}) AS found ORDER BY ({rank}) / ln(20 + length(terms)) DESC LIMIT :limit"
-        return [row[0] for row in self.database.run(text(statement), given)]
+        matching = text(self._matching("query", "id, terms")).columns(column("id"), column("terms")).subquery()
+        found = select(matching) if within is None else select(matching).where(matching.c.id.in_(within))
+        ranked = found.limit(MOST_RANKED).subquery()
+        best = select(ranked.c.id).order_by(text(f"({rank}) / ln(20 + length(terms)) DESC"), ranked.c.id).limit(limit)
+        return [row[0] for row in self.database.run(best, given)]
 
     def create(self) -> None:
         self.database.run(text(f"CREATE TABLE {self.table} (id bigint PRIMARY KEY, terms tsvector NOT NULL)"))

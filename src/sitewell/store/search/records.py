@@ -1,5 +1,7 @@
 """The rows of the search index, as plain values."""
 
+import json
+from collections import Counter
 from typing import NamedTuple
 
 
@@ -15,8 +17,10 @@ class Fields(NamedTuple):
 
 class Entry(NamedTuple):
     fields: Fields
+    language: str  # Whose rules stemmed its terms.
     link_share: float
     passage: bytes  # What a hit shows.
+    passage_key: int  # A hash of what is embedded for it.
 
 
 class Version(NamedTuple):
@@ -40,6 +44,11 @@ class Progress(NamedTuple):
     last_id: int = 0
     chunks: int = 0
     characters: int = 0  # Of all the bodies.
+    languages: str = "{}"
+
+    @property
+    def chunks_by_language(self) -> Counter[str]:
+        return Counter(json.loads(self.languages))
 
 
 class Candidate(NamedTuple):
@@ -47,7 +56,27 @@ class Candidate(NamedTuple):
     document_id: str
     link_share: float
     passage: bytes
+    passage_key: int
+    language: str
     fields: Fields
+
+
+class Scope(NamedTuple):
+    """The documents to search."""
+
+    url_prefix: str = ""
+    include_gone: bool = False
+
+
+class Model(NamedTuple):
+    """An embedding model that the index has vectors of."""
+
+    id: int
+    identity: str
+    dimensions: int
+    last_id: int  # Of its vectors, which are numbered as they are stored.
+    used_at: float
+    removals: int = 0  # Rises whenever vectors are erased.
 
 
 class Tally(NamedTuple):

@@ -1,26 +1,32 @@
 """Full-text search on SQLite's FTS5."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
-from sqlalchemy import text
+from sqlalchemy import Select, literal_column, select, text
 
 from sitewell.store.search.records import Fields
-from sitewell.store.search.words import MOST_RANKED, Together, Words, indexed_terms
+from sitewell.store.search.words import MOST_RANKED, Together, Within, Words, indexed_terms
 
 _AT_SPACES = r"ascii tokenchars '_.!#$%&*+-/\:<=>?@^|~'"  # The backslash is for SQLAlchemy.
 _MERGED_PAGES = 200
 
 
 class SqliteWords(Words):
-    def best(self, wanted: Sequence[Together], values: Mapping[str, float], limit: int) -> list[int]:
+    def best(
+        self, wanted: Sequence[Together], values: Mapping[str, float], limit: int, within: Within | None
+    ) -> list[int]:
         query = self._any_of(wanted)
         # bm25() works out each term's value itself, but only for those that the query names.
         if unnamed := [(term,) for term in values if not any(term in terms for terms in wanted)]:
             always_met = dict.fromkeys(terms[:1] for terms in wanted)
             query = f"({query}) AND ({self._any_of([*always_met, *unnamed])})"
-        ranked = f"SELECT rowid, bm25({self.table}) AS cost FROM {self.table}(:query) LIMIT {MOST_RANKED}"
-        statement = f"SELECT rowid FROM ({ranked}) ORDER BY cost LIMIT :limit"
-        return [row[0] for row in self.database.run(text(statement), {"query": query, "limit": limit})]
+        found: Select[Any, Any] = select(literal_column("rowid"), literal_column(f"bm25({self.table})").label("cost"))
+        found = found.select_from(text(f"{self.table}(:query)").bindparams(query=query))
+        if within is not None:  # Without the plus, FTS5 would run the query once for each id.
+            found = found.where(literal_column("+rowid").in_(within))
+        ranked = found.limit(MOST_RANKED).subquery()
+        return [row[0] for row in self.database.run(select(ranked.c.rowid).order_by(ranked.c.cost).limit(limit))]
 
     def create(self) -> None:
         columns = f"terms, content='', tokenize=\"{_AT_SPACES}\""

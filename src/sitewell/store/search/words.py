@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from typing import Any
 
-from sqlalchemy import text
+from sqlalchemy import Select, text
 
 from sitewell.store.database import Database
 from sitewell.store.search.records import Fields, Tally
@@ -14,6 +15,7 @@ IN_HEADING, IN_NAMES = "§", "¶"
 MOST_RANKED = 8_000  # Bounds the time of a search for nothing but words that are everywhere.
 
 Together = tuple[str, ...]  # Terms that one chunk must all have.
+Within = Select[Any]  # Of the chunks to look among.
 
 
 class Words(ABC):
@@ -33,12 +35,19 @@ class Words(ABC):
         found = self.database.run(text(" UNION ALL ".join(rows) + " ORDER BY 1"), queries)
         return [Tally(row[1], row[2] or 0) for row in found]
 
+    def some(self, wanted: Sequence[Together], limit: int) -> list[int]:
+        """The ids of any chunks that any of `wanted` finds."""
+        statement = text(f"{self._matching('query')} LIMIT {limit:d}")
+        return [row[0] for row in self.database.run(statement, {"query": self._any_of(wanted)})]
+
     def purge_some(self) -> bool:
         """A step towards leaving nothing of removed chunks on the disk. False when there is nothing to do."""
         return False
 
     @abstractmethod
-    def best(self, wanted: Sequence[Together], values: Mapping[str, float], limit: int) -> list[int]:
+    def best(
+        self, wanted: Sequence[Together], values: Mapping[str, float], limit: int, within: Within | None
+    ) -> list[int]:
         """The ids of chunks that any of `wanted` finds, ranked by the terms of `values`."""
 
     @abstractmethod

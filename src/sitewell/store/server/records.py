@@ -183,6 +183,7 @@ class TaskKind(StrEnum):
     DELIVERY = "delivery"
     INDEX = "index"
     VECTOR_STORE = "vector_store"
+    EMBED = "embed"
     ERASURE = "erasure"
     TICK = "tick"
     SWEEP = "sweep"
