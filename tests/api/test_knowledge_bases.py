@@ -132,8 +132,11 @@ def test_the_export_is_the_markdown_folder(api, website):
 
     assert json.loads(exported().read("content.json"))["pages"] == []
     api.imported(base, site.url)
+    site.routes["/a"] = html("A", text="Edited.")
+    api.imported(base, site.url)
     api.patch(f"{base}/documents/{api.documents(base)['/a']['id']}", {"title": "Renamed"})
     archive = exported()
+    assert [page["version"] for page in json.loads(archive.read("content.json"))["pages"]] == [1, 2]
     assert {"index.md", "content.json", "metadata.json", "pages/index.md", "pages/a.md"} == set(archive.namelist()) - {
         "pages/"
     }

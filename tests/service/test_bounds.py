@@ -14,7 +14,7 @@ from sitewell import limits
 from sitewell.api import streams
 from sitewell.crawling import crawler, runs, settle, sitemaps
 from sitewell.crawling.discovery import Discovery
-from sitewell.deliver import changes
+from sitewell.deliver import diffs
 from sitewell.jobs.tasks import deliveries
 from sitewell.page import Content
 from sitewell.service.crawls import lifecycle
@@ -184,7 +184,7 @@ def test_erasing_an_unfinished_crawl_takes_its_task_away(stepped, website):
 
 
 def diff_of(before, after):
-    return changes.diff("u", *(Content(title="", markdown="\n".join(each), text="") for each in (before, after)))
+    return diffs.diff("u", *(Content(title="", markdown="\n".join(each), text="") for each in (before, after)))
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -195,24 +195,29 @@ def test_a_diff_of_distinct_lines_is_that_of_difflib(seed):
         for line in before
         for new in chance.choices([[line], [], [f"{line}!"], [line, f"{line}+"]], [9, 1, 1, 1])[0]
     ]
-    assert diff_of(before, after or [""]).splitlines() == list(
+    assert diff_of(before, after or [""]).text.splitlines() == list(
         unified_diff(before, after or [""], "u", "u", lineterm="")
     )
 
 
-def test_a_diff_of_many_repeated_lines_is_the_shortest(monkeypatch):
-    before = [f"{number % 120}" for number in range(9_000)]
-    after = [line + "!" * (number % 2) for number, line in enumerate(before)]
-    assert sum(line[0] == "-" for line in diff_of(before, after).splitlines()[2:]) == 4_500
-    monkeypatch.setattr(changes, "_MOST_COMPARED_LINES", 2)
-    assert diff_of("abcde", "aBcDe").splitlines()[2:] == [
-        "@@ -1,5 +1,5 @@",
-        " a",
-        "-b",
-        "-c",
-        "-d",
-        "+B",
-        "+c",
-        "+D",
-        " e",
-    ]
+def test_a_diff_of_many_repeated_lines_is_the_shortest_and_a_cut_one_counts_every_line():
+    before = [f"{number % 120:40}" for number in range(9_000)]
+    text, added, removed = diff_of(before, [line + "!" * (number % 2) for number, line in enumerate(before)])
+    assert (added, removed) == (4_500, 4_500)
+    assert text.endswith("The rest of this diff is left out\n")
+
+
+@pytest.mark.parametrize("new_lines", [("new", "newer"), ("line 700", "line 701")], ids=["new", "found elsewhere"])
+def test_edits_at_both_ends_of_a_huge_page_are_all_that_its_diff_shows(new_lines):
+    before = [line for number in range(15_000) for line in (f"line {number % 5_000}", "")]
+    after = [*before[:10], new_lines[0], *before[11:-10], new_lines[1], *before[-9:]]
+    text, added, removed = diff_of(before, after)
+    assert (added, removed) == (2, 2)
+    assert [line[1:] for line in text.splitlines()[2:] if line[0] == "+"] == list(new_lines)
+
+
+def test_the_search_for_shared_lines_is_bounded(monkeypatch):
+    monkeypatch.setattr(diffs, "_MOST_PAIRS", 0)
+    monkeypatch.setattr(diffs, "_MOST_STEPS", 10)
+    assert diff_of("abcdefg", "afcdebg")[1:] == (2, 2)
+    assert diff_of("abcdefg", "afedcbg")[1:] == (5, 5)

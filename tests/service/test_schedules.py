@@ -162,6 +162,26 @@ def test_an_hourly_schedule_runs_in_both_of_a_repeated_hour(stepped, site):
     assert api.post(SCHEDULES, plain)["nextRunAt"] == "2031-10-26T03:00:00+00:00"
 
 
+def test_a_repeat_keeps_its_wall_time_across_midnight_and_both_clock_changes(stepped, site):
+    server = stepped(at="2031-03-28T12:00Z")
+    api = server.api
+    path = schedule(api, site, startDate="2031-03-28", time="23:30", timezone="Europe/Kyiv")
+
+    def fire(times):
+        for _ in range(times):
+            due = datetime.fromisoformat(api.get(path)["nextRunAt"]).timestamp()
+            server.go(due - server.now - 1)
+            server.go(1)
+        return [run["at"][5:] for run in api.get(path)["runs"]][-times:]
+
+    assert fire(3) == ["03-28T23:30:00+02:00", "03-29T23:30:00+02:00", "03-30T23:30:00+03:00"]
+    # Its start has passed, which must not keep its time from changing. 00:30 there is still yesterday in UTC.
+    api.patch(path, {"isActive": False, "config": {"time": "00:30", "repeat": "week", "startDate": "2031-10-19"}})
+    server.go("2031-10-20T00:00Z")
+    assert api.patch(path, {"isActive": True, "config": {"time": "00:15"}})["nextRunAt"] == "2031-10-26T00:15:00+03:00"
+    assert fire(2) == ["10-26T00:15:00+03:00", "11-02T00:15:00+02:00"]
+
+
 def test_a_slot_is_held_while_its_crawl_lives_and_six_hours_after_its_last_sign(stepped, site):
     server = stepped(max_scheduled_crawls=1)
     api = server.api

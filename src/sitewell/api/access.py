@@ -9,12 +9,13 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import nullcontext
 from inspect import iscoroutinefunction
 from typing import Annotated, TypeVar
+from urllib.parse import unquote
 
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from sitewell import precedence
-from sitewell.service.errors import ForbiddenError
+from sitewell.service.errors import ConflictError, ForbiddenError
 from sitewell.service.knowledge_bases import catalogue
 from sitewell.service.service import Service
 from sitewell.service.tenants import keys, sessions
@@ -73,6 +74,16 @@ def refuse_if_cross_site(request: Request) -> None:
         raise HTTPException(403, "with a session cookie, only the web app itself may make changes")
 
 
+def _refuse_if_for_another_tenant(request: Request, caller: Caller) -> None:
+    """All tabs share the cookie, and two tenants can have the same slug. So a page says whom it was drawn for."""
+    drawn_for = unquote(request.headers.get("x-sitewell-tenant", ""))
+    if drawn_for and drawn_for != caller.tenant:
+        raise ConflictError(
+            f"this page belongs to {drawn_for}, but you are now signed in as {caller.tenant}. "
+            "Nothing was done. Reload the page"
+        )
+
+
 def _caller(
     request: Request, service: TheService, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 ) -> Caller:
@@ -83,6 +94,8 @@ def _caller(
     if caller is None:
         problem = UNKNOWN_KEY if given else "an API key is needed: send Authorization: Bearer KEY"
         raise HTTPException(401, problem, {"WWW-Authenticate": "Bearer"})
+    if not given:
+        _refuse_if_for_another_tenant(request, caller)
     if not given and request.method not in ("GET", "HEAD"):
         refuse_if_cross_site(request)
     note_caller(request, caller)

@@ -11,6 +11,7 @@ from sitewell.api.routes import (
     crawls,
     destinations,
     documents,
+    imports,
     keys,
     knowledge_bases,
     mcp,
@@ -36,7 +37,19 @@ def create_app(service: Service) -> FastAPI:
     app.include_router(spider.router, prefix="/v1")
     app.include_router(firecrawl.router)
     # Schedules come before knowledge bases, or their path would be taken for a slug.
-    for routes in (crawls, schedules, knowledge_bases, destinations, documents, sources, monitoring, search, mcp, keys):
+    for routes in (
+        crawls,
+        schedules,
+        knowledge_bases,
+        imports,
+        destinations,
+        documents,
+        sources,
+        monitoring,
+        search,
+        mcp,
+        keys,
+    ):
         app.include_router(routes.router)
 
     @app.get("/openapi.json", include_in_schema=False)

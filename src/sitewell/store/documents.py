@@ -1,5 +1,6 @@
 """A knowledge base's documents, the sources that hold them, their other addresses, and what each URL gave last time."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -55,14 +56,15 @@ class Documents(Rows[Document]):
         return self._stream("key")
 
     def after(self, after: str, limit: int, status: str | None = None, holding: str = "") -> list[Document]:
-        """In the order of their keys. `holding` is text to look for in the address or the name."""
-        query = self._select().where(_document.key > after).order_by(_document.key).limit(limit)
-        if status:
-            query = query.where(_STATUS.in_([status]))
-        if holding:
-            named = func.coalesce(_document.name, _document.title) + " " + _document.url
-            query = query.where(named.icontains(holding, autoescape=True))
-        return list(map(Document._make, self._database.run(query)))
+        """In the order of their keys. `holding` is text to look for in the address, the title or the name."""
+        conditions = [_STATUS.in_([status])] if status else []
+        return self._after_key(after, limit, conditions, holding, ("url", "title", "name"))
+
+    def tally(self, source_id: str | None = None) -> Counter[str]:
+        """By status, of all or of those that a source holds."""
+        chosen = select(_STATUS.label("status")).where(*self._mine, *([_is_held_by(source_id)] if source_id else []))
+        status = chosen.subquery().c.status
+        return Counter({row[0]: row[1] for row in self._database.run(select(status, func.count()).group_by(status))})
 
     def held_by(self, source_id: str) -> Iterator[Document]:
         return self._stream("key", _is_held_by(source_id))

@@ -1,11 +1,12 @@
 """The event log. Everything that leaves the system reads it from a cursor."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from itertools import count
 from typing import Any
 
-from sqlalchemy import Column, Executable, bindparam, select, update
+from sqlalchemy import Column, Executable, bindparam, func, select, update
 
 from sitewell.store import tables
 from sitewell.store.database import Database
@@ -47,6 +48,11 @@ class Events(Rows[Event]):
     def latest_changes(self, before: int | None, limit: int) -> list[Event]:
         query = self._select().where(_event.change_seq < before if before else _event.change_seq.is_not(None))
         return list(map(Event._make, self._database.run(query.order_by(_event.change_seq.desc()).limit(limit))))
+
+    def tally_since(self, moment: float) -> Counter[str]:
+        """How many changes there were of each kind."""
+        query = select(_event.change, func.count()).where(*self._mine, _event.change_seq > 0, _event.at >= moment)
+        return Counter({row[0]: row[1] for row in self._database.run(query.group_by(_event.change))})
 
     def numbered(self, crawl_id: int, seqs: Sequence[int]) -> list[Event]:
         query = self._select().where(_event.crawl_id == crawl_id, _event.seq.in_(ITEMS)).order_by(_event.seq)

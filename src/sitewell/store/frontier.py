@@ -37,9 +37,10 @@ class Frontier(Rows[Entry]):
         # `concat` keeps the planner on the primary key, which already has the order.
         return self._stream("key", _entry.state.concat("") == state)
 
-    def after(self, state: State, after: str, limit: int) -> list[Entry]:
-        query = self._select().where(_entry.state.concat("") == state, _entry.key > after)
-        return list(map(Entry._make, self._database.run(query.order_by(_entry.key).limit(limit))))
+    def after(self, state: State, after: str, limit: int, reason: str | None = None, holding: str = "") -> list[Entry]:
+        """`holding` is text to look for in the address."""
+        conditions = [_entry.state.concat("") == state, *([_entry.reason == reason] if reason else [])]
+        return self._after_key(after, limit, conditions, holding, ("url",))
 
     def with_change(self, change: Change) -> Iterator[Entry]:
         return self._stream("key", _entry.change == change)

@@ -1,8 +1,11 @@
 """The base of the classes that keep one kind of record."""
 
-from collections.abc import Iterable, Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
+from operator import attrgetter
 from typing import Any, Generic, NamedTuple, TypeVar
+from urllib.parse import unquote
 
 from sqlalchemy import (
     JSON,
@@ -25,6 +28,7 @@ from sitewell.store.database import Database
 Record = TypeVar("Record", bound=NamedTuple)
 
 _PAGE_ROWS = 500
+_SCANNED_ROWS = 5_000
 
 
 class _Items(BindParameter[Any]):
@@ -119,6 +123,23 @@ class Rows(Generic[Record]):
     def _found(self, query: Any) -> list[Record]:
         return list(map(self._record._make, self._database.run(query)))
 
+    def _after_key(
+        self, after: str, limit: int, conditions: Sequence[ColumnElement[bool]], text: str, within: Sequence[str]
+    ) -> list[Record]:
+        """The next that hold the text in one of these columns. Neither database can fold text, so Python does."""
+        key, wanted = self._table.c.key, _folded(text)
+        if not wanted:
+            return self._found(self._select().where(*conditions, key > after).order_by(key).limit(limit))
+        scan = select(key, *(self._table.c[name] for name in within)).where(*self._mine, *conditions)
+        keys: list[str] = []
+        while len(keys) < limit:
+            rows = self._database.run(scan.where(key > after).order_by(key).limit(_SCANNED_ROWS))
+            if not rows:
+                break
+            keys += [row[0] for row in rows if wanted in _folded("\n".join(filter(None, row[1:])))]
+            after = rows[-1][0]
+        return sorted(self.by("key", keys[:limit]), key=attrgetter("key"))
+
     def _stream(self, order: str, *conditions: ColumnElement[bool]) -> Iterator[Record]:
         """Every match in order of a unique column, holding few at a time and no cursor between them."""
         column = self._table.c[order]
@@ -138,6 +159,11 @@ def _limited(query: Select[Any], table: Table, only_one: bool) -> Select[Any]:
 def _picking(table: Table, fields: tuple[str, ...], columns: tuple[str, ...], only_one: bool) -> Select[Any]:
     query = select(*(table.c[name] for name in fields)).where(*(table.c[name] == bindparam(name) for name in columns))
     return _limited(query, table, only_one)
+
+
+def _folded(text: str) -> str:
+    """Without letter case and percent escapes, and with one spelling of each accent."""
+    return unicodedata.normalize("NFKC", unquote(text)).casefold()
 
 
 @cache

@@ -3,7 +3,7 @@
 from operator import attrgetter
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Depends, Query, Response
 
 from sitewell.api import streams
 from sitewell.api.access import TheCaller, TheService, reads, writes
@@ -16,10 +16,12 @@ from sitewell.service.knowledge_bases import catalogue
 from sitewell.service.service import Service
 from sitewell.service.tenants.keys import Caller
 from sitewell.store.frontier import Frontier
-from sitewell.store.records import Entry, State, Status
+from sitewell.store.records import Entry, Reason, State, Status
 from sitewell.store.server.records import DeliveryCursor, Job, JobKind, Retry, Stage, TaskKind
 
 _FAILURES_SHOWN = 100
+_START_URLS_SHOWN = 20
+_LIMITS = ("max_pages", "depth", "same_path", "filter", "exclude")
 
 router = APIRouter(prefix="/crawls", tags=["Crawls"])
 
@@ -67,13 +69,28 @@ async def stream_pages(service: TheService, caller: TheCaller, job: TheLiveJob, 
     return streams.as_lines(service, caller, [job], {"X-Crawl-Id": job.id}, after)
 
 
+@router.get("/{crawl_id}/kept")
+@reads
+def list_kept(service: TheService, job: TheLiveJob, after: After = None, limit: Limit = 100) -> Listing:
+    entries = Frontier(service.store.database, job.crawl_id).after(State.KEPT, key_of(after), limit + 1)
+    return listing(entries, limit, key_cursor, lambda entry: {"url": entry.url, "change": entry.change})
+
+
 @router.get("/{crawl_id}/skipped")
 @reads
-def list_skipped(service: TheService, job: TheLiveJob, after: After = None, limit: Limit = 100) -> Listing:
+def list_skipped(
+    service: TheService,
+    job: TheLiveJob,
+    after: After = None,
+    limit: Limit = 100,
+    reason: Reason | None = None,
+    contains: Annotated[str, Query(max_length=300, description="Text in the URL.")] = "",
+) -> Listing:
     def show(entry: Entry) -> Json:
         return {"url": entry.url, "reason": entry.reason, "found_on": entry.found_on, "detail": entry.detail}
 
-    entries = Frontier(service.store.database, job.crawl_id).after(State.SKIPPED, key_of(after), limit + 1)
+    frontier = Frontier(service.store.database, job.crawl_id)
+    entries = frontier.after(State.SKIPPED, key_of(after), limit + 1, reason, contains.strip())
     return listing(entries, limit, key_cursor, show)
 
 
@@ -136,6 +153,10 @@ def _shown(service: Service, job: Job) -> Json:
         "kind": job.kind,
         "status": crawl.status if not is_open else Status.RUNNING if job.alive_at else "queued",
         "url": crawl.start_urls[0],
+        "start_urls": crawl.start_urls[:_START_URLS_SHOWN],
+        "start_url_count": len(crawl.start_urls),
+        "limits": {name: crawl.options.get(name) for name in _LIMITS},
+        "schedule_id": job.schedule_id,
         "knowledge_base": base_row and base_row.slug,
         "source_id": job.source_id if job.kind == JobKind.SOURCE else None,
         "import_id": job.source_id if job.kind == JobKind.IMPORT else None,

@@ -1,4 +1,4 @@
-"""Knowledge bases, their imports, their change feed and their export."""
+"""Knowledge bases, their status, their change feed and their export."""
 
 import shutil
 from functools import partial
@@ -16,9 +16,7 @@ from sitewell.deliver.changes import change_objects
 from sitewell.service.disk import scratch_folder
 from sitewell.service.knowledge_bases import catalogue, feed
 from sitewell.service.knowledge_bases.catalogue import KnowledgeBaseChanges, NewKnowledgeBase
-from sitewell.service.sources import imports, websites
-from sitewell.service.sources.imports import Payload
-from sitewell.store.records import SourceKind
+from sitewell.service.knowledge_bases.status import status_of
 
 _CHUNK_BYTES = 1 << 18
 
@@ -63,27 +61,11 @@ def delete_knowledge_base(service: TheService, base_row: TheBaseRow) -> None:
     service.reserve.spend_on(lambda: catalogue.delete(service, base_row))
 
 
-@router.post("/{slug}/imports", status_code=202)
-@writes
-def start_import(service: TheService, caller: TheCaller, base: TheBase, payload: Payload, response: Response) -> Json:
-    """A schedule's payload, run now."""
-    response.headers["X-Crawl-Id"] = crawl_id = imports.start(service, caller, base, payload).id
-    return {"crawl_id": crawl_id}
-
-
-@router.get("/{slug}/imports")
+@router.get("/{slug}/status")
 @reads
-def list_imports(service: TheService, base: TheBase, after: After = None, limit: Limit = 100) -> Listing:
-    """One for each set of start URLs that was imported or scheduled."""
-    found = base.sources.page("id", after, limit + 1, kind=SourceKind.IMPORT)
-    return listing(found, limit, attrgetter("id"), lambda source: imports.shown(service, source))
-
-
-@router.delete("/{slug}/imports/{import_id}", status_code=204)
-@writes
-def delete_import(service: TheService, base_row: TheBaseRow, import_id: str) -> None:
-    """With its secrets, its schedule and the documents that no other source holds."""
-    service.reserve.spend_on(lambda: websites.delete(service, base_row, import_id, SourceKind.IMPORT))
+def get_status(service: TheService, caller: TheCaller, base_row: TheBaseRow) -> Json:
+    """Whether it is true to its sites, and what needs its owner."""
+    return status_of(service, caller, base_row)
 
 
 @router.get("/{slug}/changes")

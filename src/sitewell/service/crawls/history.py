@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sitewell import urls
 from sitewell.crawling.discovery import RECHECK_LEVEL
-from sitewell.deliver.changes import diff
+from sitewell.deliver.diffs import diff
 from sitewell.extraction.settings import EXTRACTOR_VERSION
 from sitewell.fetch.access.access import Access
 from sitewell.options import RunOptions
@@ -166,7 +166,7 @@ def _difference(url: str, old: str | None, new: str | None) -> tuple[Change | No
         return Change.ADDED, None
     if old.split() == new.split():
         return None, None
-    return Change.CHANGED, diff(url, *(Content(title="", markdown=each, text="") for each in (old, new)))
+    return Change.CHANGED, diff(url, *(Content(title="", markdown=each, text="") for each in (old, new))).text
 
 
 def _key(event: Event) -> str:

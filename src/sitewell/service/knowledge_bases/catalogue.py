@@ -6,6 +6,8 @@ import unicodedata
 from pathlib import Path
 from typing import Any
 
+from anyascii import anyascii
+
 from sitewell.deliver.routes import Route
 from sitewell.errors import OptionError
 from sitewell.folder.disk import STATE
@@ -59,13 +61,13 @@ def within(service: Service, caller: Caller, slug: str | None, field: str | None
 
 def create(service: Service, caller: Caller, form: NewKnowledgeBase) -> KnowledgeBaseRow:
     if (slug := form.slug or _slug_of(form.name or "")) in ("", _RESERVED):
-        raise OptionError(
-            "slug", f"{_RESERVED} is reserved" if slug else "is required, unless the name has Latin letters"
-        )
+        raise OptionError("slug", f"{_RESERVED} is reserved" if slug else "is required, unless the name has letters")
     caller.check_slug(slug)
     store, sealed = service.store, _sealed(service, caller, form)
     with store.transaction():
         store.database.lock("catalogue")
+        if form.name and not form.slug:
+            slug = _numbered_if_taken(service, caller, slug, form.name)
         if store.catalogue.one(tenant=caller.tenant, slug=slug):
             raise ConflictError(f"slug: there is already a knowledge base named {slug}")
         base_row = KnowledgeBaseRow(
@@ -150,5 +152,20 @@ def _sealed(service: Service, caller: Caller, feed: KnowledgeBaseFeed) -> str:
 
 
 def _slug_of(name: str) -> str:
-    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+    def spelled(character: str) -> str:
+        is_of_a_word = unicodedata.category(character)[0] in "LMN"
+        return re.sub(r"\W", "", anyascii(character)) if is_of_a_word else character * character.isascii()
+
+    plain = "".join(map(spelled, unicodedata.normalize("NFKC", name))).lower()
     return "-".join(re.findall(r"[a-z0-9]+", plain))[:LONGEST_SLUG]
+
+
+def _numbered_if_taken(service: Service, caller: Caller, stem: str, name: str) -> str:
+    """Different names can be spelled alike. The same name finds its own slug, and so is refused."""
+    names = {each.slug: each.name.casefold() for each in service.store.catalogue.where(tenant=caller.tenant)}
+    slug, number = stem, 1
+    while slug in names and names[slug] != name.casefold():
+        number += 1
+        slug = f"{stem[: LONGEST_SLUG - len(str(number)) - 1]}-{number}"
+    caller.check_slug(slug)
+    return slug

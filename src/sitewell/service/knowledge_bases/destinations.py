@@ -51,17 +51,22 @@ def named(caller: Caller, kind: str, target: str) -> dict[str, Any]:
 
 def shown(service: Service, caller: Caller, base_row: KnowledgeBaseRow) -> list[dict[str, Any]]:
     """Its own and its schedules', and any other that one of its crawls is failing to reach."""
-    routes = [
-        *map(Route.load, service.vault.open(base_row.sealed)["routes"]),
-        *schedules.routes_in(service, base_row.knowledge_base_id),
-    ]
+    own = list(map(Route.load, service.vault.open(base_row.sealed)["routes"]))
+    own_names = {(each.destination.kind, each.destination.target) for each in own}
+    routes = own + schedules.routes_in(service, base_row.knowledge_base_id)
     backlogs: dict[tuple[str, str], list[Backlog]] = defaultdict(list)
     backlogs.update({(each.destination.kind, each.destination.target): [] for each in routes})
     for backlog in service.store.retries.backlogs(knowledge_base_id=base_row.knowledge_base_id):
         backlogs[backlog.kind, backlog.target].append(backlog)
     base = service.store.base(base_row.knowledge_base_id)
-    return [named(caller, *name) | _health(service, found) for name, found in backlogs.items()] + [
-        named(caller, kind, store.target) | _health(service, []) | vector_stores.health(service, base, kind)
+    fed = [
+        named(caller, *name) | {"own": name in own_names} | _health(service, found) for name, found in backlogs.items()
+    ]
+    return fed + [
+        named(caller, kind, store.target)
+        | {"own": True}
+        | _health(service, [])
+        | vector_stores.health(service, base, kind)
         for kind, store in vector_stores.stores_of(service, base_row).items()
     ]
 

@@ -3,6 +3,7 @@
 import re
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from functools import cache
+from importlib.resources import files
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -56,6 +57,13 @@ def named_zone(text: str) -> ZoneInfo:
     if (name := _zone_names().get(text.lower().replace(" ", "_"))) is None:
         raise ValueError("must be an IANA time zone, such as Europe/Paris")
     return ZoneInfo(name)
+
+
+@cache
+def places() -> list[str]:
+    """The zones to choose from, by today's names. Browsers list the old ones, such as Asia/Calcutta."""
+    rows = (files("tzdata.zoneinfo") / "zone.tab").read_text("utf-8").splitlines()
+    return sorted(row.split("\t")[2] for row in rows if row and not row.startswith("#"))
 
 
 @cache

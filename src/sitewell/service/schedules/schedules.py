@@ -15,12 +15,11 @@ from sitewell.service.forms import AnyCase, CamelForm, merged, read
 from sitewell.service.schedules.calendar import Calendar, Repeat, fixed_zone, named_zone
 from sitewell.service.service import Service
 from sitewell.service.sources import imports
+from sitewell.service.sources.health import health_of
 from sitewell.service.sources.imports import Feed, Payload
 from sitewell.service.tenants.keys import Caller
 from sitewell.store.records import SourceKind
 from sitewell.store.server.records import JobKind, KnowledgeBaseRow, Schedule, TaskKind, new_id
-
-_START = ("startDate", "time")
 
 
 def _as_text(value: object) -> str:
@@ -92,6 +91,11 @@ class ScheduleChanges(CamelForm):
     knowledge_base: Any = None
     next_run_at: Any = None
     runs: Any = None
+    outcomes: Any = None
+    import_id: Any = None
+    status: Any = None
+    error: Any = None
+    crawl_id: Any = None
 
 
 @contextmanager
@@ -141,7 +145,7 @@ def change(service: Service, caller: Caller, schedule_id: str, changes: Schedule
             if given.get(one) and given[one] != old.config[one] and given.get(other) in (None, old.config[other]):
                 given[other] = None
         form = read(Config, "config", old.config | given)
-        is_start_set = any(form.model_dump(mode="json")[name] != old.config[name] for name in _START)
+        is_start_set = _moves_start(Config.model_validate(old.config), form, service.clock())
         new = old._replace(config=_completed(form, service.clock(), is_start_set=is_start_set))
         if changes.payload:
             new = new._replace(sealed=_change_payload(service, caller, old, changes.payload))
@@ -156,6 +160,12 @@ def change(service: Service, caller: Caller, schedule_id: str, changes: Schedule
         return new
 
 
+def _moves_start(old: Config, new: Config, now: float) -> bool:
+    """Once a schedule has begun, its time can change while its start date stays in the past."""
+    has_begun = old.calendar.moment_on(old.calendar.start_date) <= now
+    return new.start_date != old.start_date or (new.time != old.time and not has_begun)
+
+
 def register(service: Service, schedule: Schedule) -> Schedule:
     """Stores it with its next run counted from now, so a pause earns no catch-up."""
     next_run_at = Config.model_validate(schedule.config).calendar.next_after(service.clock())
@@ -168,6 +178,12 @@ def register(service: Service, schedule: Schedule) -> Schedule:
 def feed_of(service: Service, schedule: Schedule) -> tuple[Feed, Caller]:
     stored = service.vault.open(schedule.sealed)
     return Feed.model_validate(stored["feed"]), Caller(schedule.tenant, stored["api_key"])
+
+
+def feed_of_import(service: Service, caller: Caller, source_id: str) -> tuple[Feed, Caller]:
+    """That of its schedule, if it has one, with the key that signs its webhook."""
+    schedule = service.store.schedules.one(source_id=source_id)
+    return feed_of(service, schedule) if schedule else (Feed(), caller)
 
 
 def routes_in(service: Service, knowledge_base_id: int) -> list[Route]:
@@ -196,14 +212,22 @@ def local_time(schedule: Schedule, moment: float) -> str:
 
 def shown(service: Service, caller: Caller, schedule: Schedule) -> dict[str, Any]:
     base_row = service.store.catalogue.one(knowledge_base_id=schedule.knowledge_base_id)
+    (source,) = service.store.sources.where(id=schedule.source_id)
+    health = health_of(service, source)
+    outcomes = service.store.jobs.outcomes([run["crawlId"] for run in schedule.runs if run["crawlId"]])
     return {
         "id": schedule.id,
+        "importId": source.id,
+        "status": health.status,
+        "error": health.error,
+        "crawlId": health.crawl_id,
         "knowledgeBase": base_row and base_row.slug,
         "isActive": schedule.is_active,
         "config": schedule.config,
         "payload": _payload_shown(service, caller, schedule),
         "nextRunAt": schedule.next_run_at and local_time(schedule, schedule.next_run_at),
         "runs": schedule.runs,
+        "outcomes": {crawl_id: {"status": status, "error": error} for crawl_id, status, error in outcomes},
     }
 
 

@@ -1,7 +1,9 @@
 """Looks at a site for the user to choose from, and saves nothing."""
 
 import asyncio
-from collections.abc import Callable
+import heapq
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
@@ -15,7 +17,8 @@ from sitewell.service.crawls.requests import CrawlRequest, checked_urls, submit
 from sitewell.service.forms import Form
 from sitewell.service.knowledge_bases import exclusions
 from sitewell.service.service import Service
-from sitewell.service.sources import settings, websites
+from sitewell.service.sources import imports, settings, websites
+from sitewell.service.sources.imports import Payload
 from sitewell.service.sources.settings import LinkDetection, Settings, Sites
 from sitewell.service.tenants.keys import Caller
 from sitewell.store.knowledge_base import KnowledgeBase
@@ -25,7 +28,9 @@ from sitewell.store.server.records import Job, JobKind, KnowledgeBaseRow
 Result = TypeVar("Result")
 
 _PREVIEW_SECONDS = 120
+_TRIAL_SECONDS, _TRIAL_PAGES, _TRIAL_SKIPS = 20, 200, 1_000
 _OUTSIDE = (Reason.OTHER_SITE, Reason.OUTSIDE_PATH)
+_BY_CHOICE = (Reason.FILTER, Reason.EXCLUDED, Reason.OUTSIDE_PATH, Reason.PAGE_LIMIT, Reason.DEPTH_LIMIT)
 # Not worth the user's look: the same page by another address, or never a page.
 _UNLISTED = (Reason.REDIRECT, Reason.DEPTH_LIMIT, Reason.FILE_TYPE, Reason.URL_TOO_LONG)
 
@@ -43,6 +48,11 @@ class Search(_Look, LinkDetection):
 
 class Preview(_Look):
     url: str
+    import_id: str | None = Field(default=None, description="As `source_id`, for an import.")
+
+
+class TrialImport(Payload):
+    import_id: str | None = Field(default=None, description="Starts from this import's payload and secrets.")
 
 
 async def discover(service: Service, caller: Caller, base_row: KnowledgeBaseRow, form: Search) -> dict[str, Any]:
@@ -52,44 +62,85 @@ async def discover(service: Service, caller: Caller, base_row: KnowledgeBaseRow,
         "same_path": True,
         "documents": not form.subpages,
         "click": form.click if form.subpages else (),
+        "filter": form.filter if form.subpages else (),
+        "exclude": form.exclude if form.subpages else (),
         "ignore_robots": not form.respect_robots,
         "include_selectors": (),
         "retries": 1,
         "time_limit": form.timeout,
         "follows_links": form.subpages,
     }
-    return await _look(service, caller, base_row, form, checked_urls(form.urls, "urls", service.guard), this_run, _tree)
+
+    def tree(base: KnowledgeBase, crawl: Crawl) -> dict[str, Any]:
+        known = {page.key for page in service.store.source_pages.where(source_id=form.source_id or "")}
+        removed = {each.key for each in service.store.base(base_row.knowledge_base_id).exclusions.where()}
+        return _tree(base, crawl, dict.fromkeys(removed, "removed") | dict.fromkeys(known, "known"))
+
+    start_urls = checked_urls(form.urls, "urls", service.guard)
+    options = partial(_options_for, service, caller, base_row, form, start_urls)
+    return await _look(service, base_row, start_urls, options, this_run, tree)
 
 
 async def preview(service: Service, caller: Caller, base_row: KnowledgeBaseRow, form: Preview) -> dict[str, Any]:
     this_run = {
         "depth": 0,
         "documents": True,
+        "filter": (),
+        "exclude": (),
+        "subject": None,
+        "sitemap": False,
         "retries": 0,
         "time_limit": _PREVIEW_SECONDS,
         "follows_links": False,
         "is_by_hand": True,
     }
-    return await _look(service, caller, base_row, form, checked_urls([form.url], "url", service.guard), this_run, _text)
+    start_urls = checked_urls([form.url], "url", service.guard)
+    options = partial(_options_for, service, caller, base_row, form, start_urls)
+    return await _look(service, base_row, start_urls, options, this_run, _text)
+
+
+async def try_import(service: Service, caller: Caller, base_row: KnowledgeBaseRow, form: TrialImport) -> dict[str, Any]:
+    """The start of the import's own crawl, so that no other code decides what it would keep."""
+    payload = imports.checked(service, form)
+
+    def options() -> RunOptions:
+        if form.import_id:
+            source = websites.find(service, base_row, form.import_id, SourceKind.IMPORT)
+        else:
+            source = imports.find_or_make(service, service.store.base(base_row.knowledge_base_id), payload.urls)
+        source = imports.configured(service, caller, source, payload, is_edit=bool(form.import_id))
+        whole = settings.options_of(service, source)
+        return whole.model_copy(update={"max_pages": min(whole.max_pages or _TRIAL_PAGES, _TRIAL_PAGES)})
+
+    this_run = {"retries": 0, "time_limit": _TRIAL_SECONDS}
+    return await _look(service, base_row, payload.urls, options, this_run, _kept_and_not)
+
+
+def _options_for(
+    service: Service, caller: Caller, base_row: KnowledgeBaseRow, form: _Look, start_urls: list[str]
+) -> RunOptions:
+    """Saved secrets were given for their source's own sites, whatever is looked at."""
+    old, kind = settings.website_defaults().given_for(start_urls), SourceKind.WEBSITE
+    if isinstance(form, Preview) and form.import_id:
+        kind = SourceKind.IMPORT
+        old = settings.options_of(service, websites.find(service, base_row, form.import_id, kind))
+    elif form.source_id:
+        old = settings.options_of(service, websites.find(service, base_row, form.source_id))
+    options = settings.with_chosen_sites(service, settings.changed(old, form.settings, kind), form.sites)
+    settings.check_sites(caller, old, options, form.settings)
+    return options
 
 
 async def _look(
     service: Service,
-    caller: Caller,
     base_row: KnowledgeBaseRow,
-    form: _Look,
     start_urls: list[str],
+    options: Callable[[], RunOptions],
     this_run: dict[str, Any],
     result: Callable[[KnowledgeBase, Crawl], Result],
 ) -> Result:
     def begin() -> Job:
-        old = settings.website_defaults().given_for(start_urls)
-        if form.source_id:  # Its secrets were given for its own sites, whatever is looked at.
-            old = settings.options_of(service, websites.find(service, base_row, form.source_id))
-        options = settings.changed(old, form.settings, SourceKind.WEBSITE)
-        options = settings.with_chosen_sites(service, options, form.sites)
-        settings.check_sites(caller, old, options, form.settings)
-        request = CrawlRequest(start_urls, runs.checked(RunOptions(**options.dump() | this_run)))
+        request = CrawlRequest(start_urls, runs.checked(RunOptions(**options().dump() | this_run)))
         deleted = service.store.base(base_row.knowledge_base_id).exclusions.where()
         with service.store.transaction():
             job = submit(service, base_row.tenant, JobKind.DISCOVERY, request, read_at=service.clock())
@@ -124,17 +175,33 @@ def _text(base: KnowledgeBase, crawl: Crawl) -> dict[str, Any]:
     return {"url": document.url, "title": document.title, "markdown": markdown, "error": None}
 
 
-def _tree(base: KnowledgeBase, crawl: Crawl) -> dict[str, Any]:
-    """Each page stands under the nearest kept page on the way that led to it."""
+def _kept_and_not(base: KnowledgeBase, crawl: Crawl) -> dict[str, Any]:
+    frontier = base.frontier(crawl)
+    left_out = (each for state in (State.FAILED, State.SKIPPED) for each in frontier.in_state(state))
+    listed = (each for each in left_out if each.reason not in (Reason.REDIRECT, Reason.FILE_TYPE))
+    return {
+        "pages": [{"url": each.url, "title": each.title} for each in base.documents.all()],
+        "skipped": [
+            {"url": each.url, "reason": each.reason or "failed", "detail": each.detail}
+            for each in heapq.nsmallest(
+                _TRIAL_SKIPS, listed, key=lambda each: (each.reason not in _BY_CHOICE, each.key)
+            )
+        ],
+        "stopped_by": crawl.stopped_by,
+        "error": crawl.error,
+    }
+
+
+def _tree(base: KnowledgeBase, crawl: Crawl, states: Mapping[str, str]) -> dict[str, Any]:
+    """Each page stands under the nearest kept page on the way that led to it. `states` has those that are not new."""
     frontier, titles = base.frontier(crawl), {each.key: each.title for each in base.documents.all()}
     entries = {
         entry.key: entry for state in (State.KEPT, State.FAILED, State.SKIPPED) for entry in frontier.in_state(state)
     }
-    kept = sorted(
-        (each for each in entries.values() if each.state == State.KEPT), key=lambda each: (each.depth, each.url)
-    )
+    kept = sorted(filter(_is_page, entries.values()), key=lambda each: (each.depth, each.url))
     nodes: dict[str, Any] = {
-        each.key: {"url": each.url, "title": titles.get(each.key), "children": []} for each in kept
+        each.key: {"url": each.url, "title": titles.get(each.key), "state": states.get(each.key, "new"), "children": []}
+        for each in kept
     }
 
     def parent_of(entry: Entry) -> Any:
@@ -153,12 +220,23 @@ def _tree(base: KnowledgeBase, crawl: Crawl) -> dict[str, Any]:
             node["url"] = start.url  # A page without a parent gets the secrets, and the user did not name that site.
     typed = {url: number for number, url in enumerate(crawl.start_urls)}
     roots.sort(key=lambda node: typed.get(node["url"], len(typed)))
-    listed = (each for each in entries.values() if each.state != State.KEPT and _is_listed(each))
+    listed = (each for each in entries.values() if not _is_page(each) and _is_listed(each))
     skipped = [
-        {"url": each.url, "reason": _reason(each), "detail": each.detail, "found_on": each.found_on}
+        {
+            "url": each.url,
+            "reason": _reason(each),
+            "detail": each.detail,
+            "found_on": each.found_on,
+            "state": states.get(each.key, "new"),
+        }
         for each in sorted(listed, key=lambda each: (each.depth, each.url))[: limits.SOURCE_PAGES]
     ]
     return {"pages": roots, "skipped": skipped, "timed_out": crawl.stopped_by == Reason.TIMEOUT}
+
+
+def _is_page(entry: Entry) -> bool:
+    """A file that the user typed has no subpages, but can be a page. Files that are only linked are not downloaded."""
+    return entry.state == State.KEPT or (entry.depth == 0 and entry.reason == Reason.DOCUMENT)
 
 
 def _is_listed(entry: Entry) -> bool:

@@ -9,14 +9,16 @@ from sitewell.deliver.connectors.providers import Connectors, KnowledgeBaseConne
 from sitewell.deliver.destinations import Subscription, Webhook
 from sitewell.deliver.routes import Route, routes_of
 from sitewell.errors import OptionError
-from sitewell.options import RunOptions, Texts
+from sitewell.options import RunOptions
 from sitewell.page import timestamp
 from sitewell.service.crawls.requests import CrawlRequest, checked_urls, submit
-from sitewell.service.forms import AnyCase, CamelForm, Form
+from sitewell.service.errors import ConflictError
+from sitewell.service.forms import AnyCase, CamelForm, Form, read
 from sitewell.service.knowledge_bases import exclusions
 from sitewell.service.service import Service
-from sitewell.service.sources import settings
-from sitewell.service.sources.settings import Settings, Sites
+from sitewell.service.sources import settings, updates
+from sitewell.service.sources.health import health_of
+from sitewell.service.sources.settings import Patterns, Settings, Sites
 from sitewell.service.tenants.keys import Caller
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Source, SourceKind
@@ -75,8 +77,8 @@ class Payload(CamelForm):
     max_pages: Annotated[Annotated[int, Field(ge=1, le=1000)] | None, Renames("max_pages")] = 10
     delay: Annotated[AnyCase[Annotated[float, Field(ge=0, le=300)] | Literal["auto"]], Renames("delay")] = "auto"
     prune: Annotated[bool, Renames("prune")] = False
-    filter: Annotated[Texts, Field(max_length=200), Renames("filter")] = ()
-    exclude: Annotated[Texts, Field(max_length=200), Renames("exclude")] = ()
+    filter: Annotated[Patterns, Renames("filter")] = ()
+    exclude: Annotated[Patterns, Renames("exclude")] = ()
     same_path: Annotated[bool, Renames("same_path")] = False
     accept_removals: Annotated[bool, Renames("accept_removals")] = False
     settings: Settings = {}
@@ -165,6 +167,25 @@ def start(service: Service, caller: Caller, base: KnowledgeBase, payload: Payloa
         return run(service, caller, source, payload.feed)
 
 
+def change(service: Service, caller: Caller, source: Source, changes: dict[str, Any]) -> Source:
+    """Call it in the knowledge base's transaction. Any field that `changes` leaves out stays."""
+    payload = checked(service, read(Payload, "", {"urls": source.start_urls} | changes))
+    if payload.webhook or payload.data_connectors:
+        raise OptionError("webhook", "an import keeps no destination; set it on its schedule or its knowledge base")
+    source = configured(service, caller, source, payload, is_edit=True)
+    service.store.sources.put([source])
+    return source
+
+
+def run_again(service: Service, caller: Caller, source: Source, feed: Feed, *, accept_removals: bool) -> Job:
+    """Removals are accepted for one run, so what an earlier run was allowed does not hold for this one."""
+    with service.store.base(source.knowledge_base_id).transaction():
+        if updates.running(service, source.id):
+            raise ConflictError("this import is running already")
+        this_run = source._replace(options=source.options | {"accept_removals": accept_removals})
+        return run(service, caller, this_run, feed)
+
+
 def run(service: Service, caller: Caller, source: Source, feed: Feed, schedule_id: str | None = None) -> Job:
     request = CrawlRequest(source.start_urls, settings.options_of(service, source), source)
     base, routes = service.store.base(source.knowledge_base_id), feed.routes(caller.api_key)
@@ -188,7 +209,9 @@ def shown(service: Service, source: Source) -> dict[str, Any]:
     return {
         "id": source.id,
         "payload": payload_shown(service, source),
+        **health_of(service, source).shown(),
         "schedule_id": schedule and schedule.id,
+        "next_run_at": schedule and schedule.next_run_at and timestamp(schedule.next_run_at),
         "created_at": timestamp(source.created_at),
         "updated_at": source.updated_at and timestamp(source.updated_at),
     }

@@ -8,7 +8,7 @@ from pydantic import Field
 from sitewell import urls
 from sitewell.crawling import runs
 from sitewell.errors import OptionError, SitewellError
-from sitewell.options import Group, Login, RunOptions, Selectors, Tag, credentials, described, tagged
+from sitewell.options import Group, Login, RunOptions, Selectors, Tag, Texts, credentials, described, tagged
 from sitewell.service.crawls.requests import checked_urls
 from sitewell.service.errors import ConflictError, ForbiddenError
 from sitewell.service.forms import Form, read
@@ -16,11 +16,12 @@ from sitewell.service.service import Service
 from sitewell.service.tenants.keys import Caller
 from sitewell.store.records import Source, SourceKind
 
-_INCLUDED = ("main", "[role=main]", "#main-content")
+PRESET_SELECTORS = ("main", "[role=main]", "#main-content")
 _EXCLUDED = ("nav", "footer", "script", "style", "[role=navigation]", ".cookie-banner")
 _LONGEST_TIMEOUT, _MOST_RETRIES = 600, 10  # A page holds one of the server's slots meanwhile.
 
 Settings = Annotated[dict[str, Any], Field(description="Any of the fields that `GET .../sources/defaults` shows.")]
+Patterns = Annotated[Texts, Field(max_length=200)]
 Sites = Annotated[list[str] | None, Field(max_length=100, description="The sites that the secrets may be sent to.")]
 
 
@@ -29,10 +30,14 @@ class LinkDetection(Form):
     timeout: Annotated[float, Field(gt=0, le=300)] = 20
     click: Selectors = ()
     respect_robots: bool = True
+    filter: Patterns = ()
+    exclude: Patterns = ()
 
 
 def website_defaults() -> RunOptions:
-    return RunOptions(delay="auto", include_selectors=_INCLUDED, exclude_selectors=_EXCLUDED, includes_may_miss=True)
+    return RunOptions(
+        delay="auto", include_selectors=PRESET_SELECTORS, exclude_selectors=_EXCLUDED, includes_may_miss=True
+    )
 
 
 def settable(kind: str) -> list[str]:
@@ -71,7 +76,7 @@ def changed(options: RunOptions, settings: Mapping[str, Any], kind: str, field: 
     except OptionError as error:
         raise OptionError(f"{field}.{error.field}", error.problem) from None
     # The presets give way to automatic extraction; the user's own selectors do not.
-    has_presets = bool(result.include_selectors) and set(result.include_selectors) <= set(_INCLUDED)
+    has_presets = bool(result.include_selectors) and set(result.include_selectors) <= set(PRESET_SELECTORS)
     return result.model_copy(update={"includes_may_miss": kind == SourceKind.WEBSITE and has_presets})
 
 

@@ -10,6 +10,7 @@ from sitewell.store.records import Source
 from sitewell.store.server.records import Job, JobKind, PageStatus, SourcePage, Stage
 
 _CHOSEN_PAGES = {"depth": 0, "max_pages": None, "documents": True, "follows_links": False, "is_by_hand": True}
+_RETRIED = (PageStatus.FAILED, PageStatus.GONE)  # One 404 can be a slip of the site.
 
 
 def running(service: Service, source_id: str) -> list[Job]:
@@ -29,7 +30,7 @@ def update(
         if running(service, source.id):
             raise ConflictError("this source is being updated already")
         pages = service.store.source_pages.where(source_id=source.id)
-        pages = [page for page in pages if page.status == PageStatus.FAILED or not only_failed]
+        pages = [page for page in pages if page.status in _RETRIED or not only_failed]
         if not pages:
             raise ConflictError("no page of this source has failed" if only_failed else "this source has no pages")
         return fetch(service, tenant, source, pages, accept_removals=accept_removals, schedule_id=schedule_id)

@@ -18,10 +18,11 @@ from sitewell.service.knowledge_bases import documents, exclusions
 from sitewell.service.schedules import schedules
 from sitewell.service.service import Service
 from sitewell.service.sources import progress, settings, updates
+from sitewell.service.sources.health import health_of
 from sitewell.service.sources.settings import Settings, Sites
 from sitewell.service.tenants.keys import Caller
 from sitewell.store.records import Source, SourceKind
-from sitewell.store.server.records import Job, KnowledgeBaseRow, PageStatus, Schedule, SourcePage, new_id
+from sitewell.store.server.records import Job, KnowledgeBaseRow, Schedule, SourcePage, new_id
 
 _CALENDAR_REPEATS = {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month"}
 _IN_EVERY_MONTH = 28
@@ -178,24 +179,15 @@ def delete(service: Service, base_row: KnowledgeBaseRow, source_id: str, kind: s
 
 
 def shown(service: Service, source: Source) -> dict[str, Any]:
-    store, options = service.store, settings.options_of(service, source)
-    schedule, tally = store.schedules.one(source_id=source.id), store.source_pages.tally(source.id)
-    latest = store.jobs.page(
-        "id", None, 1, backwards=True, knowledge_base_id=source.knowledge_base_id, source_id=source.id
-    )
+    options, schedule = settings.options_of(service, source), service.store.schedules.one(source_id=source.id)
     repeat = next(
         (word for word, unit in _CALENDAR_REPEATS.items() if schedule and schedule.config["repeat"] == unit), "never"
     )
-    crawl = store.base(source.knowledge_base_id).crawl(latest[0].crawl_id) if latest else None
     return {
         "id": source.id,
         "name": source.name,
         "sites": settings.sites_shown(options),
-        "status": "updating" if updates.running(service, source.id) else "failed" if crawl and crawl.error else "ready",
-        "error": crawl and crawl.error,
-        "error_code": crawl and crawl.error_code,
-        "counts": {status.value: tally[status] for status in PageStatus} | {"total": tally.total()},
-        "crawl_id": latest[0].id if latest else None,
+        **health_of(service, source).shown(),
         "settings": settings.shown(options, source.kind, source),
         "repeat": repeat,
         "next_run_at": schedule and schedule.next_run_at and timestamp(schedule.next_run_at),

@@ -1,6 +1,6 @@
 """Jobs, and their deliveries that have not got through."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, delete, exists, func, select, update
@@ -47,6 +47,16 @@ class Jobs(Rows[Job]):
     def statuses_of_runs(self, knowledge_base_id: int, since: float) -> list[str]:
         query = select(_crawl.status).where(*_ended_runs(knowledge_base_id), _crawl.id == _job.crawl_id)
         return [row.status for row in self._database.run(query.where(_job.ended_at >= since))]
+
+    def latest_runs(self, knowledge_base_id: int, source_id: str, statuses: Sequence[str], limit: int) -> list[Job]:
+        """Those of a source that ended in one of these ways, the newest first."""
+        query = self._select(source_id=source_id).where(*_ended_runs(knowledge_base_id), _crawl.id == _job.crawl_id)
+        return self._found(query.where(_crawl.status.in_(statuses)).order_by(_job.id.desc()).limit(limit))
+
+    def outcomes(self, ids: Sequence[str]) -> list[tuple[str, str, str | None]]:
+        """Each id, with the status and the error of its crawl."""
+        query = select(_job.id, _crawl.status, _crawl.error).where(_job.id.in_(ITEMS), _crawl.id == _job.crawl_id)
+        return [(row.id, row.status, row.error) for row in self._database.run_for(query, ids)]
 
     def latest_of_each_source(self, knowledge_base_id: int) -> list[Job]:
         is_kept = _job.source_id.in_(select(core.sources.c.id))
