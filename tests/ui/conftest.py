@@ -9,7 +9,7 @@ AXE = ROOT / "node_modules/axe-core/axe.min.js"
 
 @pytest.fixture(params=["sqlite"])
 def server(request, running_servers):
-    """The web app sees only the API, whose own tests run on both databases."""
+    """The API's own tests run on both databases, so only the longest flow here is on PostgreSQL."""
     return running_servers(request)
 
 
@@ -29,12 +29,24 @@ def axe():
 
 
 @pytest.fixture
-def visitor(browser, axe, api):
-    """Not signed in. Any error in the console that the test did not expect fails it."""
-    with browser.new_context(base_url=api.url, timezone_id="Asia/Kathmandu", reduced_motion="reduce") as context:
-        app = App(context.new_page(), axe)
-        yield app
-        assert app.errors == []
+def visit(browser, axe):
+    """Gives the app at an address, not signed in. Any error in the console that the test did not expect fails it."""
+    apps = []
+
+    def start(url, **options):
+        context = browser.new_context(base_url=url, timezone_id="Asia/Kathmandu", reduced_motion="reduce", **options)
+        apps.append(App(context.new_page(), axe))
+        return apps[-1]
+
+    yield start
+    for each in apps:
+        each.page.context.close()
+    assert [error for each in apps for error in each.errors] == []
+
+
+@pytest.fixture
+def visitor(api, visit):
+    return visit(api.url)
 
 
 @pytest.fixture

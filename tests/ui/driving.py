@@ -12,10 +12,15 @@ _AUDIT = """async (onlyContrast) => {
     const scope = [...document.querySelectorAll("dialog[open]")].find((each) => each.contains(document.activeElement));
     const options = {resultTypes: ["violations"], preload: false, ...(onlyContrast && {runOnly: ["color-contrast"]})};
     const {violations} = await axe.run(scope ?? document, options);
-    return violations
-        .filter(({impact}) => impact === "serious" || impact === "critical")
-        .flatMap(({id, nodes}) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
+    return violations.flatMap(({id, nodes}) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
 }"""
+_TOO_WIDE = """(all) => ["200%", ""].flatMap((size) => {
+    document.documentElement.style.fontSize = size;
+    const spilling = all.filter((each) => each.scrollWidth > each.clientWidth);
+    return spilling.map((each) => `${size} ${each.cloneNode().outerHTML}`);
+})"""
+_IS_FOCUSED = "(element) => element === document.activeElement"
+_MOST_TABS = 60
 
 
 def launch(playwright, chromium):
@@ -48,6 +53,17 @@ class App:
         opener.click()
         self.page.get_by_role("menu").get_by_text(label, exact=True).click()
 
+    def tab_to(self, control, keys="Enter", *, backwards=False):
+        """By keyboard alone. Any `keys` but Enter and Space are typed."""
+        expect(control).to_be_visible()
+        element = control.element_handle()
+        for _ in range(_MOST_TABS):
+            if element.evaluate(_IS_FOCUSED):
+                keyboard = self.page.keyboard
+                return keyboard.press(keys) if keys in ("Enter", "Space") else keyboard.insert_text(keys)
+            self.page.keyboard.press("Shift+Tab" if backwards else "Tab")
+        raise AssertionError(f"Tab does not reach {control}")
+
     def says(self, text):
         expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
 
@@ -63,7 +79,7 @@ class App:
         self.errors[:] = [each for each in self.errors if not each.startswith("Failed to load resource")]
 
     def audit(self):
-        """No serious finding in light or dark, and nothing wider than a phone."""
+        """No finding in light or dark, and nothing wider than a phone, even with text twice as large."""
         page, size = self.page, self.page.viewport_size
         if not page.evaluate("'axe' in window"):
             page.evaluate(self._axe)
@@ -72,8 +88,7 @@ class App:
         assert page.evaluate(_AUDIT, True) == []
         page.emulate_media(color_scheme="light")
         page.set_viewport_size({"width": 360, "height": size["height"]})
-        too_wide = "(all) => all.filter((each) => each.scrollWidth > each.clientWidth).map(String)"
-        assert page.locator("html, .dialog-body, .scroller").evaluate_all(too_wide) == []
+        assert page.locator("html, dialog, .dialog-body, .scroller").evaluate_all(_TOO_WIDE) == []
         page.set_viewport_size(size)
 
 

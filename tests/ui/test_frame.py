@@ -1,10 +1,14 @@
 """Signing in, the list of knowledge bases, and what every page shares."""
 
+import ssl
 import zipfile
 
+import pytest
+import trustme
 from playwright.sync_api import expect
-from servers import Api
-from websites import html
+from servers import KEY, Api
+from stepping import DAY
+from websites import Answer, html
 
 from ui.driving import button, field
 
@@ -66,9 +70,62 @@ def test_the_cookie_alone_changes_nothing(app, api, base):
     assert request.get(base).ok
 
 
-def test_over_https_the_cookie_is_secure(api):
-    headers = {"X-Requested-With": "x", "Origin": "https://sitewell.example"}
-    assert "Secure" in api.send("POST", "/app/session", {"key": api.key}, headers=headers).headers["Set-Cookie"]
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_behind_a_proxy_that_ends_tls_the_cookie_is_secure_and_lasts_thirty_days(visit, stepped, website):
+    def passed_on(request):
+        headers = dict(request.headers) | {"Authorization": None}
+        reply = server.api.send(request.command, request.path, data=request.body, headers=headers)
+        kept = {name: reply.headers[name] for name in ("Set-Cookie", "Content-Type") if name in reply.headers}
+        server.api.session.cookies.clear()
+        return Answer(reply.content, reply.status_code, kept)
+
+    server, tls = stepped(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    trustme.CA().issue_cert("127.0.0.1").configure_cert(tls)
+    base = server.api.knowledge_base()
+    app = visit(website({"*": passed_on}, tls=tls, etags=False).origin, ignore_https_errors=True)
+    app.open("changes")
+    field(app.page, "API key").fill(KEY)
+    app.page.keyboard.press("Enter")
+    app.says("No changes yet")
+    (cookie,) = app.page.context.cookies()
+    assert cookie["secure"]
+    assert cookie["expires"] - app.page.evaluate("Date.now() / 1000") == pytest.approx(30 * DAY, abs=600)
+
+    server.now += 30 * DAY - 1
+    assert app.page.request.get(base).ok
+    server.now += 1
+    with app.failing_requests():
+        app.choose(button(app.page, "Knowledge base actions"), "Export as Markdown")
+        app.says("You are no longer signed in")
+    app.page.reload()
+    app.says("Sign in to Sitewell")
+
+
+def test_a_deletion_reaches_only_what_was_confirmed(app, api, base, new_tenant, website):
+    page, held, stranger = app.page, [], new_tenant()
+    api.imported(base, website({"/": html("Home", "/a", "/b"), "/a": html("Alpha"), "/b": html("Beta")}).url)
+    app.open("documents")
+    dialog = app.dialog("Delete this page?")
+    page.route("**/documents/*", lambda route: held.append(route))
+    for title in ("Alpha", "Beta"):
+        app.choose(button(page, f"More actions for {title}"), "Delete")
+        with page.expect_request("**/documents/*"):
+            button(dialog, "Delete").click()
+        button(dialog, "Cancel").click()
+    app.choose(button(page, "More actions for Home"), "Delete")
+    for route in held:
+        route.continue_()
+    expect(page.locator("main tbody tr")).to_have_count(1)
+    button(dialog, "Cancel").click()  # The earlier ones have not closed it.
+    assert list(api.documents(base)) == ["/"]
+
+    stranger.knowledge_base("docs")
+    app.sign_in(stranger.key)  # As another tab would.
+    app.choose(button(page, "Knowledge base actions"), "Delete")
+    with app.failing_requests():
+        button(app.dialog("Delete this knowledge base?"), "Delete").click()
+        app.says("but you are now signed in as")
+    assert stranger.get(base)["slug"] == api.get(base)["slug"] == "docs"
 
 
 def test_pages_have_a_strict_policy_and_stay_out_of_openapi(api):
@@ -86,7 +143,7 @@ def test_a_knowledge_base_is_made_renamed_exported_and_deleted(app, api, website
     field(page, "Name").fill("Help & <b>more</b>")
     app.audit()
     button(page, "Create").click()
-    app.says("No sources yet")
+    app.says("Nothing here yet")
     expect(page.get_by_role("heading", level=1)).to_have_text("Help & <b>more</b>")
 
     menu = button(page, "Knowledge base actions")
@@ -103,7 +160,7 @@ def test_a_knowledge_base_is_made_renamed_exported_and_deleted(app, api, website
     app.says("1 document")
     app.audit()
     page.get_by_role("link", name="Help").click()
-    page.wait_for_url("**/sources")
+    app.says("Synced, but not kept fresh")
     app.choose(menu, "Delete")
     button(app.dialog("Delete this knowledge base?"), "Delete").click()
     app.says("No knowledge bases yet")

@@ -2,6 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
+from stepping import HOUR
 from websites import html
 
 from ui.driving import button, field
@@ -14,15 +15,15 @@ def site(website):
     return website({"/": html("Home", "/a"), "/a": html("Alpha")})
 
 
-def opened(app, now=None):
+def opened(app, now=None, tab="documents"):
     if now:
         app.page.clock.set_fixed_time(now)
-    app.open("documents")
+    app.open(tab)
     button(app.page, "Import from web").click()
     return app.dialog("Import from web")
 
 
-def test_bad_urls_are_marked_and_good_ones_are_imported_at_once(app, base, site):
+def test_bad_urls_are_marked_and_good_ones_are_imported_at_once(app, api, base, site):
     form = opened(app)
     typed = (site.url, "not a url", "ftp://example.com", "word", "")
     for number, text in enumerate(typed, 1):
@@ -45,6 +46,23 @@ def test_bad_urls_are_marked_and_good_ones_are_imported_at_once(app, base, site)
     button(form, "Run Crawl").click()
     expect(app.page.get_by_role("heading", name="Completed")).to_be_visible()
     app.says("Kept2")
+    app.says("Up to 10 pages")
+    expect(app.row("/a")).to_contain_text("Added")
+
+    app.open("sources")
+    card = app.card(site.host)
+    expect(card).to_contain_text("Does not repeat")
+    button(card, "Edit").click()
+    form = app.dialog("Edit import")
+    form.get_by_text("What of a page").click()
+    field(form.get_by_role("group", name="Include", exact=True), "New filter").fill("h1")
+    button(form, "Preview text").click()
+    expect(app.page.get_by_role("region", name="Extracted text")).to_have_text("# Home")
+    app.page.keyboard.press("Escape")
+    field(form, "Schedule recurring import").check()
+    button(form, "Save").click()
+    expect(card).to_contain_text("Next run")
+    assert [each["payload"]["settings"]["include_selectors"] for each in api.items(SCHEDULES)] == [["h1"]]
 
 
 def test_a_schedule_starts_from_the_defaults_and_the_browsers_offset(app, api, base, site):
@@ -55,7 +73,7 @@ def test_a_schedule_starts_from_the_defaults_and_the_browsers_offset(app, api, b
     expect(field(form, "Repeat").get_by_role("option")).to_have_text(
         ["Every hour", "Every day", "Every weekday", "Every week", "Every month"]
     )
-    button(form, "Run Crawl").click()
+    button(form, "Create schedule").click()
     expect(app.card(site.host)).to_contain_text("Every weekday at 09:00 (UTC+05:45)")
 
     (schedule,) = api.items(SCHEDULES)
@@ -76,7 +94,7 @@ def test_times_that_have_passed_are_not_offered(app, base):
     expect(time).to_have_value("09:00")
     expect(time.get_by_role("option")).to_have_count(48)
     date.fill("2091-01-29")
-    button(form, "Run Crawl").click()
+    button(form, "Create schedule").click()
     expect(form.locator("[type=date]:invalid")).to_be_focused()
 
     date.fill("2091-01-30")
@@ -86,6 +104,19 @@ def test_times_that_have_passed_are_not_offered(app, base):
     app.page.clock.set_fixed_time("2091-01-30T23:45-05:00")
     time.focus()
     expect(date).to_have_value("2091-01-31")
+
+    app.page.clock.set_fixed_time("2091-01-30T10:00Z")  # A Tuesday.
+    date.fill("2091-01-30")
+    time.select_option("12:00")
+    field(form, "Repeat").select_option(label="Every week")
+    for zone, first_run in [
+        ("Asia/Kolkata", "6 February"),
+        ("Pacific/Kiritimati", "6 February"),
+        ("UTC", "30 January"),
+    ]:
+        field(form, "Timezone").select_option(label=zone)
+        app.says(f"Every Tuesday at 12:00 ({zone}). First run on Tuesday, {first_run} 2091.")
+    field(form, "Timezone").select_option(label="Europe/Kyiv")
 
 
 def test_advanced_settings_and_a_named_zone_are_saved(app, api, base, site):
@@ -113,10 +144,10 @@ def test_advanced_settings_and_a_named_zone_are_saved(app, api, base, site):
     app.audit()
     field(form, "Timeout").fill("601")
     form.get_by_text("Advanced settings").click()
-    button(form, "Run Crawl").click()
+    button(form, "Create schedule").click()
     expect(field(form, "Timeout")).to_be_focused()
     field(form, "Timeout").fill("600")
-    button(form, "Run Crawl").click()
+    button(form, "Create schedule").click()
     expect(app.card(site.host)).to_contain_text("No page limit")
 
     (schedule,) = api.items(SCHEDULES)
@@ -132,7 +163,7 @@ def test_a_schedule_is_paused_edited_and_deleted(app, api, base, site):
     app.page.clock.set_fixed_time("2091-01-18T12:00Z")
     app.open("schedules")
     card = app.card(site.host)
-    expect(card).to_contain_text("Next run 3 Jan, 11:55")
+    expect(card).to_contain_text("Next run 3 Jan, 11:55 UTC+5:45")
     button(card, "Pause").click()
     expect(card).to_contain_text("Paused")
     expect(card).not_to_contain_text("Next run")
@@ -155,16 +186,63 @@ def test_a_schedule_is_paused_edited_and_deleted(app, api, base, site):
     assert api.items(SCHEDULES) == []
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_an_edit_sends_only_what_was_changed_and_keeps_a_draft(visit, stepped, site):
+    server = stepped(at="2031-01-15T08:00Z")
+    api, app = server.api, visit(server.api.url)
+    api.knowledge_base()
+    payload = {"urls": [site.url], "filter": ["/a"], "settings": {"cookies": "a=1", "render_js": False}}
+    config = {"startDate": "2031-01-15", "repeat": "month"}
+    made = api.post(SCHEDULES, {"knowledgeBase": "docs", "config": config, "payload": payload})
+    server.now += 2 * HOUR
+    app.sign_in(api.key)
+    draft = opened(app, "2031-01-15T10:00Z", "schedules")
+    field(draft, "Start URL 1").fill(f"{site.url}draft")
+    app.page.keyboard.press("Escape")
+
+    def saved():
+        with app.page.expect_request(f"**{SCHEDULES}/{made['id']}") as sent:
+            button(form, "Save").click()
+        expect(form).to_be_hidden()
+        return sent.value.post_data_json, api.items(SCHEDULES)[0]["nextRunAt"][:16]
+
+    button(app.page, "Edit").click()
+    form = app.dialog("Edit schedule")
+    expect(field(form, "Start date")).to_have_value("2031-02-15")
+    field(form, "Repeat").select_option(label="Every day")
+    app.says("Next run on Thursday, 16 January 2031")
+    assert saved() == ({"config": {"repeat": "day"}}, "2031-01-16T09:00")
+
+    button(app.page, "Edit").click()
+    field(form, "Time").select_option("15:00")
+    form.get_by_text("Which pages").click()
+    field(form, "Stay in this folder").check()
+    form.get_by_text("Sign in to the site").click()
+    field(form, "Headers").fill("X-Team: docs\n")
+    cookies = "127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\t1\r\n".encode("utf-16")
+    field(form, "Cookie file").set_input_files({"name": "cookies.txt", "mimeType": "text/plain", "buffer": cookies})
+    form.get_by_label("Remove the saved cookies").check()
+    settings = {"cookies": "", "headers": ["X-Team: docs"], "cookie_file": cookies.decode("utf-16")}
+    edits = {"config": {"time": "15:00"}, "payload": {"samePath": True, "settings": settings}}
+    assert saved() == (edits, "2031-01-15T15:00")
+    button(app.page, "Import from web").click()
+    expect(field(draft, "Start URL 1")).to_have_value(f"{site.url}draft")
+    expect(field(draft, "Schedule recurring import")).not_to_be_checked()
+
+
 def test_past_runs_say_in_plain_words_why_they_were_skipped(app, api, base, site):
     schedule = api.post(SCHEDULES, {"knowledgeBase": "docs", "isActive": False, "payload": {"urls": [site.url]}})
     reasons = (None, "feature_flag_off", "concurrency_cap", "already_running", "dispatch_error: disk full")
     runs = [{"at": "2091-01-03T09:00:00Z", "crawlId": None if why else "c1", "skipped": why} for why in reasons]
-    listed = {"items": [schedule | {"runs": runs}], "next": None}
+    listed = {
+        "items": [schedule | {"runs": runs, "outcomes": {"c1": {"status": "failed", "error": "no way"}}}],
+        "next": None,
+    }
     app.page.route(f"**{SCHEDULES}?*", lambda route: route.fulfill(json=listed))
     app.open("schedules")
     app.page.get_by_text("Past runs (5)").click()
     expect(app.card(site.host).get_by_role("listitem")).to_contain_text(
-        ["could not be started: disk full", "had not finished", "as many scheduled", "switched off", "View crawl"]
+        ["could not be started: disk full", "had not finished", "as many scheduled", "switched off", "FailedNo way."]
     )
     expect(app.page.get_by_role("link", name="View crawl")).to_have_attribute("href", "/app/kb/docs/crawls/c1")
     app.audit()

@@ -2,8 +2,9 @@
 
 import threading
 
+from commands import wait_until
 from playwright.sync_api import expect
-from websites import Answer, html, tree
+from websites import Answer, html, redirect, tree
 
 from ui.driving import button, field
 
@@ -13,11 +14,19 @@ MARKUP = "<img src=x onerror=alert(1)>"
 def test_documents_come_a_part_at_a_time_and_can_be_filtered(app, api, base, website):
     api.imported(base, website(tree(105)).url)
     app.open("documents")
-    rows = app.page.locator("tbody tr")
+    rows = app.page.locator("main tbody tr")
     expect(rows).to_have_count(100)
     button(app.page, "Show more").click()
     expect(rows).to_have_count(105)
     field(app.page, "Filter by title or URL").fill("page 104")
+    expect(rows).to_have_count(1)
+    app.page.get_by_role("link", name="Page 104").click()
+    expect(app.page.get_by_role("article").get_by_role("paragraph")).to_have_text(
+        "All there is to know about Page 104."
+    )
+    app.audit()
+    app.page.go_back()
+    expect(field(app.page, "Filter by title or URL")).to_have_value("page 104")
     expect(rows).to_contain_text(["Page 104"])
     expect(rows).to_have_count(1)
     app.audit()
@@ -28,15 +37,31 @@ def test_documents_come_a_part_at_a_time_and_can_be_filtered(app, api, base, web
 
 
 def test_changes_are_diffs_with_the_changed_words_marked(app, api, base, website):
-    site = website({"/": html("Plans", "/old", text="Plans renew every 30 days."), "/old": html("Old")})
+    def plans(days, unit):
+        return html("Plans", "/old", "/there", "/away", text=f"Plans renew every {days} days and cost 5 {unit}.")
+
+    site = website({"/": plans(30, "euros"), "/old": html("Old"), "/there": html("Mover"), "/away": html("Away")})
     api.imported(base, site.url)
-    site.routes |= {"/": html("Plans", "/old", text="Plans renew every 28 days."), "/old": 404}
+    api.patch(f"{base}/documents/{api.documents(base)['/']['id']}", {"title": "Prices"})
+    site.routes |= {"/away": 404, "/there": redirect("/here"), "/here": html("Mover")}
+    api.imported(base, site.url)
+    site.routes |= {"/": plans(28, "pounds"), "/old": 404, "/away": html("Away", text="It is back.")}
     api.imported(base, site.url)
     app.open("changes")
-    expect(app.page.locator(".changes .badge")).to_have_text(["Gone", "Changed", "Added", "Added"])
-    app.page.locator("summary", has_text="Changed").click()
-    expect(app.page.locator("del")).to_have_text("Plans renew every 30 days.")
-    expect(app.page.locator("ins mark")).to_have_text("28")
+
+    def opened(kind):
+        row = app.page.locator(".changes details", has=app.page.get_by_text(kind, exact=True)).first
+        row.locator("summary").click()
+        return row
+
+    changed = opened("Changed")
+    expect(changed.locator("summary")).to_contain_text(f"Prices{site.host}+1−1")
+    expect(changed.locator("del")).to_have_text("Plans renew every 30 days and cost 5 euros.")
+    expect(changed.locator("ins mark")).to_have_text(["28", "pounds"])
+    expect(changed.get_by_role("link", name="Open the page")).to_have_attribute("href", site.url)
+    expect(opened("Moved")).to_contain_text(f"It moved here from {site.host}/there")
+    expect(opened("Returned").locator("ins")).to_have_text("It is back.")
+    expect(opened("Gone")).to_contain_text("The site no longer gives it")
     app.audit()
 
 
@@ -51,6 +76,8 @@ def test_search_marks_the_hits_and_links_to_their_section(app, api, base, websit
     expect(app.card("Billing").first.locator("mark").last).to_have_text("refund")
     expect(app.page.get_by_role("link", name="Billing").first).to_have_attribute("target", "_blank")
     expect(box).to_have_value("can I get a refund?")
+    app.page.get_by_text("Whole passage").first.click()
+    app.says("## Refunds")
     app.audit()
     box.fill('zebra" <b>')
     box.press("Enter")
@@ -64,12 +91,15 @@ def test_a_crawls_page_shows_what_was_left_out_and_retries_deliveries(app, api, 
     api.imported(base, site.url, webhook={"url": f"{receiver.origin}/hook"})
     app.page.goto("/app/crawls")
     expect(app.row(site.host)).to_contain_text("1 kept, 1 failed")
+    expect(app.row(site.host)).to_contain_text("Not delivered")
     app.audit()
     app.page.get_by_role("link", name=site.host).click()
     expect(app.row("/private")).to_contain_text("Disallowed by robots.txt")
     expect(app.row("/missing")).to_contain_text("404")
     expect(app.row("Webhook")).to_contain_text("500")
     app.audit()
+    field(app.page, "Reason").select_option(label="On another site")
+    app.says("No skipped URL to show")
 
     with app.page.expect_response("**/deliveries/retry") as retried:
         button(app.page, "Retry deliveries").click()
@@ -78,6 +108,40 @@ def test_a_crawls_page_shows_what_was_left_out_and_retries_deliveries(app, api, 
     api.post(retried.value.url.removeprefix(api.url))  # Rather than wait for its next try.
     expect(app.row("Webhook")).to_contain_text("Delivered")
     expect(button(app.page, "Retry deliveries")).to_be_hidden()
+    expect(app.page.get_by_role("heading", name="Completed")).to_be_visible()
+
+
+def test_a_webhook_is_tested_saved_seen_failing_and_removed(app, api, base, website):
+    page, site = app.page, website({"/": html("Home"), "/hook": 200})
+    app.open("delivery")
+    app.choose(button(page, "Add destination"), "Webhook")
+    form = app.dialog("Webhook")
+    for path, outcome in [("wrong", "HTTP 404"), ("hook", "accepted a signed test message")]:
+        field(form, "URL").fill(site.url + path)
+        button(form, "Test").click()
+        expect(form.get_by_role("status")).to_contain_text(outcome)
+    app.audit()
+    field(form, "URL").press("Enter")
+    expect(app.card("Webhook")).to_contain_text("No failures")
+
+    site.routes["/hook"] = 500
+    api.imported(base, site.url)
+    wait_until(lambda: api.items(f"{base}/destinations")[0]["status"] == "failing")
+    page.reload()
+    expect(app.card("Webhook")).to_contain_text("HTTP 500")
+    button(page, "Remove").click()
+    button(app.dialog("Remove this destination?"), "Remove").click()
+    app.says("No destinations yet")
+
+    bucket = {"bucket": "pages", "endpoint": site.url, "access_key_id": "id", "secret_access_key": "secret"}
+    api.patch(base, {"data_connectors": {"s3": bucket}})
+    page.reload()
+    button(page, "Edit").click()
+    field(page, "Prefix").fill("docs/")
+    with page.expect_request(f"**{base}") as sent:
+        button(page, "Save").click()
+    app.says("s3://pages/docs/")
+    assert sent.value.post_data_json == {"data_connectors": {"s3": {"prefix": "docs/"}}}
 
 
 def test_a_crawl_that_was_started_through_the_api_can_be_stopped(app, api, website):

@@ -32,6 +32,7 @@ def test_filters_start_from_defaults_and_can_be_tried_on_a_page(app, base, websi
     add_filter(exclude, "Tag", "h2")
     add_filter(include, "CSS selector", "main > p")
     expect(exclude.get_by_role("listitem")).to_contain_text(["#advert", ".lead.intro", "h2"])
+    expect(include.get_by_role("listitem")).to_have_text(["main > p"])  # The presets would keep everything.
     app.audit()
     add_filter(include, "CSS selector", "p[")
     expect(include.locator("input:invalid")).to_be_focused()

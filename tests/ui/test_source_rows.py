@@ -91,19 +91,27 @@ def test_a_page_is_read_raw_renamed_and_deleted(app, api, base, add_source):
 
 
 def test_a_connector_gets_more_links_a_new_name_and_is_deleted(app, api, base, site, add_source):
-    api.ended(add_source("/a")["crawl_id"])
-    app.open("sources")
+    source = add_source("/a", "/b")
+    api.ended(source["crawl_id"])
+    api.delete(f"{base}/sources/{source['id']}/pages", url=f"{site.origin}/b")
+    draft = app.new_website()
+    draft.urls.fill("half.typed")
+    app.page.keyboard.press("Escape")
     button(app.page, "Add Links").click()
     dialog = WebsiteDialog(app, "Add links to Handbook")
-    dialog.add(f"{site.origin}/a", f"{site.origin}/d", by="Add page")
+    dialog.add(*(site.origin + path for path in ("/a", "/b", "/d")), by="Add page")
+    expect(dialog.table.locator(".badge")).to_have_text(["Known", "Removed before", "New"])
     dialog.finish()
-    app.says("Added 1 page. Skipped 1 already in the connector.")
-    app.says("2 pages indexed")
+    app.says("Added 2 pages. Skipped 1 already in the connector.")
+    app.says("3 pages indexed")
+    app.choose(button(app.page, "Add connector"), "Website")
+    expect(draft.urls).to_have_value("half.typed")
+    app.page.keyboard.press("Escape")
 
     app.choose(button(app.page, "More actions for Handbook"), "Rename")
     field(app.page, "Name").fill("Manual")
     button(app.page, "Save").click()
     app.choose(button(app.page, "More actions for Manual"), "Delete")
     button(app.dialog("Delete this connector?"), "Delete").click()
-    app.says("No sources yet")
+    app.says("No websites yet")
     assert api.items(f"{base}/documents") == []

@@ -8,7 +8,9 @@ from websites import Answer, html
 from ui.driving import button, field
 
 ROUTES = {
-    "/guide/": html("Guide", "/guide/a", "/guide/b", "/guide/secret", "/blog/one", "/blog/two", "/terms.pdf", "/about"),
+    "/guide/": html(
+        "Guide", "/guide/a", "/guide/b", "/guide/secret", "/blog/one", "/blog/two", "/terms.pdf?v=2", "/about"
+    ),
     "/guide/a": html("Alpha", "/guide/a/deep"),
     "/guide/a/deep": html("Deep"),
     "/guide/b": html("Beta"),
@@ -16,6 +18,7 @@ ROUTES = {
     "/blog/one": html("One"),
     "/blog/two": html("Two"),
     "/about": html("About"),
+    "/terms.pdf": Answer(b"%PDF-1.4", type="application/pdf"),
     "/robots.txt": Answer("User-agent: *\nDisallow: /guide/secret", type="text/plain"),
 }
 
@@ -108,6 +111,7 @@ def test_the_gear_sets_how_subpages_are_found(app, api, base, dialog, site):
     for tag in ("summary", "button.more"):
         button(dialog.root, f"Remove {tag}").click()
     robots.uncheck()
+    field(dialog.root, "Leave out").fill("/b")
     timeout.fill("90")
     depth.fill("4")
 
@@ -118,16 +122,17 @@ def test_the_gear_sets_how_subpages_are_found(app, api, base, dialog, site):
     depth.fill("1")
     dialog.add(f"{site.origin}/guide/", by="Enter")
     expect(button(dialog.root, f"Subpages of {site.host}/guide/a")).to_be_hidden()
-    dialog.shows("Guide", "Alpha", "Beta", "Secret")
+    dialog.shows("Guide", "Alpha", "Secret")
 
     tags.fill("summary")
     dialog.finish()
     (source,) = api.items(f"{base}/sources")
-    wanted = {"depth": 1, "timeout": 90, "click": ["summary"], "respect_robots": False}
+    wanted = {"depth": 1, "timeout": 90, "click": ["summary"], "respect_robots": False, "filter": [], "exclude": ["/b"]}
     assert (source["name"], source["settings"]["link_detection"]) == (site.host, wanted)
 
 
 def test_groups_stay_as_they_were_left_and_a_page_can_be_previewed(app, dialog, site):
+    dialog.add(f"{site.origin}/guide/", by="Add page")
     dialog.add(f"{site.origin}/guide/")
     dialog.shows("Guide", "Alpha", "Beta")
     dialog.act("Subpages", "/guide/a")
@@ -140,8 +145,8 @@ def test_groups_stay_as_they_were_left_and_a_page_can_be_previewed(app, dialog, 
     app.page.keyboard.press("Escape")
 
     dialog.act("Subpages", "/guide/")
-    dialog.add(f"{site.origin}/blog/one", by="Add page")
-    dialog.shows("Guide", "About", "One")
+    dialog.add(f"{site.origin}/terms.pdf", by="Enter")
+    dialog.shows("Guide", "About", f"{site.host}/terms.pdf")
 
 
 def test_ticks_choose_what_is_indexed(app, dialog, site, saved_pages):
@@ -173,6 +178,7 @@ def test_rows_are_moved_out_and_deleted(dialog, site, saved_pages):
 
 def test_skipped_links_are_picked_by_filters_that_only_add(app, dialog, site, saved_pages):
     dialog.add(f"{site.origin}/guide/")
+    dialog.tick("/guide/b").check()
     button(dialog.root, "Skipped links 5").click()
     skipped = app.dialog("Skipped links")
     expect(app.row("/guide/secret")).to_contain_text("Disallowed by robots.txt")
@@ -192,7 +198,7 @@ def test_skipped_links_are_picked_by_filters_that_only_add(app, dialog, site, sa
 
     expect(button(dialog.root, "Skipped links 2")).to_be_visible()
     dialog.finish()
-    assert {"/guide/secret": "/guide/", "/blog/one": "/guide/", "/blog/two": "/guide/"}.items() <= saved_pages().items()
+    assert set(saved_pages()) == {"/guide/b", "/guide/secret", "/blog/one", "/blog/two"}
 
 
 def test_when_time_runs_out_the_rest_is_listed_as_skipped(app, dialog, website):

@@ -1,5 +1,6 @@
 """The pages. Each is a frame that its script fills in from the API."""
 
+from collections.abc import Callable
 from typing import Any
 
 from fastapi import APIRouter, Request
@@ -7,11 +8,17 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sitewell.api.access import TheService, signed_in
+from sitewell.page import timestamp
 from sitewell.service.errors import ForbiddenError, NotFoundError
-from sitewell.service.knowledge_bases import catalogue
+from sitewell.service.knowledge_bases import catalogue, documents
+from sitewell.service.schedules.calendar import places
 from sitewell.service.service import Service
+from sitewell.service.sources.settings import PRESET_SELECTORS
+from sitewell.store.knowledge_base import KnowledgeBase
+from sitewell.ui.destination_forms import inputs_by_kind
+from sitewell.ui.rendering import parts_of, rendered
 
-_TABS = ("sources", "schedules", "documents", "changes", "crawls")
+_TABS = ("overview", "sources", "schedules", "documents", "changes", "crawls", "delivery")
 _POLICY = (
     "default-src 'none'",
     "script-src 'self'",
@@ -39,6 +46,7 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_templates.globals |= {"zones": places, "destination_inputs": inputs_by_kind, "preset_selectors": PRESET_SELECTORS}
 router = APIRouter()
 
 
@@ -64,7 +72,7 @@ def crawl(request: Request, service: TheService, crawl_id: str) -> HTMLResponse:
 
 @router.get("/app/kb/{slug}")
 @router.get("/app/kb/{slug}/{tab}")
-def knowledge_base(request: Request, service: TheService, slug: str, tab: str = "sources") -> HTMLResponse:
+def knowledge_base(request: Request, service: TheService, slug: str, tab: str = "overview") -> HTMLResponse:
     return _page(request, service, tab if tab in (*_TABS, "search") else "not_found", slug)
 
 
@@ -73,12 +81,40 @@ def crawl_of_knowledge_base(request: Request, service: TheService, slug: str, cr
     return _page(request, service, "crawl", slug, tab="crawls", crawl_id=crawl_id)
 
 
-def _page(request: Request, service: Service, name: str, slug: str | None = None, **facts: Any) -> HTMLResponse:
+@router.get("/app/kb/{slug}/documents/{document_id}")
+def reader(request: Request, service: TheService, slug: str, document_id: str, part: int = 1) -> HTMLResponse:
+    """The one page that is filled in here, as its policy lets no script turn text into HTML."""
+
+    def read(base: KnowledgeBase) -> dict[str, Any]:
+        document = documents.find(base, document_id)
+        parts = parts_of(base.contents.load([document.content_id])[document.content_id].markdown)
+        number = min(max(part, 1), len(parts))
+        return {
+            "document": document,
+            "checked_at": timestamp(document.checked_at),
+            "text": rendered(parts[number - 1], document.title),
+            "part": number,
+            "parts": len(parts),
+        }
+
+    return _page(request, service, "reader", slug, read, tab="documents")
+
+
+def _page(
+    request: Request,
+    service: Service,
+    name: str,
+    slug: str | None = None,
+    read: Callable[[KnowledgeBase], dict[str, Any]] | None = None,
+    **facts: Any,
+) -> HTMLResponse:
     """The sign-in form stands in for any page, so a link still leads to its page afterwards."""
     if (caller := signed_in(request, service)) is None:
         return _rendered("sign_in")
     try:
         base_row = catalogue.find(service, caller, slug) if slug else None
+        if base_row and read:
+            facts |= read(service.store.base(base_row.knowledge_base_id))
     except (ForbiddenError, NotFoundError):
         name, base_row = "not_found", None
     if name == "keys" and caller.is_limited:

@@ -2,8 +2,10 @@
 import { button, el, find, iconButton } from "../kit/dom.js";
 import { hostOf, pathOf, shortUrl } from "../kit/urls.js";
 import { WindowedRows } from "../kit/windowed-rows.js";
-import { counted, number } from "../kit/words.js";
+import { badge, counted, number } from "../kit/words.js";
 import { below } from "./page-tree.js";
+
+const STATES = { new: "new", known: "known", removed: "removed before" };
 
 export class PageTable {
   #root;
@@ -11,6 +13,7 @@ export class PageTable {
   #preview;
   #tree;
   #tickAll;
+  #marksNew;
 
   constructor(root, preview) {
     this.#root = root;
@@ -21,13 +24,16 @@ export class PageTable {
     find("[data-delete-selected]", root).onclick = this.#changing(() => this.#tree.removeSelected());
   }
 
-  show(tree) {
-    this.#tree = tree;
+  /** For a connector that has pages already, each is marked as new or not. */
+  show(tree, marksNew = this.#marksNew) {
+    [this.#tree, this.#marksNew] = [tree, marksNew];
     const { pages } = tree;
     const ticked = pages.filter((page) => page.isSelected).length;
     const total = counted(pages.length, "page");
     const hint = pages.length > 1 ? ". Tick some to index only those." : "";
-    this.say(ticked ? `${number(ticked)} of ${total} will be indexed` : `${total} will be indexed${hint}`);
+    const known = pages.filter((page) => page.state === "known" && (page.isSelected || !ticked)).length;
+    const share = `${ticked ? `${number(ticked)} of ` : ""}${total} will be indexed`;
+    this.say(known ? `${share}, of which the connector has ${number(known)} already` : share + (ticked ? "" : hint));
     this.#tickAll.checked = ticked > 0 && ticked === pages.length;
     this.#tickAll.indeterminate = ticked > 0 && ticked < pages.length;
     find("[data-delete-selected]", this.#root).disabled = !ticked;
@@ -63,7 +69,8 @@ export class PageTable {
     const arrow = iconButton("right", `Subpages of ${name}`, fold);
     const size = el("span", { class: "count" });
     const title = el("span", { class: "clipped", title: page.title }, page.title || name);
-    const branch = el("div", { class: "branch" }, arrow, title, size);
+    const mark = (this.#marksNew || page.state === "removed") && badge(STATES[page.state]);
+    const branch = el("div", { class: "branch" }, arrow, title, size, mark);
     const address = button("", () => this.#preview(page.url), "link clipped");
     const move = iconButton("move", `Move ${name} out of its group`, moveOut);
     const actions = el("td", { class: "actions" }, move, iconButton("trash", `Delete ${name}`, removeGroup));

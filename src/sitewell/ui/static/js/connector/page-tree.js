@@ -26,9 +26,10 @@ export class PageTree {
   /** Takes in a reply of `discover`, and gives the number of its pages that were here already. */
   merge({ pages, skipped }) {
     let known = 0;
+    const isSelected = this.#isChoosing;
     const take = (found, parent) => {
       const old = this.#pages.get(pageKey(found.url));
-      const page = old ?? this.#add(found, parent, parent.url);
+      const page = old ?? this.#add(found, parent, parent.url, isSelected);
       if (old) known++;
       for (const child of found.children) take(child, page);
     };
@@ -39,11 +40,10 @@ export class PageTree {
   }
 
   addBack(links) {
-    for (const { url, found_on, reason } of links) {
-      const parent = (found_on && this.#pages.get(pageKey(found_on))) || this.#top;
-      // In a ticked group it is ticked too, or Finish would leave it out.
-      const marks = { isSelected: Boolean(parent.isSelected), restore: reason === "deleted" };
-      Object.assign(this.#add({ url }, parent, found_on), marks);
+    const isSelected = this.#isChoosing;
+    for (const link of links) {
+      const parent = (link.found_on && this.#pages.get(pageKey(link.found_on))) || this.#top;
+      this.#add(link, parent, link.found_on, isSelected);
       for (let above = parent; above; above = above.parent) above.isOpen = true;
     }
   }
@@ -79,13 +79,18 @@ export class PageTree {
       while (above && !chosen.has(above)) above = above.parent;
       // A stranger's page keeps the one that it came from.
       const parent = above?.url ?? (this.#ownSites.has(siteOf(page.url)) ? null : page.foundOn);
-      return { url: page.url, parent, restore: page.restore };
+      return { url: page.url, parent, restore: page.state === "removed" };
     });
   }
 
-  #add({ url, title }, parent, foundOn) {
+  /** Once a page is ticked, only ticked ones count. What is added from then on must arrive ticked. */
+  get #isChoosing() {
+    return this.pages.some((page) => page.isSelected);
+  }
+
+  #add({ url, title, state }, parent, foundOn, isSelected) {
     const depth = parent.depth + 1;
-    const page = { url, title, parent, foundOn, depth, children: [], isOpen: depth === 0, isSelected: false };
+    const page = { url, title, state, parent, foundOn, depth, children: [], isOpen: depth === 0, isSelected };
     parent.children.push(page);
     this.#pages.set(pageKey(url), page);
     this.#skipped.delete(pageKey(url));

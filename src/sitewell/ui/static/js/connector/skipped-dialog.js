@@ -6,6 +6,8 @@ import { pathOf, shortUrl } from "../kit/urls.js";
 import { WindowedRows } from "../kit/windowed-rows.js";
 import { counted, number, whyUrlSkipped } from "../kit/words.js";
 
+const STATES = { known: "In the connector already", removed: "You deleted this page" };
+
 const dialog = find("#skipped");
 const [filters, adding, tickAll] = ["#skipped-filters", "#skipped-add", "thead input"].map((each) =>
   find(each, dialog),
@@ -38,7 +40,8 @@ function setTicks(some, isTicked, note) {
 }
 
 function linkRow(link) {
-  const { url, reason, detail, found_on } = link;
+  const { url, reason, detail, found_on, state } = link;
+  const why = reason === "failed" && detail ? `Failed: ${detail}` : whyUrlSkipped(reason);
   const cell = (text, title) => el("td", {}, el("span", { class: "clipped", title }, text));
   const onchange = () => setTicks([link], tick.checked);
   const tick = el("input", { type: "checkbox", "aria-label": `Select ${shortUrl(url)}`, onchange });
@@ -47,7 +50,7 @@ function linkRow(link) {
     {},
     el("td", { class: "tick" }, tick),
     cell(shortUrl(url), url),
-    cell(reason === "failed" && detail ? `Failed: ${detail}` : whyUrlSkipped(reason), detail),
+    cell(STATES[state] ?? why, detail),
     cell(found_on ? pathOf(found_on) : "Typed by you", found_on),
   );
   row.update = () => {
@@ -59,12 +62,13 @@ function linkRow(link) {
 filters.addEventListener("submit", (event) => {
   event.preventDefault();
   const [part, ending] = ["part", "ending"].map((name) => filters.elements[name].value.trim().toLowerCase());
-  const fits = (text) => (part && text.includes(part)) || (ending && text.endsWith(ending));
+  const endsRight = (text) => [text, text.split(/[?#]/)[0]].some((each) => each.endsWith(ending));
+  const fits = (text) => (part && text.includes(part)) || (ending && endsRight(text));
   const matches = links.filter(({ url }) => fits(url.toLowerCase()) || fits(shortUrl(url).toLowerCase()));
   setTicks(matches, true, `${counted(matches.length, "match", "matches")}. `);
 });
 tickAll.addEventListener("change", () => setTicks(links, tickAll.checked));
-onSubmit(adding, () => {
-  dialog.close();
+onSubmit(adding, ({ close }) => {
+  close();
   onAdd(links.filter((link) => ticked.has(link)));
 });

@@ -7,7 +7,7 @@ import { button, el, fill, find, icon, say } from "../kit/dom.js";
 import { Listing } from "../kit/listing.js";
 import { moreMenu, withMenu } from "../kit/menu.js";
 import { hostOf } from "../kit/urls.js";
-import { badge, capitalized, counted, facts, moment, number, whyRunSkipped } from "../kit/words.js";
+import { capitalized, counted, facts, moment, number, sourceBadge, whyRunSkipped } from "../kit/words.js";
 import { openSettings } from "./settings-dialog.js";
 import { openWebsite } from "./website-dialog.js";
 
@@ -46,10 +46,11 @@ export function sourceRow(first, refresh) {
     const [{ total, pending }, skipped] = [source.counts, source.runs.at(-1)?.skipped];
     name.textContent = source.name;
     more.title = more.ariaLabel = `More actions for ${source.name}`;
-    fill(status, badge(source.status));
+    fill(status, sourceBadge(source));
     fill(summary, factsOf(source));
     Object.assign(progress, { max: total || 1, value: total - pending, hidden: source.status !== "updating" });
-    say(problem, source.error ?? (skipped && `The last scheduled update was skipped. ${whyRunSkipped(skipped)}`));
+    const whySkipped = skipped && `The last scheduled update was skipped. ${whyRunSkipped(skipped)}`;
+    say(problem, source.error ? capitalized(source.error) : whySkipped);
     if (!panel.hidden) pages.refresh();
   };
   row.update(first);
@@ -74,13 +75,13 @@ function factsOf({ sites, status, counts, repeat, next_run_at, updated_at }) {
 
 async function editSettings(source, refresh) {
   const { items } = await api.get(`${pathTo(source)}/pages`, { limit: 1 });
-  const save = async (settings, sites) => {
-    await api.patch(pathTo(source), { settings, sites });
+  const save = async (_, edits) => {
+    await api.patch(pathTo(source), edits);
     await refresh();
     toast("Saved. The new settings hold from the next update.");
   };
   const { settings, sites, id } = source;
-  openSettings({ settings, sites, sourceId: id, trialUrl: items[0]?.url, withDetection: true, save });
+  openSettings({ settings, sites, sourceId: id, trialUrl: items[0]?.url, save });
 }
 
 function updateMenu(source, refresh) {
@@ -94,7 +95,13 @@ function updateMenu(source, refresh) {
   return [
     [{ label: "Now", run: start("update"), disabled: isUpdating }],
     repeats,
-    [{ label: "Retry Failed", run: start("retry"), disabled: isUpdating || !source.counts.failed }],
+    [
+      {
+        label: "Retry Failed",
+        run: start("retry"),
+        disabled: isUpdating || !(source.counts.failed + source.counts.gone),
+      },
+    ],
   ];
 }
 
@@ -124,8 +131,8 @@ function pagesPanel(source, refresh) {
   const onChange = () => Promise.all([pages.refresh(), refresh()]);
   const row = (page) => {
     const remove = () => api.delete(path, { url: page.url });
-    const actions = actionsCell({ ...page, id: page.document_id }, { remove, onChange });
-    return el("tr", {}, titleCell(page), statusCell(page), actions);
+    const item = { ...page, id: page.document_id };
+    return el("tr", {}, titleCell(item), statusCell(item), actionsCell(item, { remove, onChange }));
   };
   const pages = new Listing("pages", { within: panel, path, row, step: 50, key: (page) => page.url });
   find("select", panel).addEventListener("change", ({ target }) => pages.filter({ status: target.value }));

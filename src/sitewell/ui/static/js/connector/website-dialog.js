@@ -6,10 +6,12 @@ import { find, say } from "../kit/dom.js";
 import { place } from "../kit/menu.js";
 import { pageKey, shortUrl, siteOf, typedUrls, webUrl } from "../kit/urls.js";
 import { counted, number, whyUrlSkipped } from "../kit/words.js";
+import { hasSecrets } from "../settings/access.js";
+import { previewPage } from "../settings/reading.js";
 import { LinkDetection } from "./link-detection.js";
 import { PageTable } from "./page-table.js";
 import { PageTree } from "./page-tree.js";
-import { openSettings, previewPage } from "./settings-dialog.js";
+import { openSettings } from "./settings-dialog.js";
 import { openSkipped } from "./skipped-dialog.js";
 
 const PROBLEMS_NAMED = 3;
@@ -21,23 +23,21 @@ const [name, typed, warning] = ["name", "typed", "warning"].map((each) => find(`
 const [urlForm, gearForm, skippedButton] = ["#website-urls", "#link-detection", "#open-skipped"].map((id) => find(id));
 const [addPage, addSubpages, finishForm] = ["#add-page", "#add-subpages", "#website-finish"].map((id) => find(id));
 const detection = new LinkDetection(gearForm);
-const table = new PageTable(find("#website-pages"), (url) =>
-  previewPage(url, draft.settings, draft.sites, draft.source?.id),
-);
-// It outlives a slip of the Escape key. Only Cancel and Finish end it.
+const table = new PageTable(find("#website-pages"), (url) => previewPage(url, requestOf(draft)));
+// By source, and under undefined for a new one. Only Cancel and Finish end a draft.
+const drafts = new Map();
 let draft = null;
+
+const requestOf = ({ settings, sites, source }) => ({ settings, sites, source_id: source?.id });
 
 /** With a source, the pages are added to it. */
 export async function openWebsite(source, onSaved) {
-  if (!draft || draft.source?.id !== source?.id) {
+  if (!drafts.has(source?.id)) {
     const settings = source?.settings ?? (await api.get(`${BASE}/sources/defaults`));
-    draft?.search?.abort();
-    draft = { source, settings, sites: [], tree: new PageTree() };
-    name.value = typed.value = "";
-    typed.removeAttribute("aria-invalid");
-    say(warning, "");
-    detection.write(settings.link_detection);
+    const fields = { name: "", typed: "", detection: settings.link_detection };
+    drafts.set(source?.id, { source, settings, sites: [], tree: new PageTree(), fields });
   }
+  switchTo(drafts.get(source?.id));
   Object.assign(draft, { onSaved }, source && { settings: source.settings, sites: source.sites });
   find("#website-naming").hidden = find("#open-settings").hidden = name.disabled = Boolean(source);
   openDialog(dialog, source ? `Add links to ${source.name}` : "Add a Website connector");
@@ -45,9 +45,28 @@ export async function openWebsite(source, onSaved) {
   draw();
 }
 
+function switchTo(next) {
+  if (next === draft) return;
+  if (draft) {
+    draft.search?.abort();
+    draft.fields = { name: name.value, typed: typed.value, detection: detection.read() };
+  }
+  draft = next;
+  name.value = draft.fields.name;
+  typed.value = draft.fields.typed;
+  typed.removeAttribute("aria-invalid");
+  say(warning, "");
+  detection.write(draft.fields.detection);
+}
+
+function discard(ended) {
+  ended.search?.abort();
+  if (drafts.get(ended.source?.id) === ended) drafts.delete(ended.source?.id);
+}
+
 function draw() {
   const { length } = draft.tree.skipped;
-  table.show(draft.tree);
+  table.show(draft.tree, Boolean(draft.source));
   skippedButton.hidden = !length;
   find(".count", skippedButton).textContent = number(length);
 }
@@ -65,16 +84,14 @@ function linkDetection() {
 /** Secrets are for the sites that were listed when they were given. A further one is added in Settings. */
 function noteSites(urls) {
   const { source, settings, sites } = draft;
-  const hasSecrets = settings.cookies || Object.keys(settings.tokens ?? {}).length;
-  if (source || (hasSecrets && sites.length)) return;
+  if (source || (hasSecrets(settings) && sites.length)) return;
   draft.sites = [...new Set([...sites, ...urls.map((url) => new URL("/", url).href)])];
 }
 
 async function discover(urls, subpages, link_detection) {
   const searching = Object.assign(draft, { search: new AbortController() });
   noteSites(urls);
-  const { settings, sites, source } = draft;
-  const body = { urls, subpages, ...link_detection, settings, sites, source_id: source?.id };
+  const body = { urls, subpages, ...link_detection, ...requestOf(draft) };
   table.say(subpages ? `Looking for subpages, for up to ${link_detection.timeout} seconds…` : "Checking…");
   typed.readOnly = true;
   try {
@@ -82,11 +99,12 @@ async function discover(urls, subpages, link_detection) {
   } finally {
     searching.search = null;
     typed.readOnly = false;
-    if (draft) draw();
+    draw();
   }
 }
 
-async function addTyped(submitter) {
+async function addTyped({ submitter }) {
+  if (draft.search) return;
   say(find("[data-problem]", finishForm), "");
   const [lines, link_detection] = [typedUrls(typed.value), linkDetection()];
   if (!link_detection) return;
@@ -96,15 +114,17 @@ async function addTyped(submitter) {
   if (!lines.length) throw new ExplainedError("Type or paste a URL first.");
   if (bad.length) throw new ExplainedError(listed(bad.map((line) => `“${line}” is not a web address.`)));
 
-  const unseen = lines.map(webUrl).filter((url) => !draft.tree.has(url));
+  // A page that is listed may still have subpages that are not.
+  const withSubpages = submitter === addSubpages;
+  const unseen = lines.map(webUrl).filter((url) => withSubpages || !draft.tree.has(url));
   const urls = [...new Map(unseen.map((url) => [pageKey(url), url])).values()];
-  const found = urls.length
-    ? await discover(urls, submitter === addSubpages, link_detection)
-    : { pages: [], skipped: [] };
+  const found = urls.length ? await discover(urls, withSubpages, link_detection) : { pages: [], skipped: [] };
   const duplicates = lines.length - urls.length + draft.tree.merge(found);
-  const unread = found.skipped.filter((link) => !link.found_on);
+  const unread = found.skipped.filter((link) => !link.found_on && link.reason !== "filter");
+  const removed = found.skipped.filter((link) => link.state === "removed").length;
   const warnings = [
     duplicates && `Skipped ${counted(duplicates, "URL")} already in the list.`,
+    removed && `Skipped links has ${counted(removed, "page")} that you removed before.`,
     found.timed_out && "Time ran out. The pages found so far are listed, and the others are under Skipped links.",
   ];
   say(warning, warnings.filter(Boolean).join(" "));
@@ -124,12 +144,25 @@ function listed(problems) {
 }
 
 async function finish() {
-  const { source, settings, sites, tree, search, unread, onSaved } = draft;
-  const [pages, link_detection] = [tree.chosen(), linkDetection()];
+  const own = draft;
+  const [pages, link_detection] = [own.tree.chosen(), linkDetection()];
   if (!link_detection) return;
-  if (search) throw new ExplainedError("Pages are still being looked for. Finish when they are listed.");
-  if (typed.value.trim() && typed.value !== unread) throw new ExplainedError(NOT_ADDED);
+  if (own.isSaving) throw new ExplainedError("It is still being saved.");
+  if (own.search) throw new ExplainedError("Pages are still being looked for. Finish when they are listed.");
+  if (typed.value.trim() && typed.value !== own.unread) throw new ExplainedError(NOT_ADDED);
   if (!pages.length) throw new ExplainedError("Add at least one page first.");
+  own.isSaving = true;
+  try {
+    await save(own, pages, link_detection);
+  } finally {
+    own.isSaving = false;
+  }
+  discard(own);
+  if (draft === own) dialog.close();
+  await own.onSaved();
+}
+
+async function save({ source, settings, sites }, pages, link_detection) {
   if (source) {
     const { added, left_out } = await api.post(`${BASE}/sources/${source.id}/pages`, { pages });
     const known = pages.length - added - left_out.length;
@@ -142,9 +175,6 @@ async function finish() {
   } else {
     await api.post(`${BASE}/sources`, { name: name.value, pages, sites, settings: { ...settings, link_detection } });
   }
-  draft = null;
-  dialog.close();
-  await onSaved();
 }
 
 onSubmit(urlForm, addTyped);
@@ -161,11 +191,8 @@ skippedButton.addEventListener("click", () =>
   }),
 );
 find("#open-settings").addEventListener("click", () => {
-  const trialUrl = draft.tree.pages[0]?.url ?? typedUrls(typed.value)[0];
-  const save = (settings, sites) => Object.assign(draft, { settings, sites });
-  openSettings({ settings: draft.settings, sites: draft.sites, trialUrl, save });
+  const trialUrl = draft.tree.pages[0]?.url ?? webUrl(typedUrls(typed.value)[0] ?? "") ?? undefined;
+  const keep = ({ settings, sites }) => Object.assign(draft, { settings: { ...draft.settings, ...settings }, sites });
+  openSettings({ settings: draft.settings, sites: draft.sites, trialUrl, save: keep });
 });
-find("[data-cancel]", dialog).addEventListener("click", () => {
-  draft.search?.abort();
-  draft = null;
-});
+find("[data-cancel]", dialog).addEventListener("click", () => discard(draft));

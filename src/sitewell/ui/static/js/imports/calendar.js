@@ -1,6 +1,7 @@
 // Dates, times of day and zones, as a schedule writes them. A zone is an offset such as +02:00, or a name. No DOM.
 const SLOT_MINUTES = 30;
 const DAY_MS = 86_400_000;
+const LISTED_ZONES = new Set(Intl.supportedValuesOf("timeZone"));
 // Those in use that are not whole hours, in minutes.
 const ODD_OFFSETS = [-570, -210, -150, 210, 270, 330, 345, 390, 525, 570, 630, 765, 825];
 
@@ -27,12 +28,31 @@ export function nowIn(zone) {
   return { date: text.slice(0, 10), time: text.slice(11, 16) };
 }
 
+export function hasBegun(config) {
+  const now = nowIn(zoneOf(config));
+  return `${config.startDate} ${config.time}` <= `${now.date} ${now.time}`;
+}
+
+/** The server's list of zones can be newer than the browser's. */
+export function isKnownZone(zone) {
+  try {
+    return LISTED_ZONES.has(zone) || Boolean(nowIn(zone));
+  } catch {
+    return false;
+  }
+}
+
+export const describeDate = (date) =>
+  new Date(date).toLocaleDateString("en-GB", { dateStyle: "full", timeZone: "UTC" });
+
 /** The first start that is still to come and keeps a schedule's weekday or day of the month. */
 export function comingStart(config) {
   const [{ startDate, time, repeat }, now] = [config, nowIn(zoneOf(config))];
+  const isWeekend = (date) => repeat === "weekday" && /^S/.test(weekdayOf(date));
   const mark = { week: weekdayOf, month: (date) => date.slice(8) }[repeat] ?? (() => "");
   let date = [startDate, now.date].sort().at(-1);
-  while (mark(date) !== mark(startDate) || (date === now.date && time <= now.time)) date = dayAfter(date);
+  while (mark(date) !== mark(startDate) || isWeekend(date) || (date === now.date && time <= now.time))
+    date = dayAfter(date);
   return date;
 }
 

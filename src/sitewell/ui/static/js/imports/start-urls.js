@@ -8,19 +8,22 @@ const [list, addButton] = [find(".start-urls"), find("#add-start-url")];
 const fields = () => [...list.querySelectorAll("input")];
 
 export function writeUrls(urls) {
-  fill(list, urls.map(urlRow));
+  fill(list, (urls.length ? urls : [""]).map(urlRow));
   renumber();
 }
 
 export const focusUrls = () => fields()[0].focus();
 
-/** Null if any is wrong, and those are marked. */
-export function readUrls() {
-  const filled = fields().filter((field) => field.value.trim());
-  const bad = filled.length ? filled.filter((field) => !webUrl(field.value)) : fields().slice(0, 1);
+const filled = () => fields().filter((field) => field.value.trim());
+
+export const readUrls = () => filled().map((field) => webUrl(field.value) ?? field.value);
+
+/** False if any is wrong, and those are marked. */
+export function checkUrls() {
+  const bad = filled().length ? filled().filter((field) => !webUrl(field.value)) : fields().slice(0, 1);
   for (const field of bad) mark(field, "Enter a web address, such as https://example.com/docs");
   bad[0]?.focus();
-  return bad.length ? null : filled.map((field) => webUrl(field.value));
+  return !bad.length;
 }
 
 /** The server quotes each URL that it refuses. */

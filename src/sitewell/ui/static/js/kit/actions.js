@@ -12,8 +12,13 @@ export function messageOf(error) {
 }
 
 export function toast(text, picture = "check") {
-  const note = el("p", { class: `toast ${picture}` }, icon(picture), text);
-  find("#toasts").replaceChildren(note);
+  const [note, tray] = [el("p", { class: `toast ${picture}` }, icon(picture), text), find("#toasts")];
+  // A failure stays its full time, whatever succeeds after it.
+  for (const earlier of tray.querySelectorAll(".check")) earlier.remove();
+  tray.append(note);
+  // Shown anew, it lies above any dialog.
+  tray.togglePopover(false);
+  tray.showPopover();
   setTimeout(() => note.remove(), TOAST_MS);
 }
 
@@ -26,26 +31,48 @@ export async function attempt(action) {
   }
 }
 
-/** A failure is shown in the form, whose fields stay as they are. */
+/**
+ * `action` gets `{submitter, close}`. A failure is shown in the form, whose fields stay as they are.
+ * A dialog can be shut while it waits, and opened for something else. The earlier action then leaves it alone.
+ */
 export function onSubmit(form, action) {
-  let isBusy = false;
+  const [dialog, problem] = [form.closest("dialog"), find("[data-problem]", form)];
+  let waiting = null;
+  const release = () => {
+    waiting?.submitter.removeAttribute("aria-disabled");
+    waiting = null;
+  };
+  dialog?.addEventListener("opening", release);
+  // The browser can point at a wrong field only if it is in view.
+  form.addEventListener("invalid", ({ target }) => unfoldTo(target), true);
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
-    if (isBusy) return;
-    const [problem, submitter] = [find("[data-problem]", form), event.submitter ?? find("[type=submit]", form)];
-    isBusy = true;
+    if (waiting) return;
+    const own = {
+      submitter: event.submitter ?? find("[type=submit]", form),
+      close: () => waiting === own && dialog.close(),
+    };
+    waiting = own;
     say(problem, "");
     // Not `disabled`, which would drop the focus.
-    submitter.setAttribute("aria-disabled", "true");
+    own.submitter.setAttribute("aria-disabled", "true");
     try {
-      await action(submitter);
+      await action(own);
     } catch (error) {
-      say(problem, messageOf(error));
+      const message = messageOf(error);
+      if (waiting === own && form.checkVisibility()) say(problem, message);
+      else if (message) toast(message, "alert");
     } finally {
-      isBusy = false;
-      submitter.removeAttribute("aria-disabled");
+      if (waiting === own) release();
     }
   });
+}
+
+function unfoldTo(element) {
+  const section = element.closest("details:not([open])");
+  if (!section) return;
+  section.open = true;
+  unfoldTo(section);
 }
 
 /** Enter in this field does this, rather than submitting its form. */

@@ -16,16 +16,24 @@ export const SCHEDULES = "/knowledge_base/crawl-schedules";
 
 export const pageOf = (tab) => `${slug ? `/app/kb/${slug}` : "/app"}/${tab}`;
 
-async function call(method, path, body, signal) {
-  const headers = { "Content-Type": "application/json", "X-Requested-With": "sitewell" };
-  let reply, text;
+// The server refuses the call if another tab has since signed in as someone else.
+const tenant = encodeURIComponent(document.querySelector("[data-tenant]")?.dataset.tenant ?? "");
+
+async function send(method, path, { body, signal, isFile }) {
+  const headers = { "Content-Type": "application/json", "X-Requested-With": "sitewell", "X-Sitewell-Tenant": tenant };
+  let reply, content;
   try {
     reply = await fetch(path, { method, headers, signal, body: body && JSON.stringify(body) });
-    text = await reply.text();
+    content = await (isFile && reply.ok ? reply.blob() : reply.text());
   } catch (error) {
     throw signal?.aborted ? error : new ExplainedError(UNREACHABLE);
   }
-  if (!reply.ok) throw new ExplainedError(problemIn(reply, text), reply.status);
+  if (!reply.ok) throw new ExplainedError(problemIn(reply, content), reply.status);
+  return content;
+}
+
+async function call(method, path, body, signal) {
+  const text = await send(method, path, { body, signal });
   return text ? JSON.parse(text) : null;
 }
 
@@ -36,6 +44,7 @@ function problemIn({ status, headers }, text) {
   if (!problem) return `The server answered with an error (${status}). Try again.`;
   return problem
     .replace(/^(payload\.|config\.)?(urls?|pages|time|startDate): /, "")
+    .replace(/^(payload\.)?settings\.|^(webhook|data_connectors\.\w+)(\.|: )/, "")
     .replace(/^./, (c) => c.toUpperCase());
 }
 
@@ -49,4 +58,11 @@ export const api = {
   post: (path, body, signal) => call("POST", path, body, signal),
   patch: (path, body) => call("PATCH", path, body),
   delete: (path, params) => call("DELETE", withQuery(path, params)),
+  file: (path) => send("GET", path, { isFile: true }),
 };
+
+/** An edit sends only these, so that it cannot undo what someone else has changed. */
+export function changedFields(before, after) {
+  const differs = ([name, value]) => value !== undefined && JSON.stringify(value) !== JSON.stringify(before[name]);
+  return Object.fromEntries(Object.entries(after).filter(differs));
+}

@@ -10,11 +10,15 @@ let textRequest;
 export function openDialog(dialog, title) {
   if (title) find("h2", dialog).textContent = title;
   for (const problem of dialog.querySelectorAll("[data-problem]")) say(problem, "");
+  dialog.dispatchEvent(new Event("opening"));
   dialog.showModal();
   find(".dialog-body", dialog).scrollTop = 0;
 }
 
-export function confirmDeletion(title, message, action) {
+export const confirmDeletion = (title, message, action) => confirm({ title, message, label: "Delete" }, action);
+
+export function confirm({ title, message, label }, action) {
+  find("[type=submit]", confirmDialog).textContent = label;
   find("[data-message]", confirmDialog).textContent = message;
   onAnswer = action;
   openDialog(confirmDialog, title);
@@ -50,9 +54,9 @@ export async function showText(heading, url, read) {
 }
 
 for (const dialog of [confirmDialog, renameDialog]) {
-  onSubmit(find("form", dialog), async () => {
+  onSubmit(find("form", dialog), async ({ close }) => {
     await onAnswer();
-    dialog.close();
+    close();
   });
 }
 textDialog.addEventListener("close", () => textDialog.open || textRequest.abort());

@@ -1,24 +1,26 @@
 // What a document's row offers, in the list of documents and under a source.
 import { toast } from "./actions.js";
-import { api, BASE } from "./api.js";
+import { api, BASE, pageOf } from "./api.js";
 import { askForName, confirmDeletion, showText } from "./dialogs.js";
 import { button, el, outsideLink } from "./dom.js";
 import { moreMenu } from "./menu.js";
 import { shortUrl } from "./urls.js";
 import { badge, capitalized } from "./words.js";
 
-export function titleCell({ title, url }) {
+/** A page that was never read has no `id`. */
+export function titleCell({ id, title, url }) {
   const link = outsideLink(url, shortUrl(url));
-  if (!title) return el("td", { class: "lead" }, el("div", { class: "name" }, link));
-  return el("td", { class: "lead" }, el("div", { class: "name" }, title), el("div", { class: "address" }, link));
+  if (!id) return el("td", { class: "lead" }, el("div", { class: "name" }, link));
+  const name = el("a", { href: pageOf(`documents/${id}`) }, title || shortUrl(url));
+  return el("td", { class: "lead" }, el("div", { class: "name" }, name), el("div", { class: "address" }, link));
 }
 
 export const statusCell = ({ status, error }) =>
   el("td", {}, badge(status), error && el("div", { class: "why" }, capitalized(error)));
 
-export function rawTextButton(id, url) {
+export function rawTextButton(id, url, style = "plain compact") {
   const view = () => showText("Raw text", url, () => api.get(`${BASE}/documents/${id}`));
-  return button("View raw text", view, "plain compact");
+  return button("View raw text", view, style);
 }
 
 /** A page that was never read has no `id`, and can only be removed. */

@@ -4,6 +4,7 @@ import { api } from "./api.js";
 import { arrange, find } from "./dom.js";
 
 const MOST_AT_ONCE = 1000;
+const TYPING_MS = 200;
 const FOCUSABLE = "a, button, summary";
 
 export const BUSY_MS = 1000;
@@ -19,13 +20,13 @@ export class Listing {
 
   /**
    * `row(item)` makes an element, which is made anew when its item changes, unless it has an `update(item)`.
-   * `onLoad(list)` may give the milliseconds after which to load the list again.
+   * `keep(item)` may leave some out. `onLoad(list)` may give the milliseconds after which to load the list again.
    */
   constructor(name, { within, ...options }) {
     const root = find(`[data-listing=${name}]`, within);
     const parts = ["rows", "filled", "empty", "loading", "failure", "more"];
     this.#parts = Object.fromEntries(parts.map((part) => [part, find(`[data-${part}]`, root)]));
-    this.#options = { key: (item) => item.id, step: 100, ...options };
+    this.#options = { key: (item) => item.id, keep: () => true, step: 100, ...options };
     this.#wanted = this.#options.step;
     find("button", this.#parts.failure).addEventListener("click", () => this.refresh());
     this.#parts.more.addEventListener("click", () => {
@@ -38,6 +39,22 @@ export class Listing {
     this.#options.params = params;
     this.#wanted = this.#options.step;
     return this.refresh();
+  }
+
+  /** The form's fields filter the list. They are kept in the address, so that Back and reload find them again. */
+  filterBy(form) {
+    const given = new URLSearchParams(location.search);
+    const read = () => Object.fromEntries([...new FormData(form)].filter(([, value]) => value));
+    let typing;
+    for (const field of form.elements) field.value = given.get(field.name) ?? "";
+    this.#options.params = read();
+    form.addEventListener("submit", (event) => event.preventDefault());
+    form.addEventListener("input", () => {
+      history.replaceState(null, "", `${location.pathname}?${new URLSearchParams(read())}`.replace(/\?$/, ""));
+      clearTimeout(typing);
+      typing = setTimeout(() => this.filter(read()), TYPING_MS);
+    });
+    return this;
   }
 
   async refresh() {
@@ -61,7 +78,7 @@ export class Listing {
       const part = await api.get(path, { ...params, limit, after: list.next });
       list = { ...part, items: [...list.items, ...part.items] };
     } while (list.next && list.items.length < this.#wanted);
-    return list;
+    return { ...list, items: list.items.filter(this.#options.keep) };
   }
 
   #show({ items, next }) {
@@ -97,7 +114,7 @@ export class Listing {
   }
 }
 
-function whenVisible(action) {
+export function whenVisible(action) {
   if (document.hidden) document.addEventListener("visibilitychange", action, { once: true });
   else action();
 }

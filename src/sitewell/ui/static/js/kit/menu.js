@@ -4,12 +4,14 @@ import { el, icon, iconButton } from "./dom.js";
 
 const GAP = 6;
 
-/** Below the anchor and ending where it ends, or above it if there is no room. */
+/** Below the anchor and ending where it ends, or above it if only that has room. It scrolls rather than cover it. */
 export function place(popover, anchor) {
-  const [box, { offsetWidth, offsetHeight }] = [anchor.getBoundingClientRect(), popover];
-  const fitsBelow = box.bottom + offsetHeight + 2 * GAP < innerHeight;
-  popover.style.top = `${Math.max(GAP, fitsBelow ? box.bottom + GAP : box.top - offsetHeight - GAP)}px`;
-  popover.style.left = `${Math.max(GAP, box.right - offsetWidth)}px`;
+  const box = anchor.getBoundingClientRect();
+  const [above, below] = [box.top - 2 * GAP, innerHeight - box.bottom - 2 * GAP];
+  const isBelow = popover.scrollHeight < below || below >= above;
+  popover.style.maxHeight = `${isBelow ? below : above}px`;
+  popover.style.top = `${isBelow ? box.bottom + GAP : box.top - popover.offsetHeight - GAP}px`;
+  popover.style.left = `${Math.max(GAP, box.right - popover.offsetWidth)}px`;
 }
 
 /** `groups()` gives lists of `{label, run, picture?, checked?, disabled?, danger?}`, with a rule between lists. */

@@ -1,20 +1,37 @@
 // The API's codes, numbers and times in plain words.
 import { el } from "./dom.js";
+import { shortUrl } from "./urls.js";
 
 const TONES = {
-  good: ["indexed", "ready", "completed", "delivered", "added", "active"],
-  bad: ["failed", "parked", "deleted"],
-  warn: ["gone", "retrying"],
+  good: ["indexed", "ready", "completed", "delivered", "added", "active", "returned", "kept", "new", "in sync"],
+  bad: ["failed", "failing", "parked", "deleted", "not delivered", "last run failed"],
+  warn: ["gone", "retrying", "stale", "incomplete", "no pages", "removed before", "skipped"],
   busy: ["updating", "running"],
-  info: ["changed"],
+  info: ["changed", "moved"],
 };
 
-const SKIPPED_URLS = {
+const VERDICTS = {
+  ok: { title: "Up to date", tone: "good", picture: "check" },
+  unscheduled: { title: "Synced, but not kept fresh", tone: "", picture: "schedules" },
+  updating: { title: "Syncing", tone: "busy", picture: "crawls" },
+  warning: { title: "Needs a look", tone: "warn", picture: "alert" },
+  failed: { title: "Out of date", tone: "bad", picture: "alert" },
+  empty: { title: "No documents yet", tone: "", picture: "schedules" },
+};
+
+const DESTINATIONS = {
+  s3: "Amazon S3",
+  gcs: "Google Cloud Storage",
+  azure: "Azure Blob Storage",
+  pgvector: "pgvector",
+};
+
+export const SKIPPED_URLS = {
   outside: "Outside the start URL",
   other_site: "On another site",
-  outside_path: "Outside the start URL",
+  outside_path: "Outside the start URL's folder",
   excluded: "Excluded by a pattern",
-  blacklisted: "Excluded by a pattern",
+  blacklisted: "Listed as a page that you have",
   robots: "Disallowed by robots.txt",
   timeout: "Time ran out",
   failed: "Could not be read",
@@ -30,7 +47,7 @@ const SKIPPED_URLS = {
   redirect: "Redirects to another URL",
   duplicate: "Same text as another page",
   empty: "Has no text",
-  filter: "Matches no filter",
+  filter: "Matches no pattern to keep",
   subject: "Not about the subject",
   depth_limit: "Beyond the depth limit",
   page_limit: "Beyond the page limit",
@@ -42,17 +59,21 @@ const SKIPPED_URLS = {
 
 const SKIPPED_RUNS = {
   feature_flag_off: "Scheduled crawls were switched off on this server. They resume once switched on.",
-  concurrency_cap: "The server was running as many scheduled crawls as it allows. This one goes first next time.",
+  concurrency_cap:
+    "The server was running as many scheduled crawls as it allows. This one runs as soon as there is room.",
   already_running: "The run before it had not finished yet.",
 };
 
 const CRAWL_KINDS = { crawl: "API crawl", import: "Import", source: "Source update", deletion: "Deletion" };
 
 export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const sentence = (text) => capitalized(text) + (/[.!?]["”]?$/.test(text) ? "" : ".");
 export const number = (value) => value.toLocaleString("en");
 export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 export const whyUrlSkipped = (reason) => SKIPPED_URLS[reason] ?? reason;
 export const crawlKind = (kind) => CRAWL_KINDS[kind] ?? capitalized(kind);
+export const destinationName = (kind) => DESTINATIONS[kind] ?? capitalized(kind);
+export const sourceName = ({ kind, name }) => (kind === "import" ? name.split(", ").map(shortUrl).join(", ") : name);
 export const isUnfinished = (crawl) => ["queued", "running"].includes(crawl.status);
 
 export const whyRunSkipped = (reason) =>
@@ -63,7 +84,26 @@ export function badge(status) {
   return el("span", { class: `badge ${tone}` }, capitalized(status));
 }
 
-/** In the browser's time zone. The year is shown only if it is another. */
+/** Green only if the whole job was done. */
+export function crawlStatus({ status, kind, counts, failing_deliveries }) {
+  if (status !== "completed") return status;
+  if (failing_deliveries) return "not delivered";
+  return counts.kept || kind === "deletion" ? status : "no pages";
+}
+
+/** Of a website or an import. */
+export function sourceBadge({ status, counts, stopped_by }) {
+  if (status !== "ready") return badge(status);
+  const isCutShort = ["page_limit", "request_limit"].includes(stopped_by);
+  return badge(!counts.total ? "no pages" : counts.failed || isCutShort ? "incomplete" : status);
+}
+
+/** Of a knowledge base. It is up to date only while something keeps each of its sources so. */
+export function verdictOf({ status, sources }) {
+  return VERDICTS[status === "ok" && !sources.every((source) => source.next_run_at) ? "unscheduled" : status];
+}
+
+/** In the browser's time zone, which it names. The year is shown only if it is another. */
 export function moment(iso) {
   const date = new Date(iso);
   const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
@@ -74,7 +114,10 @@ export function moment(iso) {
     hour: "2-digit",
     minute: "2-digit",
   });
-  return el("time", { datetime: iso, title: date.toString() }, text);
+  const offset = date
+    .toLocaleString("en-GB", { year: "numeric", timeZoneName: "shortOffset" })
+    .replace(/.*GMT(\+0$)?/, "UTC");
+  return el("time", { datetime: iso, title: date.toString() }, text, " ", el("span", { class: "zone" }, offset));
 }
 
 /** Short facts on one line, with dots between them. */

@@ -31,7 +31,7 @@ function keyRow(key) {
 }
 
 find("[data-create]").addEventListener("click", () => openDialog(newDialog));
-onSubmit(form, async () => {
+onSubmit(form, async ({ close }) => {
   const { label, read_only: readOnly, slugs, expires } = form.elements;
   const made = await api.post("/keys", {
     name: label.value,
@@ -39,7 +39,7 @@ onSubmit(form, async () => {
     knowledge_bases: slugs.value.trim() ? slugs.value.split(/[\s,;]+/).filter(Boolean) : null,
     expires_at: expires.value || null,
   });
-  newDialog.close();
+  close();
   form.reset();
   madeKey.value = made.key;
   openDialog(madeDialog);

@@ -1,9 +1,12 @@
 // The head of each of a knowledge base's pages.
 import { openImport } from "../imports/import-dialog.js";
-import { api, BASE } from "../kit/api.js";
+import { toast } from "../kit/actions.js";
+import { api, BASE, slug } from "../kit/api.js";
 import { askForName, confirmDeletion } from "../kit/dialogs.js";
-import { find } from "../kit/dom.js";
+import { el, find } from "../kit/dom.js";
 import { withMenu } from "../kit/menu.js";
+
+const DOWNLOAD_MS = 60_000;
 
 const heading = find("#base h1");
 
@@ -12,6 +15,14 @@ function rename() {
   askForName({ title: "Rename knowledge base", name: heading.textContent, help }, async (name) => {
     heading.textContent = (await api.patch(BASE, { name })).name;
   });
+}
+
+/** Not by a plain link, which would show a refusal as JSON. */
+async function download() {
+  toast("The export is being made.");
+  const href = URL.createObjectURL(await api.file(`${BASE}/export`));
+  el("a", { href, download: `${slug}.zip` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MS);
 }
 
 function askToDelete() {
@@ -25,7 +36,7 @@ function askToDelete() {
 withMenu(find("#base-menu"), () => [
   [
     { label: "Rename", run: rename },
-    { label: "Export as Markdown", run: () => location.assign(`${BASE}/export`) },
+    { label: "Export as Markdown", run: download },
   ],
   [{ label: "Delete", run: askToDelete, danger: true }],
 ]);

@@ -1,5 +1,6 @@
 import { sourceRow } from "../connector/source-row.js";
 import { openWebsite } from "../connector/website-dialog.js";
+import { importRow } from "../imports/import-row.js";
 import { attempt } from "../kit/actions.js";
 import { BASE } from "../kit/api.js";
 import { find } from "../kit/dom.js";
@@ -15,6 +16,13 @@ const sources = new Listing("sources", {
     items.some(({ status, counts }) => status === "updating" || counts.pending) ? BUSY_MS : IDLE_MS,
 });
 
+const imports = new Listing("imports", {
+  path: `${BASE}/imports`,
+  row: (item) => importRow(item, () => imports.refresh()),
+  onLoad: ({ items }) => (items.some(({ status }) => status === "updating") ? BUSY_MS : IDLE_MS),
+});
+
 withMenu(find("#add-connector"), () => [[{ label: "Website", picture: "sources", run: addWebsite }]]);
 find("#add-first-website").addEventListener("click", () => attempt(addWebsite));
 refresh();
+imports.refresh();

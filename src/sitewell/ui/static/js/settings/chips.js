@@ -1,4 +1,4 @@
-// A list of CSS selectors shown as chips, with a field that adds to it.
+// A list of CSS selectors or of patterns, shown as chips, with a field that adds to it.
 import { onEnter } from "../kit/actions.js";
 import { el, fill, find, iconButton } from "../kit/dom.js";
 
@@ -13,39 +13,43 @@ export class Chips {
   #list;
   #field;
   #kind;
+  #options;
   #values = [];
 
-  constructor(name, within) {
+  /** `makeRoom(values, added)` gives the values that stay when the user adds one. */
+  constructor(name, within, { areSelectors = true, makeRoom = (values) => values } = {}) {
     const root = find(`[data-chips=${name}]`, within);
     [this.#list, this.#field, this.#kind] = ["ul", "input", "select"].map((tag) => find(tag, root));
+    this.#options = { areSelectors, makeRoom };
     const add = () => this.commit() || this.#field.reportValidity();
     onEnter(this.#field, add);
     find("[data-add]", root)?.addEventListener("click", add);
     root.addEventListener("input", () => this.#freshen());
   }
 
+  /** With what is still being typed. Check the form's validity afterwards. */
   get values() {
+    this.commit();
     return this.#values;
   }
 
   set values(values) {
     this.#field.value = "";
     this.#freshen();
-    this.#show(values);
+    this.#show(values ?? []);
   }
 
   /** Makes a chip of what is typed. If that is no selector, marks the field invalid and gives false. */
   commit() {
+    const { areSelectors, makeRoom } = this.#options;
     const text = this.#field.value.trim();
     if (!text) return true;
-    const selector = KINDS[this.#kind?.value ?? "tag"].selector(text);
-    try {
-      document.createDocumentFragment().querySelector(selector);
-    } catch {
+    const value = areSelectors ? KINDS[this.#kind?.value ?? "tag"].selector(text) : text;
+    if (areSelectors && !isSelector(value)) {
       this.#field.setCustomValidity("This is not a tag or a CSS selector.");
       return false;
     }
-    this.values = [...new Set([...this.#values, selector])];
+    this.values = [...new Set([...makeRoom(this.#values, value), value])];
     return true;
   }
 
@@ -64,5 +68,14 @@ export class Chips {
       return el("li", {}, el("code", {}, value), iconButton("close", `Remove ${value}`, remove));
     };
     fill(this.#list, values.map(chip));
+  }
+}
+
+function isSelector(text) {
+  try {
+    document.createDocumentFragment().querySelector(text);
+    return true;
+  } catch {
+    return false;
   }
 }
