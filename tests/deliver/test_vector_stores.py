@@ -94,6 +94,7 @@ def test_the_stores_follow_every_kind_of_change(server, website, stores, embeddi
     assert [each["in_sync"] for each in api.items(f"{base}/destinations")] == [False, False]
     server.work()
     assert assert_equal(api, base, stores) == set(site.routes)
+    assert sum("about Three" in text for text in embeddings.texts) == 1  # For search and for both stores.
     for store in stores.values():
         (record,) = (each for each in store.records() if each["heading"].endswith("Three"))
         expected = np.array(vector_of(next(text for text in embeddings.texts if "about Three" in text)))
@@ -131,6 +132,9 @@ def test_a_store_is_repaired_and_shared_and_emptied(server, website, stores, mon
     server.go(DAY)
     assert assert_equal(api, base, stores) == assert_equal(api, other, stores) == set(site.routes)
 
+    api.patch(f"{other}/documents/{api.documents(other)['/']['id']}", {"title": "a\0b"})
+    server.work()
+    assert "a\ufffdb" in {each["title"] for each in stores["pgvector"].records()}
     api.delete(other)
     server.work()
     assert [{each["knowledge_base"] for each in store.records()} for store in stores.values()] == [{"docs"}] * 2

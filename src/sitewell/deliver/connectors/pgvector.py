@@ -95,6 +95,13 @@ def _why_not(error: Exception) -> str:
     return os.strerror(number).lower() if number > 0 else "the name did not resolve"
 
 
+def _storable(value: object) -> object:
+    """SQLite takes a NUL, and here one would hold up all that comes after it."""
+    if isinstance(value, list):
+        return list(map(_storable, value))
+    return value.replace("\0", "\ufffd") if isinstance(value, str) else value
+
+
 class PgvectorTable:
     def __init__(self, pgvector: Pgvector, slug: str, tunnel: Tunnel) -> None:
         self._pgvector, self._slug, self._tunnel = pgvector, slug, tunnel
@@ -154,7 +161,9 @@ class PgvectorTable:
 
     async def put(self, records: Sequence[Record], vectors: Sequence[list[float]]) -> None:
         def write() -> None:
-            rows = [(*record, json.dumps(vector)) for record, vector in zip(records, vectors, strict=True)]
+            rows = [
+                (*map(_storable, record), json.dumps(vector)) for record, vector in zip(records, vectors, strict=True)
+            ]
             with self._connection.transaction(), self._connection.cursor() as cursor:
                 cursor.executemany(SQL(_PUT).format(table=self._table), rows)
 

@@ -1,0 +1,1 @@
+"""Retrievers and loaders for LangChain and LlamaIndex, which are optional extras."""
