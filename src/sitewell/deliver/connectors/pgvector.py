@@ -4,8 +4,11 @@ import asyncio
 import json
 import os
 import ssl
+import sys
+import threading
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from concurrent.futures import Future
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -22,6 +25,7 @@ from sitewell.fetch.guard.tunnel import Tunnel
 Result = TypeVar("Result")
 
 _MOST_INDEXED_DIMENSIONS = 2_000  # HNSW takes no more.
+_MOST_CALLS = 8  # At once, to one address.
 _NO_FILE = f"{os.devnull}/none"
 
 # libpq takes whatever is not given from the environment and the home folder, which are the operator's.
@@ -121,7 +125,7 @@ class PgvectorTable:
         self._connection = await self._run(partial(psycopg.connect, autocommit=True, prepare_threshold=None, **fields))
 
     def close(self) -> None:
-        if not self._is_in_use:  # Or a thread still has it, and drops it when the tunnel is cut.
+        if self._call.outcome.done():  # Or a thread still has it, and drops it when the tunnel is cut.
             self._connection.close()
 
     async def dimensions(self) -> int | None:
@@ -196,17 +200,41 @@ class PgvectorTable:
         return cursor.fetchall() if cursor.description else []
 
     async def _run(self, work: Callable[[], Result]) -> Result:
-        """On a thread, as libpq can compute for long over a server's challenge."""
-        self._tunnel.bytes_left, self._is_in_use = limits.BATCH_BYTES, True
+        self._tunnel.bytes_left = limits.BATCH_BYTES
+        self._call = call = _Call(work, self._tunnel.peer)
         try:
-            result = await asyncio.wait_for(asyncio.to_thread(work), limits.DELIVERY_SECONDS)
+            result: Result = await asyncio.wait_for(asyncio.wrap_future(call.outcome), limits.DELIVERY_SECONDS)
         except TimeoutError:
+            call.abandon()
             raise DeliveryError(f"PostgreSQL gave no answer within {limits.DELIVERY_SECONDS} s") from None
         except psycopg.Error as error:
-            self._is_in_use = False
             # libpq begins with the tunnel's address, which would only mislead.
             words = (error.diag.message_primary or str(error).partition("\n")[0]).rpartition(" failed: ")[2]
             cause = f"PostgreSQL at {self._pgvector.dsn.authority}: {words.removeprefix('FATAL:')}"
             raise DeliveryError(without([self._pgvector.password], cause)) from None
-        self._is_in_use = False
         return result
+
+
+class _Call(threading.Thread):
+    """Into libpq. A server can make it hash a password for hours, and nothing interrupts that."""
+
+    def __init__(self, work: Callable[[], object], peer: str) -> None:
+        super().__init__(name="pgvector", daemon=True)
+        self._work, self._peer = work, peer
+        if sum(isinstance(each, _Call) and each._peer == peer for each in threading.enumerate()) >= _MOST_CALLS:
+            raise DeliveryError(f"PostgreSQL at {peer} has yet to answer {_MOST_CALLS} earlier calls")
+        self.outcome: Future[Any] = Future()
+        self.outcome.set_running_or_notify_cancel()
+        self.start()
+
+    def run(self) -> None:
+        try:
+            self.outcome.set_result(self._work())
+        except Exception as error:  # noqa: BLE001 (whoever waits gets it)
+            self.outcome.set_exception(error)
+
+    def abandon(self) -> None:
+        """From now on it gets only the time that nothing else wants."""
+        if sys.platform == "linux" and self.native_id and self.is_alive():
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, self.native_id, 19)
