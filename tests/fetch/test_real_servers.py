@@ -15,6 +15,7 @@ from sitewell import CrawlOptions, SitewellError
 from sitewell.extraction.reading import read
 from sitewell.extraction.settings import RawPage, Settings
 from sitewell.fetch.proxies import Proxies
+from sitewell.fetch.reply import Reply
 from sitewell.media import Kind
 
 ONCE = CrawlOptions(delay=0, retries=0, ignore_robots=True, render_js=False)
@@ -86,25 +87,21 @@ def test_a_long_wait_ends_the_run_and_the_next_one_goes_on_from_there(website, c
     assert "/" in site.paths
 
 
-@pytest.mark.parametrize("value", ["9" * 400, "Mon, 01 Jan 99999999999 00:00:00 GMT", "1900000000", "-5", "nan"])
-def test_an_absurd_wait_counts_as_none(website, crawl, output, value):
-    crawl(website(tree(3) | {"/p1": waiting(value, 503)}), "--concurrency", "1")
-    assert (set(output.pages), list(output.failed)) == ({"/", "/p2"}, ["/p1"])
+def test_an_absurd_wait_counts_as_none(website, crawl, output):
+    values = ["9" * 400, "Mon, 01 Jan 99999999999 00:00:00 GMT", "1900000000", "-5", "nan"]
+    busy = {f"/p{number}": waiting(value, 503) for number, value in enumerate(values, 1)}
+    crawl(website(tree(7, branching=6) | busy), "--concurrency", "1")
+    assert (set(output.pages), set(output.failed)) == ({"/", "/p6"}, set(busy))
 
 
-@pytest.mark.parametrize(
-    ("value", "title"),
-    [
-        ("0; url=/new", "New"),
-        ("1,URL = '/new'", "New"),
-        ("300; url=/new", "Old"),
-        ("5", "Old"),
-        ("0;url=data:,", "Old"),
-    ],
-)
-def test_a_refresh_header_is_followed_as_a_browser_would(website, value, title):
-    site = website({"/": Answer(html("Old"), headers={"Refresh": value}), "/new": html("New")})
-    assert sitewell.scrape(site.url, ONCE).title == title
+def test_a_refresh_header_is_followed_as_a_browser_would(website):
+    def target(value):
+        return Reply("http://docs.example/", 200, headers=((b"refresh", value),)).refresh
+
+    assert target(b"1,URL = '/new'") == "http://docs.example/new"
+    assert list(map(target, [b"300; url=/new", b"5", b"0; url=/", b"0;url=data:,"])) == [None] * 4
+    site = website({"/": Answer(html("Old"), headers={"Refresh": "0; url=/new"}), "/new": html("New")})
+    assert sitewell.scrape(site.url, ONCE).title == "New"
 
 
 def test_a_redirect_keeps_the_route_unless_it_names_its_own(website):

@@ -126,9 +126,9 @@ def test_a_clone_is_searched_and_follows_a_pull_and_a_checkout(site, crawl, outp
     assert changed(clone) == []
 
 
-@pytest.mark.parametrize("formats", ["both", "md"])
-def test_a_committed_edit_stays_until_the_site_changes_the_page(site, crawl, output, cloned, refresh, formats):
-    crawl(site, "--format", formats, "--chunks")
+def test_a_committed_edit_stays_until_the_site_changes_the_page(site, crawl, output, cloned, refresh):
+    """Without content.json, the edited file is all that the clone has of the page."""
+    crawl(site, "--format", "md", "--chunks")
     (output.root / "pages/api.md").write_text(edit := output.text("pages/api.md") + "\nOur note.\n")
     refresh(clone := cloned())
     assert changed(clone) == []
@@ -210,36 +210,34 @@ def test_a_manifest_sets_no_option_that_reaches_beyond_the_folder(site, website,
     assert not (clone.parent / "elsewhere").exists()
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "cause"),
-    [
+def test_a_damaged_manifest_is_refused_and_nothing_is_written(site, crawl, output, refresh):
+    crawl(site, "--max-pages", "5")
+    shutil.rmtree(output.root / ".sitewell")
+    sound = output.text("sitewell.json")
+    for old, new, cause in [
         ("pages/api.md", "pages/../../api.md", "path"),
         ("pages/api.md", ".git/config", "path"),
         ("pages/api.md", "pages/LOST.md", "twice"),
         ('  "pages"', '<<<<<<< HEAD\n  "pages"', "merge conflict"),
         ('"depth": null', '"depth": -1', "depth"),
         ('"format": 1', '"format": 2', "newer Sitewell"),
-    ],
-)
-def test_a_damaged_manifest_is_refused_and_nothing_is_written(site, crawl, output, refresh, old, new, cause):
-    crawl(site, "--max-pages", "5")
-    shutil.rmtree(output.root / ".sitewell")
-    (output.root / "sitewell.json").write_text(output.text("sitewell.json").replace(old, new))
-    before = output.stamps()
-    assert cause in refresh(output.root, status=2).err
-    assert (output.stamps(), (output.root / ".sitewell").exists()) == (before, False)
+    ]:
+        (output.root / "sitewell.json").write_text(sound.replace(old, new))
+        before = output.stamps()
+        assert cause in refresh(output.root, status=2).err.replace(str(output.root), "")
+        assert (output.stamps(), (output.root / ".sitewell").exists()) == (before, False)
 
 
-@pytest.mark.parametrize("link", [".sitewell", ".sitewell/sitewell.db", "pages"])
-def test_nothing_is_written_through_a_link_in_a_clone(site, crawl, cloned, refresh, tmp_path, link):
+def test_nothing_is_written_through_a_link_in_a_clone(site, crawl, output, refresh, tmp_path):
     crawl(site, "--max-pages", "2")
-    clone, outside = cloned(), tmp_path / "outside"
-    outside.mkdir()
-    shutil.rmtree(clone / link, ignore_errors=True)
-    (clone / link).parent.mkdir(exist_ok=True)
-    (clone / link).symlink_to(outside / "new.db" if link.endswith(".db") else outside)
-    assert "symbolic link" in refresh(clone, status=1).err
-    assert list(outside.iterdir()) == []
+    (outside := tmp_path / "outside").mkdir()
+    for number, link in enumerate([".sitewell", ".sitewell/sitewell.db", "pages"]):
+        left_out = shutil.ignore_patterns(".sitewell", link)
+        clone = shutil.copytree(output.root, tmp_path / f"clone{number}", ignore=left_out)
+        (clone / link).parent.mkdir(exist_ok=True)
+        (clone / link).symlink_to(outside / "new.db" if link.endswith(".db") else outside)
+        assert "symbolic link" in refresh(clone, status=1).err
+        assert list(outside.iterdir()) == []
 
 
 def test_a_strangers_store_cannot_name_a_file_of_gits(site, crawl, output, refresh):
