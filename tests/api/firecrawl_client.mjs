@@ -1,4 +1,4 @@
-// What test_firecrawl_clients.py asks of the Python clients, with the JavaScript one. It prints what it got.
+// What test_firecrawl_server.py asks of the Python clients, with the JavaScript one. It prints what it got.
 import Firecrawl from "firecrawl";
 
 const [apiUrl, apiKey, site, slowSite] = process.argv.slice(2);

@@ -1,15 +1,12 @@
-"""Firecrawl's protocol on the wire."""
+"""Firecrawl's protocol on the wire: its jobs, on a stepped server."""
 
 import hmac
 import json
-import ssl
 from datetime import UTC, datetime
 
 import pytest
 import requests
-import trustme
 from commands import ROOT, path_of, png_size
-from making_documents import drawn, pdf
 from servers import Api
 from stepping import DAY
 from websites import Answer, html, redirect, tree
@@ -17,14 +14,9 @@ from websites import Answer, html, redirect, tree
 from sitewell import limits
 from sitewell.api.firecrawl import request as forms
 
-on_sqlite = pytest.mark.parametrize("server", ["sqlite"], indirect=True)
 stepped_on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 TRACKED = ["markdown", {"type": "changeTracking", "modes": ["git-diff"]}]
-
-
-def scrape(api, url, **fields):
-    return api.post("/v2/scrape", {"url": url} | fields)["data"]
 
 
 def run(server, route="crawl", **fields):
@@ -33,65 +25,6 @@ def run(server, route="crawl", **fields):
     server.work()
     status = server.api.get(path_of(job["url"]))
     return job | status | {"pages": {path_of(each["metadata"]["sourceURL"]): each for each in status["data"]}}
-
-
-@on_sqlite
-def test_formats_tags_and_metadata(api, website):
-    head = (
-        '<meta property="og:image" content="/card.png"><meta name=keywords content="keys, locks">'
-        '<meta name=error content="Made up"><link rel=icon href="/icon.png">'
-    )
-    main = '<h1>Keys</h1><p>Turn <a href="lock">it</a>.<img src="key.png" alt="A key"></p><p class=ad>Buy</p>'
-    page = html("Keys | Shop", "/menu", head=head, main=f"{main}<script>track()</script>").replace(
-        "<nav>", "<nav><img src=/f.png>"
-    )
-    site = website({"/old": redirect("/keys"), "/keys": page})
-    formats = ["markdown", " HTML", "raw_html", {"type": "links"}, "images"]
-    got = scrape(api, f" {site.host}/old ", formats=formats, excludeTags=".ad", fastMode=False, shiny=True)
-    assert got["markdown"] == f"# Keys\n\nTurn [it]({site.url}lock).![A key]({site.url}key.png)"
-    assert f'<a href="{site.url}lock">' in got["html"]
-    assert not any(word in got["html"] for word in ("Buy", "track", "menu"))
-    assert got["rawHtml"] == page
-    assert list(map(path_of, got["links"] + got["images"])) == ["/menu", "/lock", "/f.png", "/key.png"]
-    assert got["warning"] == "Sitewell ignores these fields: shiny"
-    expected = {"title": "Keys | Shop", "sourceURL": f"{site.host}/old", "url": f"{site.url}keys", "statusCode": 200}
-    expected |= {"keywords": "keys, locks", "ogImage": "/card.png", "favicon": f"{site.url}icon.png", "error": None}
-    assert {name: got["metadata"].get(name) for name in expected} == expected
-    assert scrape(api, f"{site.url}keys", includeTags=[".ad"])["markdown"] == "Buy"
-    assert f"{site.url}menu" in scrape(api, f"{site.url}keys", onlyMainContent=False)["markdown"]
-
-
-@on_sqlite
-def test_a_scrape_that_gives_no_page_says_why(api, website):
-    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    trustme.CA().issue_cert("127.0.0.1").configure_cert(tls)
-    secure = website({"/": html("Secure")}, tls=tls)
-    report = Answer(pdf(drawn("First", 72, 700), drawn("Second", 72, 700)), type="application/pdf")
-    site = website({"/slow": Answer(html("Slow"), wait=3), "/wall": html("Just a moment"), "/a.pdf": report})
-    site.routes["/a.json"] = Answer('{"a": 1}', type="application/json")
-    assert scrape(api, f"{site.url}a.json", formats=["rawHtml"])["rawHtml"] == '{"a": 1}'
-    gone = scrape(api, f"{site.url}gone")
-    assert (gone["markdown"], gone["metadata"]["statusCode"], gone["metadata"]["error"]) == (
-        "",
-        404,
-        "HTTP 404 Not Found",
-    )
-    for fields, status, code in [
-        ({"url": f"{site.url}slow", "timeout": 300}, 408, "SCRAPE_TIMEOUT"),
-        ({"url": f"{site.url}wall"}, 403, "challenge"),
-        ({"url": f"{site.url}a.pdf", "parsers": []}, 500, "document"),
-        ({"url": secure.url}, 500, "SCRAPE_SSL_ERROR"),
-    ]:
-        refusal = api.post("/v2/scrape", fields, status=status)
-        assert (refusal["success"], refusal["code"]) == (False, code)
-    assert scrape(api, secure.url, skipTlsVerification=True)["markdown"].startswith("# Secure")
-    assert api.post("/v2/scrape", {"url": secure.url, "maxAge": 60_000}, status=500)
-    first = scrape(api, f"{site.url}a.pdf", formats=["markdown", "html"], parsers=[{"type": "pdf", "maxPages": 1}])
-    assert ("First" in first["markdown"], "Second" in first["markdown"], "no html" in first["warning"]) == (
-        True,
-        False,
-        True,
-    )
 
 
 @stepped_on_sqlite
@@ -285,74 +218,6 @@ def test_a_job_is_its_tenants_alone_and_an_idempotency_key_starts_one(stepped, w
     server.work()
     server.go(8 * DAY)
     assert "expired" in api.refusal("GET", f"/v2/batch/scrape/{job_id}", status=404)
-
-
-@on_sqlite
-def test_a_map_lists_sitemaps_and_links(api, website):
-    site = website({"/": html("Home", "/hooks?tab=1", "/a.pdf", "/gone", "/a.png"), "/hooks": html("Webhooks")})
-    listed = "".join(f"<url><loc>{site.url}listed/{number}</loc></url>" for number in range(3))
-    site.routes |= {f"/listed/{number}": html(f"Entry {number}") for number in range(3)}
-    site.routes["/sitemap.xml"] = Answer(f"<urlset>{listed}</urlset>", type="text/xml")
-    site.routes["/a.pdf"] = Answer(pdf(drawn("Report", 72, 700)), type="application/pdf")
-
-    def mapped(**fields):
-        return [path_of(each["url"]) for each in api.post("/v2/map", {"url": site.url} | fields)["links"]]
-
-    assert mapped(sitemap="only") == ["/", "/listed/0", "/listed/1", "/listed/2"]
-    assert "/listed/2" not in site.paths
-    assert mapped(sitemap="skip") == ["/", "/hooks", "/a.pdf"]
-    assert mapped(search="WEBHOOKS listed", limit=4) == ["/listed/0", "/listed/1", "/listed/2", "/hooks"]
-    assert "404" in api.refusal("POST", "/v2/map", {"url": f"{site.url}gone"}, status=500)
-
-
-@on_sqlite
-def test_actions_fill_in_a_form_and_follow_it(api, server, website, chromium):
-    other = website({"/next": html("Elsewhere")})
-    form = "<h1>Sign in</h1><form method=post action=/session><input name=user><input type=password name=word></form>"
-    form = form.replace("</form>", "<button>Go</button></form>")
-    feed = "<div style='height: 3000px'></div><script>onscroll = () => more.textContent = 'Scrolled.'</script>"
-    site = website(
-        {
-            "/": html("Sign in", main=form),
-            "/session": Answer(status=303, headers={"Location": "/feed"}),
-            "/feed": html("Feed", "/away", "/gone", main=f"<h1>Feed</h1><p id=more>Top.</p>{feed}"),
-            "/away": redirect(f"{other.url}next", 302),
-        }
-    )
-    site.routes["/feed"] = site.routes["/feed"].replace("<a ", "<a target=_blank ")
-    actions = [
-        {"type": "click", "selector": "[name=user]"},
-        {"type": "write", "text": "ada "},
-        {"type": "press", "key": "Tab"},
-        {"type": "write", "text": "sesame"},
-        {"type": "press", "key": "enter"},
-        {"type": "wait", "selector": "#more"},
-        {"type": "scrape"},
-        {"type": "scroll", "direction": "down"},
-        {"type": "screenshot", "fullPage": True, "viewport": {"width": 300, "height": 200}},
-    ]
-    got = scrape(api, site.url, actions=actions)
-    assert site.request_for("/session").body == b"user=ada+&word=sesame"
-    assert (got["markdown"], got["metadata"]["url"]) == ("# Feed\n\nScrolled.", f"{site.url}feed")
-    assert "Top." in got["actions"]["scrapes"][0]["html"]
-    (link,) = got["actions"]["screenshots"]
-    width, height = png_size(requests.get(link, timeout=60).content)
-    assert (width, height > 3000) == (300, True)
-    assert requests.get(link.replace("/1?", "/0?"), timeout=60).status_code == 404
-    assert not any(b"sesame" in each.read_bytes() for each in server.data.glob("*.db*"))
-
-    def clicking(path):
-        click = {"type": "click", "selector": f"[href='{path}']"}
-        return {"url": f"{site.url}feed", "actions": [click], "headers": {"X-Key": "1"}, "mobile": True}
-
-    assert api.post("/v2/scrape", clicking("/away"))["data"]["markdown"].startswith("# Elsewhere")
-    assert ("x-key" in site.request_for("/away").headers, "x-key" in other.request_for("/next").headers) == (
-        True,
-        False,
-    )
-    assert "action 1 (click): the page that it led to failed: HTTP 404" in api.refusal(
-        "POST", "/v2/scrape", clicking("/gone"), status=500
-    )
 
 
 @stepped_on_sqlite
