@@ -19,8 +19,13 @@ def stem(word: str, language: str = ENGLISH) -> str:
         return word
     if "_" in word or any(map(str.isdigit, word)):
         return word
+    return stems([word], language)[0] or word
+
+
+def stems(words: list[str], language: str) -> list[str]:
+    """Of words that are all letters."""
     from Stemmer import Stemmer
 
     stemmer = Stemmer(language, 0)  # Threads must not share one, and a new one costs little.
-    once = stemmer.stemWord(word)
-    return str(stemmer.stemWord(once) if language in _TWICE else once) or word
+    once = stemmer.stemWords(words)
+    return list(stemmer.stemWords(once) if language in _TWICE else once)

@@ -27,7 +27,11 @@ def excerpt(markdown: str, typed: str, languages: Sequence[str] = (ENGLISH,), le
     def is_wanted(word: str) -> bool:
         return any(terms.intersection(terms_of(word, language).split()[:1]) for language, terms in wanted.items())
 
-    matches = [word for word in _WORD.finditer(text) if is_wanted(word[0])]
+    # Stemming keeps a word's first letter, which rules most words out cheaply.
+    initials = {term[0] for terms in wanted.values() for term in terms}
+    likely = (word for word in set(_WORD.findall(text)) if word[0].lower() in initials or not word.isascii())
+    marked = set(filter(is_wanted, likely))
+    matches = [word for word in _WORD.finditer(text) if word[0] in marked] if marked else []
 
     def variety(first: re.Match[str]) -> int:
         return len({each[0].lower() for each in matches if 0 <= each.start() - first.start() < length - _LEAD})

@@ -1,12 +1,14 @@
 """The search itself."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TYPE_CHECKING, NamedTuple
 
 from sitewell.search.citations import url_of
 from sitewell.search.fusion import WEAK, Evidence, Mode, fused, strength
 from sitewell.search.ranking import Scored, in_order
-from sitewell.search.words.entries import Passage, passage_from
+from sitewell.search.words.entries import passage_from
 from sitewell.search.words.index import current_progress
 from sitewell.search.words.matching import WordMatcher
 from sitewell.search.words.query import MOST_CHARACTERS
@@ -59,7 +61,6 @@ class Hit(NamedTuple):
 class _Found(NamedTuple):
     chunk: Candidate
     document: Document
-    passage: Passage
 
 
 class Search:
@@ -128,8 +129,10 @@ class Search:
         """And whether larger shortlists could hold more."""
         # To filter costs time, so without a prefix it is done only if gone pages have crowded the shortlists.
         for scope in (self._scope,) if self._scope.url_prefix else (None, self._scope):
-            by_words = [] if mode == Mode.MEANING else words.shortlist(sizes[0], scope)
-            by_meaning = meaning.shortlist(sizes[1], scope) if meaning else []
+            with ThreadPoolExecutor(1) as other_core:
+                nearest = meaning and other_core.submit(copy_context().run, meaning.shortlist, sizes[1], scope)
+                by_words = [] if mode == Mode.MEANING else words.shortlist(sizes[0], scope)
+                by_meaning = nearest.result() if nearest else []
             ids = sorted({*by_words, *by_meaning})
             found = self._found(ids)
             has_more = len(by_words) >= sizes[0] or len(by_meaning) >= sizes[1]
@@ -143,7 +146,7 @@ class Search:
         known = self._base.documents.by("id", {chunk.document_id for chunk in chunks})
         documents = {each.id: each for each in known if each.url.startswith(prefix)}
         return {
-            chunk.id: _Found(chunk, document, passage_from(chunk.passage))
+            chunk.id: _Found(chunk, document)
             for chunk in chunks
             if (document := documents.get(chunk.document_id)) and (include_gone or document.gone_at is None)
         }
@@ -157,9 +160,9 @@ class Search:
             similarities = meaning.similarities(
                 {*openings.values(), *(each.chunk.passage_key for each in found.values())}
             )
-        for chunk, document, passage in found.values():
+        for chunk, document in found.values():
             evidence = Evidence(
-                words=words.score(chunk, passage.chunk.text, document),
+                words=words.score(chunk, document),
                 coverage=words.coverage(chunk, document),
                 similarity=similarities.get(chunk.passage_key),
                 page_similarity=similarities.get(openings.get(document.id, -1)),
@@ -169,7 +172,7 @@ class Search:
 
 
 def _hit(found: _Found, score: float, is_weak: bool) -> Hit:
-    _, document, passage = found
+    document, passage = found.document, passage_from(found.chunk.passage)
     return Hit(
         url=url_of(document.url, passage),
         title=document.citation,

@@ -9,6 +9,7 @@ from math import log, pow, sqrt
 from typing import NamedTuple
 
 from sitewell.search.prose import without_links
+from sitewell.search.words.entries import passage_from
 from sitewell.search.words.query import Query
 from sitewell.store.search.records import Candidate, Fields
 
@@ -27,6 +28,7 @@ _AS_TYPED, _SET_OFF = 0.4, 0.8
 _OF_OTHER_INFLECTION = 0.6
 _COVERAGE_EFFECT = 0.5
 LOST_TO_LINKS = 0.7
+_NEARLY_ALL = 0.8
 
 _SUPPORT, _FURTHER_SUPPORT = 0.2, 0.7
 _REPEAT, _MOST_REPEATS = 0.8, 5
@@ -56,14 +58,17 @@ class Scorer:
         last_word = re.escape(re.split(r"[\s.:]", self._typed)[-1])
         self._named_as_typed = re.compile(rf"^(?:#+ .*|\*\*.*|[|*-] \W*)(?<!\w){last_word}(?!\w)", re.M)
 
-    def score(self, chunk: Candidate, markdown: str) -> float:
+    def score(self, chunk: Candidate) -> float:
         fields = chunk.fields
         damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(fields.body) / self._mean_length)
         score, covered = self._of_terms(fields, damping)
+        if not covered:
+            return 0
         score += self._of_pairs(fields, damping)
         score += _FILLS_HEADING * self._filling(fields.heading) + _FILLS_TITLE * self._filling(fields.title)
         as_name = self._as_name(fields)
-        score += self._total * self._with_spelling(as_name, markdown)
+        if as_name or covered > _NEARLY_ALL * self._total:  # No other can have it as typed, and unpacking takes time.
+            score += self._total * self._with_spelling(as_name, passage_from(chunk.passage).chunk.text)
         if as_name >= _IS_OWNERS_MEMBER:  # Where List.add is defined, the two names are seldom written together.
             score += self._total - covered
         else:

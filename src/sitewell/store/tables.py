@@ -1,6 +1,6 @@
 """The tables of every store. A change to them needs a migration in migrations.py."""
 
-from sqlalchemy import DDL, JSON, Boolean, Double, Index, Integer, LargeBinary, MetaData, Table, event
+from sqlalchemy import DDL, JSON, Boolean, Double, Index, Integer, LargeBinary, MetaData, Table, event, text
 
 from sitewell.store.columns import BIG_INTEGER, TEXT, key, optional, required
 
@@ -98,6 +98,7 @@ documents = Table(
     *optional(Double, "checked_at", "gone_at", "failing_since"),
     *optional(TEXT, "error", "reason", "name", "source_id"),
     Index("documents_by_key", "knowledge_base_id", "key", unique=True),
+    Index("documents_by_name", "knowledge_base_id", "name", sqlite_where=text("name IS NOT NULL")),
     Index("documents_by_title", "knowledge_base_id", "title").ddl_if(dialect="sqlite"),
 )
 # A title can be longer than an entry of PostgreSQL's usual index. `postgresql_using` would slow every start.

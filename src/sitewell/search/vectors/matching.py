@@ -17,7 +17,11 @@ _UNRELATED = ("How long do I boil an egg?", "The treaty was signed in 1648.", "T
 class MeaningMatcher:
     def __init__(self, index: SearchIndex, model: Model, embedder: Embedder, text: str) -> None:
         self._index, self._model = index, model
-        self._query, self._floor = _embedded(embedder, text), _floor_of(embedder)
+        self._embedder, self._text = embedder, text
+
+    @property
+    def _query(self) -> Vectors:
+        return _embedded(self._embedder, self._text)
 
     def shortlist(self, size: int, scope: Scope | None) -> list[int]:
         within = self._index.within(scope, "passage_key")
@@ -27,7 +31,8 @@ class MeaningMatcher:
         """By passage key, for those that have a vector. About 0 for unrelated text, and 1 for the same."""
         stored = self._index.vectors.load(self._model, keys)
         cosines = (unpacked(list(stored.values()), self._model.dimensions) * self._query).sum(axis=1)
-        return dict(zip(stored, ((cosines - self._floor) / (1 - self._floor)).tolist(), strict=True))
+        floor = _floor_of(self._embedder)
+        return dict(zip(stored, ((cosines - floor) / (1 - floor)).tolist(), strict=True))
 
 
 @lru_cache(maxsize=32)

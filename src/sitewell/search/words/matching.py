@@ -58,9 +58,9 @@ class WordMatcher:
             ids += self._index.openings(each.named).values()
         return list(dict.fromkeys(ids))
 
-    def score(self, chunk: Candidate, markdown: str, document: Document) -> float:
+    def score(self, chunk: Candidate, document: Document) -> float:
         reading = self._reading_of(chunk)
-        return reading.scorer.score(_named(chunk, document), markdown) if reading.values else 0
+        return reading.scorer.score(_named(chunk, document)) if reading.values else 0
 
     def coverage(self, chunk: Candidate, document: Document) -> float:
         """The share of the query's worth that the chunk has."""

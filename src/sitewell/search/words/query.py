@@ -1,6 +1,7 @@
 """What a user typed, as weighted terms. There is no syntax, so nothing can be wrong."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ def is_a_name(typed: str) -> bool:
     return _NAME.fullmatch(typed.strip()) is not None
 
 
+@lru_cache(maxsize=64)
 def query_of(typed: str, language: str = ENGLISH) -> Query:
     typed = " ".join(typed[:MOST_CHARACTERS].split()).removesuffix("()")
     tokens = tokens_of(_OPERATOR.sub(r"`\g<0>`", typed))

@@ -1,14 +1,15 @@
 """Corrects the words of a query that no page has."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from string import ascii_lowercase
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from sitewell.search.words.entries import passage_from
-from sitewell.search.words.terms import terms_of, tokens_of
+from sitewell.search.words.terms import tokens_of
+from sitewell.stemming import stems
 from sitewell.store.search.index import SearchIndex
 from sitewell.store.search.records import Candidate
 
@@ -24,9 +25,8 @@ _COUNTED = 500
 
 def on_the_site(index: SearchIndex, word: str, language: str, dictionary: Sequence[str]) -> str | None:
     """The likeliest word that the index has. Its terms are stems, so each guess is stemmed and looked up."""
-    word = "".join(tokens_of(word.lower()))
-    for guesses in (_slips(word), _in_dictionary(word, dictionary, 2 * (len(word) >= _LEAST_FOR_TWO_SLIPS))):
-        terms = {guess: term for guess in guesses if (term := terms_of(guess, language)).isalpha()}
+    for guesses in _guesses("".join(tokens_of(word.casefold())), dictionary):
+        terms = {guess: term for guess, term in zip(guesses, stems(guesses, language), strict=True) if term.isalpha()}
         if not terms:
             continue
         chunks = index.candidates(index.words.some([(term,) for term in set(terms.values())], _SAMPLED_CHUNKS))
@@ -47,11 +47,17 @@ def in_the_language(word: str, dictionary: Sequence[str]) -> str | None:
 
 def _as_written(chunks: Iterable[Candidate], guesses: Iterable[str]) -> list[str]:
     passages = (passage_from(chunk.passage) for chunk in chunks)
-    words = {word for each in passages for word in tokens_of(f"{each.title} {each.chunk.text}".lower())}
+    words = {word for each in passages for word in tokens_of(f"{each.title} {each.chunk.text}".casefold())}
     return [guess for guess in guesses if guess in words]
 
 
-def _slips(word: str) -> Iterable[str]:
+def _guesses(word: str, dictionary: Sequence[str]) -> Iterator[list[str]]:
+    yield _slips(word)
+    if len(word) >= _LEAST_FOR_TWO_SLIPS:
+        yield _in_dictionary(word, dictionary, 2)
+
+
+def _slips(word: str) -> list[str]:
     """The words that one slip of the fingers would turn into this one. Few people get the first letter wrong."""
     alphabet = next((each for each in _ALPHABETS if any(letter in each for letter in word)), "")
     cuts = [(word[:at], word[at:]) for at in range(len(word) + 1)]
@@ -60,7 +66,7 @@ def _slips(word: str) -> Iterable[str]:
     if len(word) >= _LEAST_TO_ALTER:
         guesses += [left + right[1:] for left, right in cuts[1:-1]]
         guesses += [left + letter + right[1:] for left, right in cuts[1:-1] for letter in alphabet]
-    return dict.fromkeys(guesses)
+    return list(dict.fromkeys(guesses))
 
 
 def _in_dictionary(word: str, dictionary: Sequence[str], slips: int) -> list[str]:

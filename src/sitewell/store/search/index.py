@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import exists, func, inspect, select, text
+from sqlalchemy import exists, func, select, text
 
 from sitewell.store import tables
 from sitewell.store.knowledge_base import KnowledgeBase
@@ -20,6 +20,12 @@ from sitewell.store.search.sqlite_words import SqliteWords
 from sitewell.store.search.tables import tables_of
 from sitewell.store.search.vectors import VectorStore
 from sitewell.store.search.words import Within
+
+# By whether it is PostgreSQL. Every search asks, and SQLAlchemy's inspector takes several times as long.
+_HAS_TABLE = {
+    False: text("SELECT 1 FROM pragma_table_info(:name) LIMIT 1"),
+    True: text("SELECT 1 FROM pg_class WHERE relname = :name AND pg_table_is_visible(oid)"),
+}
 
 
 class SearchIndex:
@@ -47,11 +53,10 @@ class SearchIndex:
 
     def progress(self) -> Progress | None:
         """None if there is no index yet."""
-        with self._database.connection() as connection:
-            if not inspect(connection).has_table(self._progress.name):
-                return None
-        # An index of another format has other columns.
-        stored = self._database.run(select(text("*")).select_from(self._progress))[0]._asdict()
+        name = self._progress.name
+        if not self._database.run(_HAS_TABLE[self._database.is_postgres], {"name": name}):
+            return None
+        stored = self._database.run(text(f"SELECT * FROM {name}"))[0]._asdict()  # Another format has other columns.
         return Progress(**{name: stored[name] for name in Progress._fields if name in stored})
 
     def create(self, progress: Progress) -> None:
@@ -137,7 +142,7 @@ class SearchIndex:
     def given_names(self) -> dict[str, str]:
         """Those that users gave, by document."""
         document = tables.documents.c
-        named = select(document.id, document.name).where(document.name.is_not(None))
+        named = select(document.id, document.name).where(document.name > "")
         return {row[0]: row[1] for row in self._database.run(named.where(document.knowledge_base_id == self._base_id))}
 
     def openings(self, document_ids: Iterable[str], column: str = "id") -> dict[str, int]:

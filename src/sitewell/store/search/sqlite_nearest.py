@@ -33,6 +33,7 @@ class SqliteNearest(Nearest):
     def search(self, query: bytes, limit: int, among: Select[Any] | None) -> list[int]:
         import faiss
 
+        faiss.omp_set_num_threads(1)  # For this thread. More would only spin, as one query is not divided.
         selector: Any = None
         if among is not None:
             selector = faiss.IDSelectorBatch(self._ids(among))
