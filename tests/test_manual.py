@@ -94,6 +94,16 @@ def test_command_line_examples(follow):
     assert "/blog/news" in printed.splitlines()
 
 
+def test_public_manual_examples(follow):
+    follow("public-manual.md")
+    assert "guide/install.md" in pages_in("manual")
+    assert "gone: true" in Path("manual/pages/blog/news.md").read_text("utf-8")
+
+
+def test_assistant_examples(follow):
+    assert "/guide/install" in follow("assistant.md")
+
+
 def test_signing_in_examples(follow, monkeypatch):
     monkeypatch.setenv("SITEWELL_LOGIN_PASSWORD", "open sesame")
     form = "<form method=post action=/session><input name=user><input type=password name=password></form>"

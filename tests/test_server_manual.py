@@ -44,16 +44,22 @@ def test_api_examples(api, website):
     assert '"nextRunAt":"2099-01-31T09:00:00+01:00"' in replies
 
 
-def test_operations_examples(own_server, tmp_path):
+def test_server_and_operations_examples(own_server, tmp_path, website, command):
+    site = website({"/": html("Example")})
+    assert command("crawl", site.url, "--delay", "0", "--output", tmp_path / "manual").status == 0
     servers, printed = [], ""
-    for _, *arguments in map(shlex.split, "".join(examples("sh", "operations.md")).splitlines()):
+    for _, *arguments in map(shlex.split, "".join(examples("sh", "server.md", "operations.md")).splitlines()):
         if arguments[0] == "serve":
             servers.append(own_server(flags=arguments[1:], cwd=tmp_path))
             servers[-1].api().send("POST", "/knowledge_base", {"slug": f"made-by-{len(servers)}"})
         else:
             printed += sitewell(*arguments, cwd=tmp_path, check=True).stdout
-    assert [each["slug"] for each in servers[-1].api(KEY).items("/knowledge_base")] == ["made-by-1", "made-by-2"]
-    assert servers[-1].api(printed.split()[0]).items("/knowledge_base") == []
+
+    def slugs(key):
+        return sorted(each["slug"] for each in servers[-1].api(key).items("/knowledge_base"))
+
+    assistant, acme = printed.split()[:2]
+    assert (slugs(KEY), slugs(assistant), slugs(acme)) == (["docs", "made-by-1", "made-by-2"], ["docs"], [])
 
 
 @pytest.mark.parametrize(
@@ -70,8 +76,17 @@ def test_every_field_is_described(page, names):
     assert [name for name in names if f"`{name}`" not in manual(page)] == []
 
 
-def test_every_link_between_files_leads_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", re.sub(r"(?ms)^```.*?^```", "", page.read_text("utf-8")))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    broken = []
+    for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]:
         prose = re.sub(r"(?ms)^```.*?^```|`[^`\n]*`", "", page.read_text("utf-8"))
-        targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
-        assert [target for target in targets if not (page.parent / target).exists()] == [], page
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
