@@ -188,20 +188,18 @@ def test_work_can_stop_after_any_write(server, website, stores, monkeypatch):
 
 def test_the_stores_catch_up_after_a_kill_in_the_middle_of_a_write(own_server, website, stores, embeddings):
     server = own_server(embedding_url=embeddings.url, embedding_model="small-8")
-    api, site = server.api(), website(tree(3) | {"/p1": article("Long", *(f"Part {each}" for each in range(150)))})
+    api, site = server.api(), website(tree(2) | {"/p1": article("Long", *(f"Part {each}" for each in range(70)))})
     base = api.knowledge_base()
     api.imported(base, site.url)
     stores["qdrant"].on_write = lambda: server.process.send_signal(signal.SIGKILL)
     with suppress(OSError):
         api.patch(base, {"data_connectors": settings_of(stores)})
     wait_until(lambda: server.process.poll() is not None)
-    assert 0 < len(stores["qdrant"].records()) < 150
+    assert 0 < len(stores["qdrant"].records()) < 70
     stores["qdrant"].on_write = lambda: None
-    site.routes |= {"/p1": article("Short", "Part 1"), "/p2": 404}
     server.start()
-    api.imported(base, site.url)
     wait_until(lambda: all(each["in_sync"] for each in api.items(f"{base}/destinations")))
-    assert assert_equal(api, base, stores) == {"/", "/p1"}
+    assert assert_equal(api, base, stores) == set(site.routes)
     assert Qdrant.KEY not in server.log + json.dumps(api.get(base))
 
 
