@@ -55,6 +55,9 @@ class Blender:
 
 
 def fill(base: KnowledgeBase) -> None:
+    catch_up(base)
+    if (progress := SearchIndex(base).progress()) and progress.chunks >= CHUNKS:
+        return
     with knowledge_base_in(crawled("java")) as source:
         crawl, index = base.add_crawl([], {}), SearchIndex(base)
         for documents in parts(source.documents.all(), 100):
@@ -69,7 +72,6 @@ def fill(base: KnowledgeBase) -> None:
                 base.documents.put(documents)
                 base.events.append(crawl.id, events)
             catch_up(base)
-    catch_up(base)
 
 
 def embed(base: KnowledgeBase) -> None:

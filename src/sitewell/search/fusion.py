@@ -15,9 +15,9 @@ from sitewell.search.words.terms import is_unspaced
 
 WEAK = 0.37  # Of `strength`.
 
-# The meaning's share of the score. One or two words are a term to look up, more than a thought.
+# The meaning's share of the score. A few words are a term to look up, more than a thought.
 _OF_MEANING, _OF_MEANING_IN_A_TERM = 0.55, 0.2
-_MOST_WORDS_OF_A_TERM = 2
+_MOST_WORDS_OF_A_TERM = 3
 _PAGE_EFFECT = 1.3  # For each share of meaning. A page's opening says what the page is about.
 
 # In similarity.
@@ -68,7 +68,7 @@ def strength(evidence: Evidence) -> float:
     """How likely the chunk is to answer at all, from 0 to 1, whatever else was found."""
     if evidence.similarity is None:
         return _COVERAGE_ALONE * evidence.coverage
-    similarity = max(evidence.similarity, 0)
+    similarity = min(max(evidence.similarity, 0), 1)
     both = similarity + _COVERAGE_BESIDE_MEANING * evidence.coverage * (1 - similarity)
     return max(both, _COVERAGE_ALONE * (evidence.coverage == 1))
 

@@ -11,6 +11,8 @@ from sitewell.store.search.index import SearchIndex
 from sitewell.store.search.nearest import STORED
 from sitewell.store.search.records import Model, Scope
 
+# A model that puts unrelated texts close together also keeps answers further from 1. Fitted to the two defaults.
+_CROWDING = 1.2
 _UNRELATED = ("How long do I boil an egg?", "The treaty was signed in 1648.", "Tighten the left bolt.", "Invoice total")
 
 
@@ -28,11 +30,11 @@ class MeaningMatcher:
         return self._index.vectors.nearest_chunks(self._model, self._query.astype(STORED).tobytes(), size, within)
 
     def similarities(self, keys: Iterable[int]) -> dict[int, float]:
-        """By passage key, for those that have a vector. About 0 for unrelated text, and 1 for the same."""
+        """By passage key, for those that have a vector. About 0 for unrelated text, and 0.6 for an answer."""
         stored = self._index.vectors.load(self._model, keys)
         cosines = (unpacked(list(stored.values()), self._model.dimensions) * self._query).sum(axis=1)
         floor = _floor_of(self._embedder)
-        return dict(zip(stored, ((cosines - floor) / (1 - floor)).tolist(), strict=True))
+        return dict(zip(stored, ((cosines - floor) / max(1 - _CROWDING * floor, 0.1)).tolist(), strict=True))
 
 
 @lru_cache(maxsize=32)

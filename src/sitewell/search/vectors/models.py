@@ -1,5 +1,6 @@
 """Finds the embedding model that the environment names, and loads it once for the process."""
 
+import logging
 import os
 import threading
 import time
@@ -23,6 +24,8 @@ MULTILINGUAL_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 _ENOUGH_ENGLISH = 0.75  # Of a knowledge base's chunks.
 _HUB_SECONDS = 10
 _RETRY_SECONDS = 60
+
+log = logging.getLogger(__name__)
 
 
 class StillLoadingError(EmbeddingError):
@@ -126,6 +129,7 @@ def _from_hub(name: str) -> Path:
         weights = next((each for each in WEIGHTS if each in offered), "")
         if not weights:
             raise EmbeddingError(f"the embedding model {name} has neither ONNX nor safetensors weights")
+        log.warning("Downloading the embedding model %s. This happens once.", name)
         for file in (TOKENIZER, CONFIG, POOLING, PROMPTS):
             if file in offered:
                 hub.hf_hub_download(name, file)
