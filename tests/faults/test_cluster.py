@@ -16,6 +16,7 @@ from servers import Postgres
 from websites import tree
 
 FROZEN_SECONDS = 14  # Longer than a takeover takes.
+OPEN_CRAWLS = 10  # Enough for every fault to hit work. More would only pile up on a small machine.
 
 
 @pytest.fixture
@@ -40,6 +41,8 @@ def test_no_page_is_lost_no_document_doubled_and_every_crawl_ends(request, own_p
     size = 150 if is_long else 60
     processes = [own_server(url, role=role, wait=False) for role in ["serve"] * 2 + ["worker"] * 3]
     apis, frozen, started = [each.wait().api() for each in processes][:2], {}, []
+
+    in_hand = []
 
     def asked(question):
         """Of whichever server is up."""
@@ -68,9 +71,10 @@ def test_no_page_is_lost_no_document_doubled_and_every_crawl_ends(request, own_p
 
     with closing(Receiver(0.1)) as receiver:
         for number, fault in enumerate(faults):
-            if number % 3 == 0:
+            if number % 3 == 0 and progress(url)[0] < OPEN_CRAWLS:
                 start_crawls(number)
             time.sleep(chance.uniform(0.3, 2))
+            in_hand.append(progress(url)[0])
             victim = chance.choice([each for each in processes if each not in frozen] or processes)
             if fault == "database":
                 own_postgres.crash()
@@ -105,4 +109,4 @@ def test_no_page_is_lost_no_document_doubled_and_every_crawl_ends(request, own_p
             assert [(each["seq"], each["kind"]) for each in changes] == [(seq + 1, "added") for seq in range(size + 10)]
             assert len({body["url"] for body in receiver.bodies(import_id) if "content" in body}) == size + 10
     assert all(each.process.poll() is None for each in processes)
-    print(f"\n{dict(Counter(faults))}: {2 * len(started)} crawls ended whole")
+    print(f"\n{dict(Counter(faults))}, {min(in_hand)} crawls open at the least: {2 * len(started)} ended whole")
