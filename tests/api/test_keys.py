@@ -191,6 +191,16 @@ def test_a_limited_key_cannot_get_at_saved_secrets(stepped, website):
     assert held.patch(f"{base}/sources/{source_id}", sites | {"settings": {"cookies": "a=1"}})["sites"] == [own.url]
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_a_connectors_secret_follows_no_spelling_of_another_address(stepped, receiver):
+    api = stepped().api
+    azure = {"account": "acme", "container": "pages", "sas_token": "sv=1&sig=sesame"}
+    base = api.knowledge_base(data_connectors={"azure": azure})
+    for space in ("", " ", "\u00a0", "\u3000"):
+        edit = {"data_connectors": {"azure": {"endpoint": space + receiver.url}}}
+        assert "sas_token" in api.refusal("PATCH", base, edit)
+
+
 def test_a_key_cannot_revoke_one_that_outlasts_it(stepped):
     api = stepped().api
     lasting = api.post("/keys", {})["id"]

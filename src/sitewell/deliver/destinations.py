@@ -22,9 +22,10 @@ def _without_secrets(url: str) -> str:
     return parts.origin + parts.path
 
 
-def _origin(value: object) -> str | None:
-    url = urls.resolve("about:blank", value) if isinstance(value, str) else None
-    return urls.split(url).origin if url and urls.is_web(url) else None
+def _origin(value: object) -> object:
+    """What is no URL stands for itself, so that it is never taken for an address that was left out."""
+    url = urls.resolve("about:blank", value.strip()) if isinstance(value, str) else None
+    return urls.split(url).origin if url and urls.is_web(url) else value
 
 
 def snake_keys(value: Any) -> Any:
