@@ -40,7 +40,10 @@ def test_what_cannot_be_done_is_refused_by_name_and_starts_nothing(stepped, webs
         ("scrape", {"actions": [{"type": "executeJavascript", "script": "1"}]}, "executeJavascript is not supported"),
         ("scrape", {"actions": [{"type": "click"}]}, "click needs a selector"),
         ("scrape", {"actions": [{"type": "click", "selector": "a["}]}, "actions: 'a[' is not a valid"),
-        ("scrape", {"actions": [{"type": "press", "key": "Control+V"}]}, "the clipboard is closed"),
+        *(
+            ("scrape", {"actions": [{"type": "press", "key": key}]}, "the clipboard is closed")
+            for key in ("Control+V", "Control+v+Shift", " meta+KeyV", "Shift+Insert+a", "Shift+Numpad0")
+        ),
         ("scrape", {"actions": [{"type": "scroll"}] * 51}, "at most 50"),
         ("scrape", {"actions": [{"type": "wait", "milliseconds": 31_000}], "waitFor": 30_000}, "more than 60 s"),
         ("scrape", {"formats": [{"type": "screenshot", "viewport": {"width": 9_000, "height": 9}}]}, "viewport.width"),

@@ -1,6 +1,5 @@
 """The fields of requests in Firecrawl's protocol."""
 
-import re
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
@@ -125,6 +124,15 @@ class Format(_Pictured):
         return self
 
 
+def _uses_clipboard(chord: str) -> bool:
+    """Each of a chord's keys goes down, so the place of none counts."""
+    keys = {key.strip().lower().removeprefix("key") for key in chord.split("+")}
+    has_command = any(key.startswith(("control", "meta")) for key in keys)
+    if has_command and keys & {"c", "v", "x"}:
+        return True
+    return len(keys) > 1 and bool(keys & {"insert", "delete", "numpad0", "numpaddecimal"})
+
+
 class Action(_Pictured):
     kinds = ("wait", "click", "write", "press", "scroll", "screenshot", "scrape")
 
@@ -142,7 +150,7 @@ class Action(_Pictured):
             raise ValueError(f"{self.type} needs a {needed}")
         if self.type == "wait" and (self.selector is None) == (self.milliseconds is None):
             raise ValueError("wait needs either milliseconds or a selector")
-        if self.key and re.fullmatch(r".*(?:Control|Meta).*\+(?:Key)?[cvx]|.+\+(?:Insert|Delete)", self.key, re.I):
+        if self.key and _uses_clipboard(self.key):
             raise ValueError("the clipboard is closed, as all requests share one browser; use write")
         return self
 
