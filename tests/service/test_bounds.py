@@ -1,5 +1,6 @@
 """Work whose size a user or a site decides is limited, or done a little at a time."""
 
+import asyncio
 import os
 import random
 from difflib import unified_diff
@@ -15,10 +16,10 @@ from sitewell.api import streams
 from sitewell.crawling import crawler, runs, settle, sitemaps
 from sitewell.crawling.discovery import Discovery
 from sitewell.deliver import diffs
-from sitewell.jobs.tasks import deliveries
+from sitewell.jobs.tasks import deliveries, slices
 from sitewell.page import Content
 from sitewell.service.crawls import lifecycle
-from sitewell.service.sources import websites
+from sitewell.service.sources import discovery, websites
 from sitewell.store import knowledge_base, tables
 from sitewell.store.database import Database
 from sitewell.store.frontier import Frontier
@@ -65,6 +66,33 @@ def test_requests_that_would_take_quadratic_time_or_endless_errors(stepped):
     assert "exclude" in api.refusal("POST", f"{api.knowledge_base()}/imports", {"urls": [url], "exclude": "a*" * 2_000})
     assert "50,000 other" in api.refusal("POST", "/scrape", {"url": [0] * 60_000}, status=413)
     assert "250,000 texts" in api.refusal("POST", "/scrape", {"url": [""] * 260_000}, status=413)
+
+
+def test_a_blacklist_of_known_pages_is_stored_in_parts_before_the_crawl(stepped, website, monkeypatch):
+    monkeypatch.setattr(slices, "_KEYS_AT_ONCE", 2)
+    server, site = stepped(), website({"/": html("Home", "/old", "/new"), "/old": html("Old"), "/new": html("New")})
+    stored = transactions_with(server, "INSERT INTO exclusions")
+    crawl_id = server.api.background(site.url, blacklist=[site.url + path for path in ("a", "b", "c", "d", "old")])
+    assert not any(stored)
+    server.work()
+    assert list(filter(None, stored)) == [1, 1, 1]
+    assert {each["url"] for each in server.api.items(f"/crawls/{crawl_id}/kept")} == {site.url, f"{site.url}new"}
+
+
+def test_chosen_pages_are_checked_outside_the_transaction_and_written_once(stepped, website, monkeypatch):
+    server, url = stepped(), website({}).url
+    base, database = server.api.knowledge_base(), server.service.store.database
+    within = sizes_of(monkeypatch, websites, "checked_urls", lambda *_: database.in_transaction)
+    stored = transactions_with(server, "INSERT INTO source_pages")
+    server.api.post(f"{base}/sources", {"name": "Site", "pages": [url, {"url": f"{url}a", "parent": url}]})
+    assert (set(within), sum(stored)) == ({False}, 1)
+
+
+def test_the_urls_to_discover_are_checked_off_the_event_loop(stepped, monkeypatch):
+    api = stepped().api
+    loops = sizes_of(monkeypatch, discovery, "checked_urls", lambda *_: asyncio._get_running_loop())
+    assert "ftp://a" in api.refusal("POST", f"{api.knowledge_base()}/sources/discover", {"urls": ["ftp://a"]})
+    assert loops == [None]
 
 
 def test_a_sitemap_is_stored_and_skipped_in_parts(stepped, website, monkeypatch):

@@ -18,8 +18,6 @@ from sitewell.service.crawls import repeats
 from sitewell.service.crawls.requests import submit
 from sitewell.service.service import Service
 from sitewell.service.tenants.keys import Caller
-from sitewell.store.documents import Exclusion
-from sitewell.store.records import Reason
 from sitewell.store.server.records import Job, JobKind
 
 _LONGEST_HEADER = 2_000
@@ -110,7 +108,7 @@ def _job_for(
         job = job or repeats.take_over(service, caller.tenant, same, may_share=bool(wanted.routes))
     if job:
         return job
-    job = submit(
+    return submit(
         service,
         caller.tenant,
         JobKind.CRAWL,
@@ -122,9 +120,6 @@ def _job_for(
         request_digest=None if is_in_background else same,
         replying_in=service.process_name,
     )
-    known = (Exclusion(page, Reason.BLACKLISTED) for page in wanted.known_keys)
-    service.store.base(job.knowledge_base_id).exclusions.put(known)
-    return job
 
 
 def _as_header(names: Iterable[str]) -> str:

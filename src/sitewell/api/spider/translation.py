@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from sitewell import limits, urls
+from sitewell import limits, precedence, urls
 from sitewell.api.spider.request import SpiderRequest
 from sitewell.crawling import runs
 from sitewell.crawling.policy.scope import searcher
@@ -33,7 +33,6 @@ class Translation:
     crawl: CrawlRequest
     shape: Shape
     routes: list[Route]
-    known_keys: list[str]  # Of the pages that the client has already.
 
 
 def translate(request: SpiderRequest, api_key: str, guard: Guard, *, follows_links: bool) -> Translation:
@@ -52,7 +51,7 @@ def translate(request: SpiderRequest, api_key: str, guard: Guard, *, follows_lin
         headers=request.return_headers,
         binary=request.binary,
     )
-    known = {text: url for text in request.blacklist if (url := _plain_url(text))}
+    known = _known_keys(request.blacklist)
     rules: dict[str, Any] = {
         "blocked": _patterns("blacklist", [text for text in request.blacklist if text not in known]),
         "allowed": _patterns("whitelist", request.whitelist),
@@ -75,7 +74,7 @@ def translate(request: SpiderRequest, api_key: str, guard: Guard, *, follows_lin
         )
     except OptionError as error:
         raise OptionError(_FIELDS.get(error.field, error.field), error.problem) from None
-    return Translation(CrawlRequest(start_urls, options), shape, routes, list(map(urls.page_key, known.values())))
+    return Translation(CrawlRequest(start_urls, options, known_keys=list(known.values())), shape, routes)
 
 
 def _each_url(texts: list[str]) -> list[str]:
@@ -150,6 +149,16 @@ def _budget(request: SpiderRequest, start_urls: list[str]) -> dict[str, int]:
     if request.limit and len(sites) > 1:  # The limit is for each start URL.
         budget |= {f"{site}/": request.limit * count for site, count in sites.items()}
     return budget
+
+
+def _known_keys(blacklist: list[str]) -> dict[str, str]:
+    """By the entries that are plain URLs."""
+    keys = {}
+    for text in blacklist:
+        precedence.checkpoint()
+        if url := _plain_url(text):
+            keys[text] = urls.page_key(url)
+    return keys
 
 
 def _plain_url(text: str) -> str | None:

@@ -17,13 +17,16 @@ from sitewell.service.crawls import history, lifecycle
 from sitewell.service.crawls.requests import JobState
 from sitewell.service.service import Service
 from sitewell.service.sources import progress
+from sitewell.store.database import parts
+from sitewell.store.documents import Exclusion
 from sitewell.store.knowledge_base import KnowledgeBase
-from sitewell.store.records import Crawl, Status
+from sitewell.store.records import Crawl, Reason, Status
 from sitewell.store.server.records import Job, JobKind, Stage, Task
 
 _SLICE_SECONDS = 5
 _WATCH_SECONDS = 0.5
 _LONG_WAIT_SECONDS = 2
+_KEYS_AT_ONCE = 1_000
 _PAGES_WORTH_TELLING = 50  # In a busy process. The slice's end tells of the rest.
 
 
@@ -38,6 +41,8 @@ def run_slice(service: Service, engine: Engine, task: Task, release_slot: Releas
         lifecycle.conclude(service, job, Status.FAILED, str(error))
         return None
     base = store.base(job.knowledge_base_id, partial(store.tasks.fence, task))
+    if state.known_keys:
+        state = _exclude_known_pages(service, job, base, state)
     with base.transaction():
         crawl = base.crawl(job.crawl_id)
         assert crawl is not None
@@ -54,6 +59,18 @@ def run_slice(service: Service, engine: Engine, task: Task, release_slot: Releas
         return service.clock()
     lifecycle.conclude(service, job)
     return None
+
+
+def _exclude_known_pages(service: Service, job: Job, base: KnowledgeBase, state: JobState) -> JobState:
+    """If it is cut short, the next slice begins it again."""
+    for keys in parts(state.known_keys, _KEYS_AT_ONCE):
+        with base.transaction():
+            base.exclusions.put(Exclusion(key, Reason.BLACKLISTED) for key in keys)
+        base.database.give_way()
+    state = replace(state, known_keys=())
+    with base.transaction():
+        service.store.jobs.change(job, sealed=state.sealed(service))
+    return state
 
 
 class _Slice:

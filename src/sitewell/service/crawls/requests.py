@@ -25,6 +25,7 @@ class CrawlRequest:
     start_urls: Sequence[str]
     options: RunOptions
     source: Source | None = None  # None for a crawl whose pages join no knowledge base.
+    known_keys: Sequence[str] = ()  # Of the pages that the client has already.
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,15 @@ class JobState:
 
     options: RunOptions
     jar: list[list[Any]] = field(default_factory=list)  # The cookies that sites have set so far.
+    known_keys: Sequence[str] = ()  # They can be very many, so a slice turns them into rows before it crawls.
 
     @classmethod
     def of(cls, service: Service, job: Job) -> Self:
         stored = service.vault.open(job.sealed)
-        return cls(RunOptions.load(stored["options"]), stored["jar"])
+        return cls(RunOptions.load(stored["options"]), stored["jar"], stored.get("known_keys", ()))
 
     def sealed(self, service: Service) -> str:
-        return service.vault.seal({"options": self.options.dump(), "jar": self.jar})
+        return service.vault.seal({"options": self.options.dump(), "jar": self.jar, "known_keys": self.known_keys})
 
 
 def checked_urls(typed: Iterable[str], field_name: str, guard: Guard) -> list[str]:
@@ -86,7 +88,7 @@ def submit(
         base = base or KnowledgeBase.new(store.database)
         addresses = list(dict.fromkeys(map(urls.page_address, request.start_urls)))
         crawl = base.add_crawl(addresses, request.options.without_secrets(), request.source)
-        sealed = JobState(request.options).sealed(service)
+        sealed = JobState(request.options, known_keys=request.known_keys).sealed(service)
         job = Job(
             new_id(),
             crawl.id,

@@ -76,7 +76,7 @@ async def discover(service: Service, caller: Caller, base_row: KnowledgeBaseRow,
         removed = {each.key for each in service.store.base(base_row.knowledge_base_id).exclusions.where()}
         return _tree(base, crawl, dict.fromkeys(removed, "removed") | dict.fromkeys(known, "known"))
 
-    start_urls = checked_urls(form.urls, "urls", service.guard)
+    start_urls = await asyncio.to_thread(checked_urls, form.urls, "urls", service.guard)
     options = partial(_options_for, service, caller, base_row, form, start_urls)
     return await _look(service, base_row, start_urls, options, this_run, tree)
 

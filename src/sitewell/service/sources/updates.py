@@ -29,11 +29,19 @@ def update(
     with service.store.base(source.knowledge_base_id).transaction():
         if running(service, source.id):
             raise ConflictError("this source is being updated already")
-        pages = service.store.source_pages.where(source_id=source.id)
-        pages = [page for page in pages if page.status in _RETRIED or not only_failed]
+        held = service.store.source_pages.where(source_id=source.id)
+        pages = [page for page in held if page.status in _RETRIED or not only_failed]
         if not pages:
             raise ConflictError("no page of this source has failed" if only_failed else "this source has no pages")
-        return fetch(service, tenant, source, pages, accept_removals=accept_removals, schedule_id=schedule_id)
+        return fetch(
+            service,
+            tenant,
+            source,
+            pages,
+            is_partial=len(pages) < len(held),
+            accept_removals=accept_removals,
+            schedule_id=schedule_id,
+        )
 
 
 def fetch(
@@ -42,12 +50,13 @@ def fetch(
     source: Source,
     pages: Sequence[SourcePage],
     *,
+    is_partial: bool,
     accept_removals: bool = False,
     schedule_id: str | None = None,
 ) -> Job:
+    """It saves the pages too. `is_partial` says that the source has others."""
     store, base = service.store, service.store.base(source.knowledge_base_id)
     with base.transaction():
-        is_partial = len(pages) != store.source_pages.count(source_id=source.id)
         this_run = _CHOSEN_PAGES | {"accept_removals": accept_removals, "is_partial": is_partial}
         start_urls = [page.url for page in sorted(pages, key=lambda page: page.position)]
         request = CrawlRequest(start_urls, options_of(service, source).model_copy(update=this_run), source)

@@ -61,6 +61,13 @@ class SourceChanges(Form):
     repeat: Repeat | None = None
 
 
+class _CheckedPage(NamedTuple):
+    key: str
+    url: str
+    parent: str | None
+    is_named: bool  # By the user, rather than found by discovery.
+
+
 class Added(NamedTuple):
     job: Job | None
     pages: int
@@ -89,9 +96,10 @@ def create(service: Service, base_row: KnowledgeBaseRow, form: NewSource) -> Sou
         link_detection=settings.link_detection(None, form.settings),
     )
     source = settings.with_options(service, source, settings.with_chosen_sites(service, options, form.sites))
+    pages = _checked(service, form.pages)
     with schedules.changing(service):
         service.store.sources.put([source])
-        add_links(service, base_row, source.id, form.pages)
+        _add(service, base_row, source.id, pages)
         _repeat(service, base_row, source, form.repeat)
         return source
 
@@ -116,29 +124,47 @@ def change(
 
 def add_links(service: Service, base_row: KnowledgeBaseRow, source_id: str, chosen: Sequence[ChosenPage]) -> Added:
     """Fetches the pages that are new to the source. Their sites get no secrets by that."""
-    store, base = service.store, service.store.base(base_row.knowledge_base_id)
+    return _add(service, base_row, source_id, _checked(service, chosen))
+
+
+def _checked(service: Service, chosen: Sequence[ChosenPage]) -> list[_CheckedPage]:
+    """Outside any transaction, as many pages take seconds."""
     addresses = checked_urls((page.url for page in chosen), "pages", service.guard)
-    parents = [page.parent and checked_urls([page.parent], "pages.parent", service.guard)[0] for page in chosen]
+    typed_parents = list(dict.fromkeys(page.parent for page in chosen if page.parent))
+    parents = dict(zip(typed_parents, checked_urls(typed_parents, "pages.parent", service.guard), strict=True))
     if any(urls.split(url).userinfo for url in addresses):
         raise OptionError("pages", "a URL holds a user name; give an Authorization header in settings.headers instead")
-    keys = list(map(urls.page_key, addresses))
+    return [
+        _CheckedPage(
+            key=urls.page_key(url),
+            url=urls.page_address(url),
+            parent=page.parent and urls.page_address(parents[page.parent]),
+            is_named=page.restore or not page.parent,
+        )
+        for page, url in zip(chosen, addresses, strict=True)
+    ]
+
+
+def _add(service: Service, base_row: KnowledgeBaseRow, source_id: str, pages: Sequence[_CheckedPage]) -> Added:
+    store, base = service.store, service.store.base(base_row.knowledge_base_id)
     with base.transaction():
         source = find(service, base_row, source_id)
         # Discovery finds a deleted page again and again, so only naming it brings it back.
-        exclusions.lift(base, (key for key, page in zip(keys, chosen, strict=True) if page.restore or not page.parent))
-        deleted = {each.key for each in base.exclusions.by("key", keys)}
+        exclusions.lift(base, (page.key for page in pages if page.is_named))
+        deleted = {each.key for each in base.exclusions.by("key", [page.key for page in pages])}
         held = {page.key: page for page in store.source_pages.where(source_id=source.id)}
         first = max((page.position for page in held.values()), default=0) + 1
         new, left_out = dict[str, SourcePage](), list[str]()
-        for key, url, parent in zip(keys, map(urls.page_address, addresses), parents, strict=True):
+        for key, url, parent, _ in pages:
             if key in deleted:
                 left_out.append(url)
             elif key not in held and key not in new:
-                new[key] = SourcePage(source.id, key, first + len(new), url, parent and urls.page_address(parent))
+                new[key] = SourcePage(source.id, key, first + len(new), url, parent)
         if len(held) + len(new) > limits.SOURCE_PAGES:
             raise OptionError("pages", f"a source holds at most {limits.SOURCE_PAGES:,} pages")
-        store.source_pages.put(new.values())
-        job = updates.fetch(service, base_row.tenant, source, list(new.values())) if new else None
+        job = (
+            updates.fetch(service, base_row.tenant, source, list(new.values()), is_partial=bool(held)) if new else None
+        )
         return Added(job, len(new), left_out)
 
 
