@@ -79,6 +79,11 @@ def test_search_marks_the_hits_and_links_to_their_section(app, api, base, websit
     app.page.get_by_text("Whole passage").first.click()
     app.says("## Refunds")
     app.audit()
+    reply = api.get(f"{base}/search", q="refund") | {"weak": True, "complete": False, "unembedded": 1_200}
+    app.page.route("**/search?*mode=words&*", lambda route: route.fulfill(json=reply), times=1)
+    field(app.page, "Search by").select_option(label="Words")
+    app.says("None of these is likely to answer")
+    app.says("1,200 passages are still being read for meaning")
     box.fill('zebra" <b>')
     box.press("Enter")
     app.says("Nothing found")

@@ -7,6 +7,14 @@ from sitewell.deliver.connectors.providers import PROVIDERS, VECTOR_STORES
 from sitewell.deliver.destinations import Destination, Subscription, Webhook
 
 _CAPITALS = {"url": "URL", "id": "ID", "api": "API", "sas": "SAS"}
+# Only for the fields whose name does not say enough.
+_HELP = {
+    "s3.endpoint": "For a compatible store, such as MinIO or R2.",
+    "s3.session_token": "Only for temporary credentials.",
+    "gcs.service_account": "Paste the contents of its JSON key file.",
+    "azure.sas_token": "In place of the account key.",
+    "pgvector.url": "As in postgresql://user@host/database.",
+}
 
 
 class Input(NamedTuple):
@@ -31,7 +39,7 @@ def _inputs_of(model: type[Destination]) -> list[Input]:
         Input(
             name=name,
             label=" ".join(_CAPITALS.get(word.lower(), word) for word in name.capitalize().split("_")),
-            help=field.description or "",
+            help=_HELP.get(f"{model.kind}.{name}", field.description or ""),
             is_required=field.is_required(),
             is_secret=name in model.secret_fields(),
             default=schema[name].get("default"),

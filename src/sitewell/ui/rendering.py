@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 
 from sitewell import urls
 
-_PART_CHARACTERS = 100_000  # Rendering holds the GIL, for about a tenth of a second a part.
+_PART_CHARACTERS = 100_000  # Rendering holds the GIL, so a request does only this much.
 _PLAIN_TAG = re.compile(r"<br>|</?su[bp]>")
 _ALERT = re.compile(r"\[!(NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]")
 _FENCE = re.compile(r"^ *(?:```|~~~)", re.M)

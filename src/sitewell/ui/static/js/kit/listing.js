@@ -46,7 +46,7 @@ export class Listing {
     const given = new URLSearchParams(location.search);
     const read = () => Object.fromEntries([...new FormData(form)].filter(([, value]) => value));
     let typing;
-    for (const field of form.elements) field.value = given.get(field.name) ?? "";
+    for (const field of form.elements) field.value = given.get(field.name) || field.defaultValue || "";
     this.#options.params = read();
     form.addEventListener("submit", (event) => event.preventDefault());
     form.addEventListener("input", () => {

@@ -1,8 +1,10 @@
 import { BASE, pageOf } from "../kit/api.js";
-import { el, find, icon, outsideLink } from "../kit/dom.js";
+import { el, find, icon, outsideLink, say } from "../kit/dom.js";
 import { BUSY_MS, Listing } from "../kit/listing.js";
 import { shortUrl } from "../kit/urls.js";
-import { badge, facts } from "../kit/words.js";
+import { badge, counted, facts } from "../kit/words.js";
+
+const MODES = { hybrid: "words and meaning", words: "words alone", meaning: "meaning alone" };
 
 function hitRow({ url, title, heading, excerpt, text, gone, stale, document_id }) {
   const sections = heading.split(" > ").filter((each) => each && each !== title);
@@ -21,14 +23,29 @@ function hitRow({ url, title, heading, excerpt, text, gone, stale, document_id }
   );
 }
 
+/** Whatever the user should know before trusting these hits. */
+function explain({ items, complete, unembedded, weak, mode, notice, corrected }) {
+  const behind = unembedded
+    ? `${counted(unembedded, "passage is", "passages are")} still being read for meaning, and can be found only by words.`
+    : "Some pages are still being indexed, so more results may follow.";
+  say(find("#search-weak"), weak && items.length > 0 && "None of these is likely to answer the question.");
+  say(
+    find("#search-notes"),
+    [corrected && `Searched for “${corrected}”.`, notice, !complete && behind].filter(Boolean).join(" "),
+  );
+  find("#search-mode").textContent = `Found by ${MODES[mode]}.`;
+}
+
 new Listing("hits", {
   path: `${BASE}/search`,
-  params: { q: new URLSearchParams(location.search).get("q") || " " },
   step: 10,
-  key: (_, rank) => rank,
-  row: hitRow,
-  onLoad: ({ complete }) => {
-    find("#still-indexing").hidden = complete;
-    return !complete && BUSY_MS;
+  key: ({ url, text }) => `${url} ${text}`,
+  // A new score must not shut a passage that is being read.
+  row: (hit) => Object.assign(hitRow(hit), { update() {} }),
+  onLoad: (list) => {
+    explain(list);
+    return !list.complete && 3 * BUSY_MS;
   },
-}).refresh();
+})
+  .filterBy(find("#search-filters"))
+  .refresh();
