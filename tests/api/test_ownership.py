@@ -199,7 +199,9 @@ def test_adding_a_page_that_the_account_may_not_see_fails_only_that_page(base, w
     site = website({"/pay": for_members(401), "/board": 403})
     source = base.website(f"{site.url}pay", settings=COOKIE)
     base.run(f"{source}/pages", {"pages": [f"{site.url}board"]})
-    assert (base.api.get(source)["error_code"], base.api.get(source)["counts"]["indexed"]) == ("http", 1)
+    shown = base.api.get(source)
+    assert (shown["status"], shown["counts"]["indexed"], shown["counts"]["failed"]) == ("ready", 1, 1)
+    assert base.api.get(f"/crawls/{shown['crawl_id']}")["error_code"] == "http"
 
 
 def test_an_import_takes_every_option_and_leaves_a_schedules_own_as_they_are(base, website):

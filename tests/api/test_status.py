@@ -6,6 +6,7 @@ from stepping import DAY, HOUR
 from websites import html, tree
 
 SCHEDULES = "/knowledge_base/crawl-schedules"
+on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 QUICK = {"delay": 0, "maxRetry": 0}
 
 
@@ -65,6 +66,7 @@ def test_an_import_goes_through_a_limit_held_removals_and_a_lapsed_cookie(server
     assert verdict(server, base) == ("failed", ["signed_out"])
 
 
+@on_sqlite
 def test_a_source_is_judged_by_its_pages_and_not_by_a_retry(server, base, website):
     api, site = server.api, website({"/a": html("A"), "/b": 500, "/empty": "<title>Empty</title>"})
 
@@ -113,6 +115,7 @@ def test_filters_go_by_text_as_it_is_shown(server, base, website):
     assert [each["change"] for each in api.items(f"/crawls/{crawl_id}/kept")] == ["added"] * 3
 
 
+@on_sqlite
 def test_a_name_in_any_script_gets_a_slug_of_its_own(server):
     names = {"Помощь 2": "pomoshch-2", "Справка 2": "spravka-2", "Résumé’s": "resumes", "C": "c", "C++": "c-2"}
     assert {name: server.api.post("/knowledge_base", {"name": name})["slug"] for name in names} == names

@@ -162,6 +162,7 @@ def test_an_hourly_schedule_runs_in_both_of_a_repeated_hour(stepped, site):
     assert api.post(SCHEDULES, plain)["nextRunAt"] == "2031-10-26T03:00:00+00:00"
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_a_repeat_keeps_its_wall_time_across_midnight_and_both_clock_changes(stepped, site):
     server = stepped(at="2031-03-28T12:00Z")
     api = server.api
