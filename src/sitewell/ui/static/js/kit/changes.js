@@ -13,7 +13,7 @@ const REASONS = {
 };
 
 export function changeRow(change) {
-  const { kind, url, title, previous_url, returned, at } = change;
+  const { kind, url, name, title, previous_url, returned, at } = change;
   const tally = (style, sign, count) =>
     count > 0 && el("span", { class: style, title: `Lines ${style}` }, `${sign}${number(count)}`);
   const address = previous_url ? `${shortUrl(previous_url)} → ${shortUrl(url)}` : shortUrl(url);
@@ -24,7 +24,7 @@ export function changeRow(change) {
     el(
       "span",
       { class: "about" },
-      el("span", { class: "name" }, title ?? "Deleted page"),
+      el("span", { class: "name" }, name ?? title ?? "Deleted page"),
       el("span", { class: "address" }, address),
     ),
     el(
