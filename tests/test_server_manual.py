@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 
+import psycopg
 import pytest
 from commands import ROOT, program, sitewell
 from servers import KEY
@@ -60,6 +61,18 @@ def test_server_and_operations_examples(own_server, tmp_path, website, command):
 
     assistant, acme = printed.split()[:2]
     assert (slugs(KEY), slugs(assistant), slugs(acme)) == (["docs", "made-by-1", "made-by-2"], ["docs"], [])
+
+
+def test_the_anon_key_cannot_read_the_supabase_table(postgres):
+    with psycopg.connect(postgres.new_database()) as database:
+        database.execute("CREATE ROLE anon")
+        database.execute("ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO anon")  # As in many Supabase projects.
+        database.execute(examples("sql", "delivery.md")[0])
+        database.execute("SET ROLE anon")
+        database.execute("INSERT INTO crawled_pages VALUES ('1', 'c', 'u', 200, 'text') ON CONFLICT (id) DO NOTHING")
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            database.execute("SELECT content FROM crawled_pages")
+        database.rollback()
 
 
 @pytest.mark.parametrize(
