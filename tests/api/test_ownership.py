@@ -5,7 +5,7 @@ import json
 import pytest
 from commands import path_of
 from stepping import DAY
-from websites import html, redirect
+from websites import html, redirect, tree
 
 from sitewell.store.server.records import TaskKind
 
@@ -236,6 +236,23 @@ def test_stored_options_that_cannot_be_read_fail_the_run(base, website):
     base.server.work()
     assert "only_on_tuesdays" in base.api.get(f"/crawls/{crawl_id}")["error"]
     assert (site.seen, service.store.tasks.count(kind=TaskKind.SLICE)) == ([], 0)
+
+
+def test_pages_that_a_failed_run_never_reached_are_stale(stepped, website):
+    server, site = stepped(), website(tree(14))
+    api, base, pages = server.api, server.api.knowledge_base(), dict(site.routes)
+
+    def stale_after_a_run():
+        api.post(f"{base}/imports", {"urls": [site.url], "maxDepth": None, "maxPages": None, "delay": 0, "maxRetry": 0})
+        server.work()
+        return [each["stale"] for each in api.items(f"{base}/documents")]
+
+    assert stale_after_a_run() == [False] * 14
+    site.routes.update(dict.fromkeys(pages, 503))
+    assert stale_after_a_run() == [True] * 14
+    assert len(site.paths) < 2 * 14
+    site.routes.update(pages)
+    assert stale_after_a_run() == [False] * 14
 
 
 def test_an_outage_fails_a_website_tells_the_webhook_and_can_be_accepted(stepped, website):

@@ -102,6 +102,8 @@ class Crawler:
                 yield
                 if self._is_winding_down:
                     return
+            if self._limit_reached(0) is Reason.STOPPED:
+                await in_thread(review.mark_unconfirmed, self._scope)
             pruning = runs.prune(self._base, self._crawl, self._options)
             while await in_thread(next, pruning, False):
                 yield

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sitewell import urls
 from sitewell.crawling.outcomes import Failed, Fetched, Outcome, Skipped, from_json, to_json, why_no_page
 from sitewell.crawling.pending_writes import WITHDRAWING, PendingWrites, as_settled
+from sitewell.crawling.policy.scope import Scope
 from sitewell.crawling.session import Session
 from sitewell.crawling.site import likeness, outages, walls
 from sitewell.crawling.site.outages import Finding
@@ -98,6 +99,26 @@ class Review:
             if not (is_move and isinstance(outcome, Fetched) and writes.move(entry, outcome)):
                 writes.release(entry, outcome, site_answers=site in answering, is_outage=is_outage)
         writes.write()
+
+    def mark_unconfirmed(self, scope: Scope) -> None:
+        """After a run that gave up on its site or its log-in. The pages that it never asked for are no better off."""
+        base, crawl = self._base, self._crawl
+        if crawl.error_code == ErrorCode.SIGNED_OUT:
+            code, error = ErrorCode.SIGNED_OUT, "it was not checked, as the log-in failed"
+        elif not (crawl.roots or crawl.kept or self._profile.closed):
+            code, error = ErrorCode.OUTAGE, "it was not checked, as the site was down"
+        else:
+            return
+        for batch in parts(base.documents.held_by(crawl.source_id), _BATCH):
+            keys = [each.key for each in batch if scope.covers(each.url)]
+            if self._options.is_partial:
+                keys = [entry.key for entry in self._frontier.by("key", keys)]
+            with base.transaction():
+                base.documents.put(
+                    each._replace(error=error, reason=code)
+                    for each in base.documents.by("key", keys)
+                    if each.source_id == crawl.source_id and each.error is None and each.checked_at < crawl.started_at
+                )
 
     def _findings(
         self, entries: Sequence[Entry], new_addresses: Counter[str]
