@@ -161,9 +161,10 @@ class Search:
                 {*openings.values(), *(each.chunk.passage_key for each in found.values())}
             )
         for chunk, document in found.values():
+            score, coverage = words.score(chunk, document)
             evidence = Evidence(
-                words=words.score(chunk, document),
-                coverage=words.coverage(chunk, document),
+                words=score,
+                coverage=coverage,
                 similarity=similarities.get(chunk.passage_key),
                 page_similarity=similarities.get(openings.get(document.id, -1)),
                 link_share=chunk.link_share,

@@ -58,12 +58,13 @@ class Scorer:
         last_word = re.escape(re.split(r"[\s.:]", self._typed)[-1])
         self._named_as_typed = re.compile(rf"^(?:#+ .*|\*\*.*|[|*-] \W*)(?<!\w){last_word}(?!\w)", re.M)
 
-    def score(self, chunk: Candidate) -> float:
+    def score(self, chunk: Candidate) -> tuple[float, float]:
+        """Also gives the value of the terms that it has at all."""
         fields = chunk.fields
         damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(fields.body) / self._mean_length)
         score, covered = self._of_terms(fields, damping)
         if not covered:
-            return 0
+            return 0, 0
         score += self._of_pairs(fields, damping)
         score += _FILLS_HEADING * self._filling(fields.heading) + _FILLS_TITLE * self._filling(fields.title)
         as_name = self._as_name(fields)
@@ -75,8 +76,8 @@ class Scorer:
             score *= pow(covered / self._total, _COVERAGE_EFFECT)
         if fields.title.startswith(f" {self._query.whole} \n"):
             # A chapter's first page may be all links, and is still what its name asks for.
-            return score * (1 - LOST_TO_LINKS * chunk.link_share / 2) + _IS_TITLE * self._total
-        return score * (1 - LOST_TO_LINKS * chunk.link_share)
+            return score * (1 - LOST_TO_LINKS * chunk.link_share / 2) + _IS_TITLE * self._total, covered
+        return score * (1 - LOST_TO_LINKS * chunk.link_share), covered
 
     def _of_terms(self, fields: Fields, damping: float) -> tuple[float, float]:
         """Also gives the value of the terms that it has at all."""

@@ -24,7 +24,7 @@ class _Reading(NamedTuple):
     query: Query
     counts: dict[str, int]
     values: dict[str, float]
-    ideal: dict[str, float]  # With the words that no page has, which are worth the most.
+    worth: float  # With the words that no page has, which are worth the most.
     scorer: Scorer
     named: list[str]  # The documents whose given names have its words.
 
@@ -58,14 +58,11 @@ class WordMatcher:
             ids += self._index.openings(each.named).values()
         return list(dict.fromkeys(ids))
 
-    def score(self, chunk: Candidate, document: Document) -> float:
+    def score(self, chunk: Candidate, document: Document) -> tuple[float, float]:
+        """With the share of the query's worth that the chunk has."""
         reading = self._reading_of(chunk)
-        return reading.scorer.score(_named(chunk, document)) if reading.values else 0
-
-    def coverage(self, chunk: Candidate, document: Document) -> float:
-        """The share of the query's worth that the chunk has."""
-        values, terms = self._reading_of(chunk).ideal, "".join(_named(chunk, document).fields)
-        return sum(value for term, value in values.items() if f" {term} " in terms) / (sum(values.values()) or 1)
+        score, covered = reading.scorer.score(_named(chunk, document))
+        return score, round(covered / (reading.worth or 1), 6)
 
     def _reading_of(self, chunk: Candidate) -> _Reading:
         return self._readings.get(chunk.language) or next(iter(self._readings.values()))
@@ -83,7 +80,7 @@ class WordMatcher:
         values = values_of(query, counts, progress.chunks)
         ideal = values_of(query, {term: count or 1 for term, count in counts.items()}, progress.chunks)
         scorer = Scorer(query, values, progress.characters / progress.chunks)
-        return _Reading(query, counts, values, ideal, scorer, named)
+        return _Reading(query, counts, values, sum(ideal.values()), scorer, named)
 
     def _correct(self, dictionary: Sequence[str]) -> None:
         unknown = [word for word in dict.fromkeys(spelling.WORD.findall(self.text)) if self._is_on_no_page(word)]

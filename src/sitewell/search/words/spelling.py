@@ -30,10 +30,10 @@ def on_the_site(index: SearchIndex, word: str, language: str, dictionary: Sequen
         if not terms:
             continue
         chunks = index.candidates(index.words.some([(term,) for term in set(terms.values())], _SAMPLED_CHUNKS))
-        held = {term for chunk in chunks for term in " ".join(chunk.fields).split()}
+        held = set(" ".join(field for chunk in chunks for field in chunk.fields).split())
+        likely = [guess for guess, term in terms.items() if term in held]
         # Many a guess has a real stem and is still no word.
-        real = [guess for guess, term in terms.items() if term in held and guess in dictionary]
-        real = real or _as_written(chunks, terms)
+        real = [guess for guess in likely if guess in dictionary] or _as_written(chunks, likely)
         if real:
             tallies = index.words.tally([(terms[guess],) for guess in real], _COUNTED)
             return max(zip(real, tallies, strict=True), key=lambda each: each[1].found)[0]
@@ -45,10 +45,15 @@ def in_the_language(word: str, dictionary: Sequence[str]) -> str | None:
     return next(iter(_in_dictionary(word.lower(), dictionary, int(len(word) >= _LEAST_TO_ALTER))), None)
 
 
-def _as_written(chunks: Iterable[Candidate], guesses: Iterable[str]) -> list[str]:
+def _as_written(chunks: Iterable[Candidate], guesses: Sequence[str]) -> list[str]:
+    if not guesses:
+        return []
     passages = (passage_from(chunk.passage) for chunk in chunks)
-    words = {word for each in passages for word in tokens_of(f"{each.title} {each.chunk.text}".casefold())}
-    return [guess for guess in guesses if guess in words]
+    words = set(" ".join(f"{each.title} {each.chunk.text}" for each in passages).casefold().split())
+    initials = tuple({guess[0] for guess in guesses})
+    alike = (word for word in words if not (word.isascii() and word.isalpha()) or word.startswith(initials))
+    written = set(tokens_of(" ".join(alike)))
+    return [guess for guess in guesses if guess in written]
 
 
 def _guesses(word: str, dictionary: Sequence[str]) -> Iterator[list[str]]:
