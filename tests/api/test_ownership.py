@@ -250,7 +250,7 @@ def test_pages_that_a_failed_run_never_reached_are_stale(stepped, website):
     assert stale_after_a_run() == [False] * 14
     site.routes.update(dict.fromkeys(pages, 503))
     assert stale_after_a_run() == [True] * 14
-    assert len(site.paths) < 2 * 14
+    assert min(map(site.paths.count, pages)) == 1
     site.routes.update(pages)
     assert stale_after_a_run() == [False] * 14
 
