@@ -11,6 +11,7 @@ from manuals import folder_of, served
 from measuring import SITEWELL, WHOLE, measured, pages_in
 
 RIVALS = ("scrapy_trafilatura", "crawlee_markdownify")
+RUST = "crawlberg_crawl"
 OTHERS = ("crawl4ai_http", "floor")
 
 
@@ -31,8 +32,9 @@ def compare(manual: str, names: list[str], runs: int) -> None:
                     cost = measured(command_for(name, f"{origin}/index.html", Path(output)))
                     results[name].append((cost.seconds, cost.cpu_seconds, pages_in(Path(output))))
     medians = {name: [median(column) for column in zip(*rows, strict=True)] for name, rows in results.items()}
-    rival = min(medians[name][0] for name in RIVALS)
-    print(f"\n{manual:22}{'seconds':>9}{'CPU':>8}{'pages':>7}  speed against the faster of {' and '.join(RIVALS)}")
+    rivals = [name for name in RIVALS if name in names] or [RUST]
+    rival = min(medians[name][0] for name in rivals)
+    print(f"\n{manual:22}{'seconds':>9}{'CPU':>8}{'pages':>7}  speed against the fastest of {', '.join(rivals)}")
     for name, (seconds, cpu, pages) in medians.items():
         is_whole = pages >= 0.95 * max(row[2] for row in medians.values())
         speed = f"{rival / seconds:.1f}x" if is_whole else "did not crawl the whole site"
@@ -44,6 +46,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--rivals-only", action="store_true", help="leave out Crawl4AI and the floor")
+    parser.add_argument("--rust-only", action="store_true", help="compare with crawlberg alone")
     arguments = parser.parse_args()
+    others = [] if arguments.rust_only else [*RIVALS, *(() if arguments.rivals_only else OTHERS)]
     for each in ("postgresql", "python"):
-        compare(each, ["sitewell", *RIVALS, *(() if arguments.rivals_only else OTHERS)], arguments.runs)
+        compare(each, ["sitewell", RUST, *others], arguments.runs)
