@@ -130,12 +130,14 @@ def watch_memory(server: psutil.Process, peaks: Counter[str]) -> None:
 def main() -> None:
     with ExitStack() as stack:
         url = stack.enter_context(closing(Postgres().start())).new_database() if "--postgresql" in sys.argv else None
-        server = stack.enter_context(running(url, cold=True))
+        server = stack.enter_context(running(url, cold=True, embedding_model=None))
         store = Store(url or server.data / "sitewell.db")
         with store.database:
             api = server.api(keys.create(store, "quiet")[1])
         site, base = Website(tree(200)), api.knowledge_base()
         api.imported(base, site.url)
+        while not api.get(f"{base}/search", q="page")["complete"]:
+            time.sleep(1)
         actions: dict[str, Callable[[], object]] = {
             "scrape": lambda: api.crawl(site.url, "/scrape")["/"]["content"],
             "search": lambda: api.get(f"{base}/search", q="know about page 7")["items"],
