@@ -6,6 +6,7 @@ random blends of those. Every query is really embedded.
 """
 
 import argparse
+import gc
 import random
 import resource
 import subprocess
@@ -129,6 +130,8 @@ def milliseconds(base: KnowledgeBase, query: str) -> tuple[float, float]:
 def report(base: KnowledgeBase) -> None:
     sets = query_sets(base)
     first, _ = milliseconds(base, "warm up")
+    gc.freeze()  # As a server does.
+    gc.set_threshold(10_000)
     print(f"{SearchIndex(base).progress().chunks:,} chunks. The first search, which loads all, took {first:,.0f} ms.")
     times = {name: [milliseconds(base, query) for query in queries] for name, queries in sets.items()}
     times["all"] = [each for column in times.values() for each in column]

@@ -15,6 +15,7 @@ from sitewell.store import tables
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.rows import ITEMS
 from sitewell.store.search.postgres_words import PostgresWords
+from sitewell.store.search.queries import queries_of
 from sitewell.store.search.records import Candidate, Fields, Indexed, Progress, Scope, Version
 from sitewell.store.search.sqlite_words import SqliteWords
 from sitewell.store.search.tables import tables_of
@@ -32,6 +33,7 @@ class SearchIndex:
     def __init__(self, base: KnowledgeBase) -> None:
         self._database, self._base_id = base.database, base.id
         self._progress, self._chunks = tables_of(base.id)[:2]
+        self._queries = queries_of(base.id)
         self.vectors = VectorStore(base.database, base.id)
         self._fields = [self._chunks.c[name] for name in Fields._fields]
         self.words = (PostgresWords if base.database.is_postgres else SqliteWords)(
@@ -47,8 +49,7 @@ class SearchIndex:
 
     def last_change_seq(self) -> int | None:
         """The end of the change log. None once the knowledge base is deleted."""
-        base = tables.knowledge_bases.c
-        rows = self._database.run(select(base.last_change_seq).where(base.id == self._base_id))
+        rows = self._database.run(self._queries.last_change_seq)
         return int(rows[0][0]) if rows else None
 
     def progress(self) -> Progress | None:
@@ -115,17 +116,7 @@ class SearchIndex:
             return self.progress() is not None and self.words.purge_some()
 
     def candidates(self, ids: Iterable[int]) -> list[Candidate]:
-        chunk = self._chunks.c
-        query = select(
-            chunk.id,
-            chunk.document_id,
-            chunk.link_share,
-            chunk.passage,
-            chunk.passage_key,
-            chunk.language,
-            *self._fields,
-        )
-        rows: list[Any] = self._database.run_for(query.where(chunk.id.in_(ITEMS)), ids)
+        rows = self._database.run_for(self._queries.candidates, ids)
         return [Candidate._make((*row[:6], Fields._make(row[6:]))) for row in rows]
 
     def within(self, scope: Scope | None, column: str = "id") -> Within | None:
@@ -141,15 +132,11 @@ class SearchIndex:
 
     def given_names(self) -> dict[str, str]:
         """Those that users gave, by document."""
-        document = tables.documents.c
-        named = select(document.id, document.name).where(document.name > "")
-        return {row[0]: row[1] for row in self._database.run(named.where(document.knowledge_base_id == self._base_id))}
+        return {row[0]: row[1] for row in self._database.run(self._queries.names)}
 
     def openings(self, document_ids: Iterable[str], column: str = "id") -> dict[str, int]:
         """A column of each document's first chunk."""
-        chunk = self._chunks.c
-        query = select(chunk.document_id, chunk[column]).where(chunk.document_id.in_(ITEMS), chunk.place == 0)
-        return {row[0]: row[1] for row in self._database.run_for(query, document_ids)}
+        return {row[0]: row[1] for row in self._database.run_for(self._queries.openings[column], document_ids)}
 
     def _remove(self, versions: Sequence[Version]) -> list[Any]:
         chunk = self._chunks.c

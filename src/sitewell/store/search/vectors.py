@@ -8,10 +8,11 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import ColumnElement, Select, exists, func, inspect, select, true
+from sqlalchemy import ColumnElement, Select, exists, inspect, select, true
 
 from sitewell.store.database import Database
 from sitewell.store.rows import ITEMS
+from sitewell.store.search.queries import queries_of
 from sitewell.store.search.records import Model
 from sitewell.store.search.tables import tables_of
 
@@ -25,6 +26,7 @@ _PURGED_AT_ONCE = 500
 class VectorStore:
     def __init__(self, database: Database, base_id: int) -> None:
         self._database, self._base_id, self._tables = database, base_id, tables_of(base_id)
+        self._queries = queries_of(base_id)
 
     def obstacle(self) -> str | None:
         """Why this database cannot search by meaning."""
@@ -54,7 +56,7 @@ class VectorStore:
             self._database.put(self._tables.dropped, [{"passage_key": key} for key in set(removed_keys)], replace=False)
 
     def count_unembedded(self, model: Model) -> int:
-        return int(self._database.run(select(func.count()).where(self._tables.unembedded.c.model_id == model.id))[0][0])
+        return int(self._database.run(self._queries.unembedded, {"model": model.id})[0][0])
 
     def unembedded(self, model: Model, limit: int, among: Iterable[int] | None = None) -> dict[int, bytes]:
         """Passages by their keys: every page's first chunk, then every second one, so that all are soon covered."""
@@ -84,23 +86,20 @@ class VectorStore:
 
     def load(self, model: Model, keys: Iterable[int]) -> dict[int, bytes]:
         """Those that were stored up to `model.last_id`."""
-        vector = self._tables.vectors.c
-        query = select(vector.passage_key, vector.id, vector.vector)
-        rows = self._database.run_for(query.where(vector.model_id == model.id, vector.passage_key.in_(ITEMS)), keys)
+        rows = self._database.run_for(self._queries.vectors, keys, model=model.id)
         return {row[0]: row[2] for row in rows if row[1] <= model.last_id}
 
     def nearest_chunks(self, model: Model, query: bytes, limit: int, within: Select[Any] | None) -> list[int]:
         """`within` selects the passage keys to look among."""
-        vector, chunk = self._tables.vectors.c, self._tables.chunks.c
+        vector = self._tables.vectors.c
         among = None
         if within is not None:
             among = select(vector.id).where(vector.model_id == model.id, vector.passage_key.in_(within))
         ids = self._nearest(model).search(query, limit, among)
-        chunks = select(chunk.id).where(chunk.passage_key == vector.passage_key, vector.id.in_(ITEMS))
-        return [row[0] for row in self._database.run_for(chunks, ids)]
+        return [row[0] for row in self._database.run_for(self._queries.chunks_of_vectors, ids)]
 
     def has_dropped(self) -> bool:
-        return bool(self._database.run(select(self._tables.dropped).limit(1)))
+        return bool(self._database.run(self._queries.any_dropped))
 
     def purge_some(self) -> None:
         """Erases vectors of passages that no chunk has any more."""
@@ -124,9 +123,7 @@ class VectorStore:
             self._nearest(model).drop()
 
     def _models(self) -> list[Model]:
-        model = self._tables.models.c
-        query = select(*(model[name] for name in Model._fields)).order_by(model.used_at.desc())
-        return list(map(Model._make, self._database.run(query)))
+        return list(map(Model._make, self._database.run(self._queries.models)))
 
     def _last_id(self) -> int:
         return max((each.last_id for each in self._models()), default=0)
