@@ -1,7 +1,9 @@
 """What the server's commands share."""
 
+import ctypes
 import logging
 import os
+import platform
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -19,6 +21,7 @@ from sitewell.service.storage import locked
 
 # A thread that steps through a query's rows waits this long, for each, on one that is busy.
 _SWITCH_SECONDS = 0.001
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # From malloc.h.
 
 _CLOUDS = ("AWS_", "AZURE_", "GOOGLE_")
 
@@ -30,6 +33,7 @@ def opened_service(settings: Settings, arguments: Namespace) -> Iterator[Service
     for name in [name for name in os.environ if name.lower().endswith("_proxy") or name.upper().startswith(_CLOUDS)]:
         del os.environ[name]
     sys.setswitchinterval(_SWITCH_SECONDS)
+    _give_memory_back()
     start_logging()
     with ExitStack() as stack:
         if not settings.database_url:
@@ -37,6 +41,15 @@ def opened_service(settings: Settings, arguments: Namespace) -> Iterator[Service
             refusal = f"another server is using {settings.data}, or a backup is; several servers need PostgreSQL"
             stack.enter_context(locked(settings.data, refusal))
         yield stack.enter_context(closing(Service(settings, guard)))
+
+
+def _give_memory_back() -> None:
+    """By default, glibc keeps what each of a server's many threads has freed, large pages too."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_ARENA_MAX, 2)
+        mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 8 << 20)
 
 
 class _JsonLines(JsonFormatter):

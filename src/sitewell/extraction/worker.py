@@ -8,11 +8,15 @@ import struct
 import sys
 import time
 from contextlib import suppress
-from typing import BinaryIO
+from importlib import import_module
+from typing import TYPE_CHECKING, BinaryIO
 
 from sitewell import limits
 from sitewell.errors import PageError
 from sitewell.extraction import allowance
+
+if TYPE_CHECKING:
+    from sitewell.extraction.settings import RawPage, Settings
 
 LENGTH = struct.Struct("!Q")
 PIPE_BYTES = 1 << 20
@@ -30,8 +34,7 @@ def framed(value: object) -> bytes:
 
 def serve() -> None:
     gc.disable()  # Imports leave no garbage, and looking for it is a tenth of the start.
-    from sitewell.extraction.reading import read_fetched
-
+    import_module("sitewell.extraction.reading")
     jobs, results = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A library that prints must not corrupt the results.
     _cap_memory()
@@ -43,24 +46,31 @@ def serve() -> None:
     results.write(framed("ready"))
     results.flush()
     while header := jobs.read(LENGTH.size):
-        source, settings = pickle.loads(jobs.read(LENGTH.unpack(header)[0]))
-        _die_after(2 * limits.EXTRACTION_SECONDS)
-        allowance.on_progress = _Heartbeat(results)
-        result: object
-        try:
-            with allowance.memory_for(source.kind):
-                result = read_fetched(source, settings)
-        except PageError as error:
-            result = str(error)
-        except MemoryError:
-            result = f"reading it took more than {allowance.megabytes_for(source.kind):,} MB of memory"
-        except Exception as error:  # noqa: BLE001 - whatever one page does, it fails alone, with the reason.
-            result = f"could not be read: {type(error).__name__}: {error}"
-        _die_after(0)
-        if len(answer := framed(result)) > limits.READING_BYTES:
-            answer = framed(f"its text and links are larger than the limit of {limits.READING_BYTES // limits.MB} MB")
-        results.write(answer)
+        results.write(_answer(pickle.loads(jobs.read(LENGTH.unpack(header)[0])), results))
         results.flush()
+
+
+def _answer(job: "tuple[RawPage, Settings]", results: BinaryIO) -> bytes:
+    """Apart from the loop, so that a large page's memory is freed before the wait for the next."""
+    from sitewell.extraction.reading import read_fetched
+
+    source, settings = job
+    _die_after(2 * limits.EXTRACTION_SECONDS)
+    allowance.on_progress = _Heartbeat(results)
+    result: object
+    try:
+        with allowance.memory_for(source.kind):
+            result = read_fetched(source, settings)
+    except PageError as error:
+        result = str(error)
+    except MemoryError:
+        result = f"reading it took more than {allowance.megabytes_for(source.kind):,} MB of memory"
+    except Exception as error:  # noqa: BLE001 - whatever one page does, it fails alone, with the reason.
+        result = f"could not be read: {type(error).__name__}: {error}"
+    _die_after(0)
+    if len(answer := framed(result)) > limits.READING_BYTES:
+        return framed(f"its text and links are larger than the limit of {limits.READING_BYTES // limits.MB} MB")
+    return answer
 
 
 class _Heartbeat:

@@ -46,8 +46,7 @@ def catch_up(base: KnowledgeBase, seconds: float | None = None) -> bool:
         elif is_current and not index.vectors.has_dropped():
             break
         else:
-            if has_stepped:
-                base.database.give_way()
+            base.database.give_way()
             left = None if seconds is None else max(started + seconds - time.monotonic(), 0)
             if (has_stepped and left == 0) or not stepping.acquire(timeout=left):
                 return False
