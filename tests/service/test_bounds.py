@@ -167,8 +167,10 @@ def test_a_long_anchor_or_title_is_not_copied_into_each_chunk(stepped, website):
     main = f'<h1 id="top">Guide</h1><p>Read.</p><h2 id="{"a" * 5_000}">Steps</h2><p>Turn the key.</p>'
     server, site = stepped(), website({"/": html("Long " * 5_000, main=main)})
     run_import(server, base := server.api.knowledge_base(), site.url)
-    for item in server.api.get(f"{base}/search", q="key")["items"] + server.api.items(f"{base}/chunks"):
-        assert (item["url"], len(item["title"]) <= 1_000) == (f"{site.url}#top", True)
+    [hit], chunks = server.api.get(f"{base}/search", q="key")["items"], server.api.items(f"{base}/chunks")
+    assert hit["url"] == f"{site.url}#top:~:text=Turn%20the%20key."
+    assert {chunk["url"] for chunk in chunks} == {f"{site.url}#top"}
+    assert max(len(item["title"]) for item in (hit, *chunks)) <= 1_000
 
 
 def test_pruning_and_deleting_a_source_take_a_transaction_for_each_batch(stepped, website, monkeypatch):
