@@ -194,6 +194,13 @@ def test_vertical_text_is_read_from_the_right():
     assert read_file(pdf("".join(characters))).markdown == text
 
 
+def test_characters_drawn_alone_are_read_whatever_fonts_are_installed():
+    text = "天天访客须在门口登记"
+    characters = "".join(drawn(each, 72 + 10 * at, 600, font="chinese") for at, each in enumerate(text))
+    spaced = drawn("Gate", 72, 700) + drawn(" ", 93, 700) + drawn("rules", 96, 700)
+    assert read_file(pdf(spaced + characters)).markdown == f"Gate rules\n\n{text}"
+
+
 def test_stretched_spaces_make_no_table():
     lines = ["may be renewed", "for one further", "term at most"]
     drawing = "".join(f"20 Tw {drawn(text, 72, 700 - 12 * n)}" for n, text in enumerate(lines))

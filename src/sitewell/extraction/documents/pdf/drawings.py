@@ -9,6 +9,7 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import PdfMatrix, raw
 
+from sitewell.extraction.documents.pdf.glyphless import is_glyphless
 from sitewell.extraction.documents.pdf.lines import Box
 
 THIN = 3.0  # Points. Thinner shapes are rules, and closer rules touch.
@@ -24,6 +25,7 @@ class Drawings:
     dots: list[Box] = field(default_factory=list)
     picture_area: float = 0
     segments: int = 0
+    glyphless: list[Any] = field(default_factory=list)  # Text objects that draw nothing on this machine.
 
 
 def drawings_of(page: pypdfium2.PdfPage) -> Drawings:
@@ -36,6 +38,8 @@ def drawings_of(page: pypdfium2.PdfPage) -> Drawings:
 def _add(drawings: Drawings, objects: Iterator[Any], outer: PdfMatrix, depth: int) -> None:
     for each in objects:
         kind = raw.FPDFPageObj_GetType(each)
+        if kind == raw.FPDF_PAGEOBJ_TEXT and is_glyphless(each):
+            drawings.glyphless.append(each)
         if kind == raw.FPDF_PAGEOBJ_TEXT or (kind == raw.FPDF_PAGEOBJ_PATH and drawings.segments > _MOST_SEGMENTS):
             continue
         own = raw.FS_MATRIX()

@@ -9,6 +9,7 @@ from sitewell.extraction.documents.pdf import ocr
 from sitewell.extraction.documents.pdf.annotations import Entry, annotations_of
 from sitewell.extraction.documents.pdf.bidi import RIGHT_TO_LEFT, ligature
 from sitewell.extraction.documents.pdf.drawings import THIN, Drawings, drawings_of
+from sitewell.extraction.documents.pdf.glyphless import whole_text
 from sitewell.extraction.documents.pdf.lines import Box, Line, Space, Word, pieces_of
 from sitewell.extraction.documents.pdf.ruled import ruled_tables
 from sitewell.extraction.documents.pdf.tables import Table
@@ -52,7 +53,7 @@ class _View:
 
 def read_page(source: pypdfium2.PdfPage, reader: ocr.Reader) -> Page:
     drawings, box = drawings_of(source), Box(*source.get_bbox())
-    with closing(source.get_textpage()) as text:
+    with closing(whole_text(source, drawings.glyphless)) as text:
         directions = words_by_direction(text)
     entries, links = annotations_of(source)
     page = Page(links=links)
