@@ -132,8 +132,8 @@ class Api:
         assert reply["status"] == status
         return reply["error"]
 
-    def items(self, path, **params):
-        items, after = [], None
+    def items(self, path, after=None, **params):
+        items = []
         while True:
             reply = self.send("GET", path, params=params | {"after": after})
             assert reply.ok, reply.text

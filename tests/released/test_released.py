@@ -6,7 +6,6 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-import pytest
 from servers import SECRET
 from stepping import Stepped
 from surface import RECORD, surface
@@ -29,6 +28,8 @@ def columns(path):
 
 def narrowed(new, old):
     """Without the fields that were added since."""
+    if isinstance(old, list):
+        return [narrowed(*pair) for pair in zip(new, old, strict=True)]
     return {name: narrowed(new[name], old[name]) for name in old} if isinstance(old, dict) else new
 
 
@@ -36,9 +37,8 @@ def test_the_public_surface_only_grows():
     assert sorted(set(json.loads(RECORD.read_text())) - surface()) == []
 
 
-@pytest.mark.parametrize("archive", sorted(HERE.glob("folder-*.zip")), ids=lambda path: path.stem)
-def test_a_released_folder_is_searched_and_refreshed(archive, website, command, crawl, output, tmp_path):
-    shutil.unpack_archive(archive, output.root)
+def test_a_folder_of_format_1_is_searched_and_refreshed(website, command, crawl, output, tmp_path):
+    shutil.unpack_archive(HERE / "folder-1.zip", output.root)
     assert json.loads(command("search", "bananas", "--input", output.root, "--json").out)[0]["url"].startswith(
         f"{SITE}/b"
     )
@@ -54,9 +54,8 @@ def test_a_released_folder_is_searched_and_refreshed(archive, website, command, 
     assert columns(output.root / ".sitewell/sitewell.db") == columns(tmp_path / "new.db")
 
 
-@pytest.mark.parametrize("archive", sorted(HERE.glob("server-*.zip")), ids=lambda path: path.stem)
-def test_a_released_servers_data_opens_whole(archive, tmp_path):
-    shutil.unpack_archive(archive, tmp_path)
+def test_a_servers_data_of_format_1_opens_whole(tmp_path):
+    shutil.unpack_archive(HERE / "server-1.zip", tmp_path)
     with closing(Stepped(data=tmp_path, secret_key=SECRET)) as server:  # It does no work, so it requests nothing.
         for path, before in json.loads((tmp_path / "replies.json").read_text()).items():
             now = server.api.items(path)
