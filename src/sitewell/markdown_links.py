@@ -22,7 +22,10 @@ _UNSAFE = re.compile(r"[\x00-\x20()<>\\`|\x7f]|&(?=#?\w+;)")
 def rewrite_targets(markdown: str, replace: Callable[[str], str], plain_text: str | None = None) -> str:
     """The page's text without markup can show that no code in it looks like a link, which saves finding the code."""
     if plain_text is not None and "](" not in plain_text and "\\](" not in markdown:
-        return _ANY_TARGET.sub(lambda link: f"]({replace(link[1])}", markdown)
+        parts = _ANY_TARGET.split(markdown)
+        replaced = {target: f"]({replace(target)}" for target in dict.fromkeys(parts[1::2])}
+        parts[1::2] = map(replaced.__getitem__, parts[1::2])
+        return "".join(parts)
     text, pieces, end = f"\n{markdown}", list[str](), 1
     for match in _CODE_OR_TARGET.finditer(text):
         if match.lastindex == _TARGET:

@@ -1,9 +1,10 @@
 """What extraction and crawling give back."""
 
 import re
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -84,7 +85,7 @@ def digest(*texts: str) -> str:
 
 def timestamp(seconds: float) -> str:
     """A time as files and replies show it."""
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def robots_directives(text: str) -> list[str]:

@@ -82,12 +82,12 @@ class Export:
 
     def _write_pages_and_listings(self, crawl: Crawl) -> None:
         events, files = self._base.events, self._files
-        files.write_long(INDEX, index_file(self._folder, crawl, has_pages=self._has_pages))
         written = events.cursor(_WRITTEN)
         if written and written["signature"] == self._signature(crawl):
             files.kept_edits.update(written["edits"])
         else:
             forget_signature(self._folder)
+            files.write_long(INDEX, index_file(self._folder, crawl, has_pages=self._has_pages))
             self._write_texts(crawl)
             if not self._is_archive:
                 manifest.write_manifest(self._folder, crawl)
@@ -128,7 +128,7 @@ class Export:
         return {each.id: (names.page_path(each.url, main_site), ".md", each.key) for each in in_order}
 
     def _signature(self, crawl: Crawl) -> str:
-        """Of all that `_write_texts` reads, and of the state of its files on the disk."""
+        """Of all that the index and `_write_texts` read, and of the state of its files on the disk."""
         folder, stamp = self._folder, self._folder.disk.stamp
         long_files = [(name, stamp(name)) for name in (*self._long_files(), INDEX, MANIFEST)]
         settings = (VERSION, self._has_pages, long_files, title_of(folder, crawl), crawl.start_urls)

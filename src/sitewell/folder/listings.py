@@ -58,8 +58,8 @@ def content_entry(content: Content) -> dict[str, Any]:
         "modified": content.modified,
         "rendered": content.rendered,
         **({"unread_pages": content.unread_pages} if content.unread_pages else {}),
-        "outline": [heading._asdict() for heading in content.outline],
-        "terms": [term._asdict() for term in content.terms],
+        "outline": [{"level": level, "text": text, "anchor": anchor} for level, text, anchor in content.outline],
+        "terms": [{"text": text, "anchor": anchor} for text, anchor in content.terms],
         "markdown": content.markdown,
     }
 

@@ -89,11 +89,13 @@ class Linker:
         self._paths |= {as_target(url): files[owner].path for url, owner in owners.items() if owner in files}
 
     def relative(self, content: Content, own_path: str) -> str:
-        folder = posixpath.dirname(own_path)
+        folder, paths = posixpath.dirname(own_path), self._paths
 
         def local(target: str) -> str:
-            address, mark, fragment = (target, "", "") if "#/" in target or "#!/" in target else target.partition("#")
-            path = self._paths.get(address)
+            address, mark, fragment = target.partition("#")
+            if urls.is_route(fragment):
+                address, mark, fragment = target, "", ""
+            path = paths.get(address)
             if path is None:
                 return target
             return ("" if path == own_path and fragment else link_to(path, folder)) + mark + fragment
