@@ -1,4 +1,4 @@
-"""How much of what the concurrency allows is reached when each request takes 50 ms, and how soon --help is done."""
+"""How much of what the concurrency allows is reached when each request takes 100 ms, and how soon --help is done."""
 
 import asyncio
 import sys
@@ -10,8 +10,8 @@ import aiohttp
 from generated import generated
 from measuring import SITEWELL, WHOLE, measured
 
-PAGES, LATENCY, RUNS = 6_000, 0.05, 3
-CONCURRENCIES = (16, 4)  # The default, and a gentle one.
+PAGES, LATENCY, RUNS = 6_000, 0.1, 3
+CONCURRENCY = 16  # The default.
 
 
 def crawl_seconds(url: str, concurrency: int) -> float:
@@ -40,9 +40,9 @@ helping, python = (
 )
 print(f"--help: {helping:.3f} s, where Python alone takes {python:.3f} s")
 with generated(PAGES, LATENCY) as (start,):
-    for each in CONCURRENCIES:
-        best = PAGES * LATENCY / each
-        seconds = median(crawl_seconds(start, each) for _ in range(RUNS))
-        bare = asyncio.run(fetch_seconds(start, each))
-        print(f"{each} at once: {seconds:.1f} s, {best / seconds:.0%} of what is allowed", end="")
-        print(f"; a loop that only fetches reaches {best / bare:.0%}", flush=True)
+    best = PAGES * LATENCY / CONCURRENCY
+    seconds = median(crawl_seconds(start, CONCURRENCY) for _ in range(RUNS))
+    bare = asyncio.run(fetch_seconds(start, CONCURRENCY))
+    print(
+        f"{seconds:.1f} s, {best / seconds:.1%} of what is allowed; a loop that only fetches reaches {best / bare:.1%}"
+    )

@@ -42,6 +42,11 @@ def tree_megabytes(pid: int) -> float:
     return total / 1e6
 
 
+def tree_cpu_seconds(pid: int) -> float:
+    root = psutil.Process(pid)
+    return sum(sum(each.cpu_times()[:4]) for each in (root, *root.children(recursive=True)))
+
+
 def measured(command: list[str], *, watch_memory: bool = False, **variables: str) -> Cost:
     def cpu() -> float:
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -1,37 +1,47 @@
-"""Time a page and peak memory on generated sites of 10,000 and 100,000 pages, for the command line and the server."""
+"""CPU time a page and peak memory on generated sites of growing size, for the command line and the server."""
 
+import argparse
 import tempfile
 import time
 from pathlib import Path
 
 from generated import generated
-from measuring import SITEWELL, WHOLE, measured, pages_in, tree_megabytes
+from measuring import SITEWELL, WHOLE, Cost, measured, pages_in, tree_cpu_seconds, tree_megabytes
 from serving import running, streamed
 
-SIZES = (10_000, 100_000)
 
-
-def on_the_command_line(url: str) -> tuple[float, float, int]:
+def on_the_command_line(url: str) -> tuple[Cost, int]:
     with tempfile.TemporaryDirectory() as output:
         cost = measured([*SITEWELL, "crawl", url, "--output", output, *WHOLE], watch_memory=True)
-        return cost.seconds, max(cost.megabytes), pages_in(Path(output))
+        return cost, pages_in(Path(output))
 
 
-def on_the_server(url: str) -> tuple[float, float, int]:
+def on_the_server(url: str) -> tuple[Cost, int]:
     with running() as server:
-        started, peak, pages = time.perf_counter(), 0.0, 0
+        pid, megabytes, pages = server.process.pid, [], 0
+        started, cpu_before = time.perf_counter(), tree_cpu_seconds(pid)
         for pages, _ in enumerate(streamed(server.api(), url), 1):
             if pages % 500 == 0:
-                peak = max(peak, tree_megabytes(server.process.pid))
-        return time.perf_counter() - started, peak, pages
+                megabytes.append(tree_megabytes(pid))
+        return Cost(time.perf_counter() - started, tree_cpu_seconds(pid) - cpu_before, megabytes), pages
 
 
-for name, crawl in (("command line", on_the_command_line), ("server", on_the_server)):
-    each_page = []
-    for size in SIZES:
+PLACES = {"folder": on_the_command_line, "server": on_the_server}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000], help="1000000 needs 20 GB of disk")
+parser.add_argument("--places", choices=PLACES, nargs="+", default=list(PLACES))
+arguments = parser.parse_args()
+for place in arguments.places:
+    first = 0.0
+    for size in arguments.sizes:
         with generated(size) as (start,):
-            seconds, megabytes, kept = crawl(start)
+            cost, kept = PLACES[place](start)
         assert kept == size
-        each_page.append(seconds / size * 1000)
-        print(f"{name}, {size:,} pages: {each_page[-1]:.2f} ms a page, peak {megabytes:.0f} MB", flush=True)
-    print(f"{name}: time a page changes by {each_page[1] / each_page[0] - 1:+.0%}")
+        cpu = cost.cpu_seconds / size * 1000
+        first = first or cpu
+        print(
+            f"{place}, {size:,} pages in {cost.seconds:.0f} s: {cpu:.2f} ms of CPU a page ({cpu / first - 1:+.0%})",
+            end="",
+        )
+        print(f", peak {max(cost.megabytes):.0f} MB", flush=True)
