@@ -26,11 +26,11 @@ from sitewell.folder.folder import knowledge_base_in
 from sitewell.search.chunking.chunks import chunks_of
 from sitewell.search.excerpts import excerpt
 from sitewell.search.fusion import Mode
+from sitewell.search.passages import text_to_embed
 from sitewell.search.results import Patience, answer
 from sitewell.search.vectors import index as vectors
 from sitewell.search.vectors.embedder import Embedder, Vectors, normalized
 from sitewell.search.vectors.models import embedder_for
-from sitewell.search.vectors.passages import passage_of
 from sitewell.search.words.index import catch_up
 from sitewell.store.contents import Packed
 from sitewell.store.database import Database, parts
@@ -78,7 +78,7 @@ def fill(base: KnowledgeBase) -> None:
 def embed(base: KnowledgeBase) -> None:
     chance, embedder = random.Random(1), embedder_for(base)
     contents = base.contents.load(each.content_id for each in chance.sample(list(base.documents.all()), EMBEDDED))
-    passages = [passage_of(content.title, chunk) for content in contents.values() for chunk in chunks_of(content)]
+    passages = [text_to_embed(content.title, chunk) for content in contents.values() for chunk in chunks_of(content)]
     passages = chance.sample(passages, EMBEDDED)
     started, cpu_started = time.perf_counter(), time.process_time()
     sample = embedder.embed_passages(passages)

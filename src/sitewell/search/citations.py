@@ -4,8 +4,8 @@ import re
 from urllib.parse import quote, unquote
 
 from sitewell.search.chunking.sections import cited_url
+from sitewell.search.passages import Passage
 from sitewell.search.prose import lines_of
-from sitewell.search.words.entries import Passage
 from sitewell.search.words.terms import is_unspaced
 
 _DIRECTIVE = ":~:text="

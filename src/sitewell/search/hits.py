@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sitewell.search.citations import url_of
 from sitewell.search.fusion import WEAK, Evidence, Mode, fused, strength
+from sitewell.search.passages import Passage
 from sitewell.search.ranking import Scored, in_order
-from sitewell.search.words.entries import passage_from
 from sitewell.search.words.index import current_progress
 from sitewell.search.words.matching import WordMatcher
 from sitewell.search.words.query import MOST_CHARACTERS
@@ -49,13 +49,9 @@ class Hit(NamedTuple):
 
     @property
     def caveat(self) -> str:
-        return (
-            " (gone from the site)"
-            if self.gone
-            else f" (stale: last confirmed {self.checked_at})"
-            if self.stale
-            else ""
-        )
+        if self.gone:
+            return " (gone from the site)"
+        return f" (stale: last confirmed {self.checked_at})" if self.stale else ""
 
 
 class _Found(NamedTuple):
@@ -173,7 +169,7 @@ class Search:
 
 
 def _hit(found: _Found, score: float, is_weak: bool) -> Hit:
-    document, passage = found.document, passage_from(found.chunk.passage)
+    document, passage = found.document, Passage.unpacked(found.chunk.passage)
     return Hit(
         url=url_of(document.url, passage),
         title=document.citation,

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from math import log, pow, sqrt
 from typing import NamedTuple
 
+from sitewell.search.passages import Passage
 from sitewell.search.prose import without_links
-from sitewell.search.words.entries import passage_from
 from sitewell.search.words.query import Query
 from sitewell.store.search.records import Candidate, Fields
 
@@ -69,7 +69,7 @@ class Scorer:
         score += _FILLS_HEADING * self._filling(fields.heading) + _FILLS_TITLE * self._filling(fields.title)
         as_name = self._as_name(fields)
         if as_name or covered > _NEARLY_ALL * self._total:  # No other can have it as typed, and unpacking takes time.
-            score += self._total * self._with_spelling(as_name, passage_from(chunk.passage).chunk.text)
+            score += self._total * self._with_spelling(as_name, Passage.unpacked(chunk.passage).chunk.text)
         if as_name >= _IS_OWNERS_MEMBER:  # Where List.add is defined, the two names are seldom written together.
             score += self._total - covered
         else:

@@ -9,9 +9,8 @@ import numpy as np
 
 from sitewell.page import Content
 from sitewell.search.chunking.chunks import Chunk
+from sitewell.search.passages import Passage, passage_key, text_to_embed
 from sitewell.search.vectors.embedder import Embedder, Vectors
-from sitewell.search.vectors.passages import key_of, passage_of
-from sitewell.search.words.entries import passage_from
 from sitewell.search.words.index import catch_up_to_search, current_progress
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.search.index import SearchIndex
@@ -44,7 +43,7 @@ def embed(
             due = due or index.vectors.unembedded(model, _STEP_CHUNKS)
             if not due:
                 break
-            passages = [passage_of(each.title, each.chunk) for each in map(passage_from, due.values())]
+            passages = [text_to_embed(each.title, each.chunk) for each in map(Passage.unpacked, due.values())]
             vectors = embedder.embed_passages(passages, threads=threads, in_background=in_background)
             _store(index, model, _packed(due, vectors))
         on_step(len(due))
@@ -69,8 +68,8 @@ def vectors_of(base: KnowledgeBase, embedder: Embedder, content: Content, chunks
     Those that have no stored vector are embedded, and are stored if the index holds them.
     """
     index = SearchIndex(base)
-    passages = [passage_of(content.title, chunk) for chunk in chunks]
-    keys = list(map(key_of, passages))
+    passages = [text_to_embed(content.title, chunk) for chunk in chunks]
+    keys = list(map(passage_key, passages))
     model = None
     if not index.vectors.obstacle():
         catch_up_to_search(base, _INDEXING_SECONDS)

@@ -1,18 +1,15 @@
 """A chunk as a row of the index."""
 
-import json
 import re
-import zlib
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import takewhile
-from typing import NamedTuple
 
 from sitewell import precedence
 from sitewell.page import Content
 from sitewell.search.chunking.chunks import Chunk, chunks_of
+from sitewell.search.passages import LONGEST_TITLE, Passage, passage_key, text_to_embed
 from sitewell.search.prose import without_links
-from sitewell.search.vectors.passages import LONGEST_TITLE, key_of, passage_of
 from sitewell.search.words.languages import language_of
 from sitewell.search.words.terms import terms_of
 from sitewell.store.search.records import Entry, Fields
@@ -22,14 +19,6 @@ _DEFINED = re.compile(r"\n(?:\*\*|[|*-] (?=`[^`\n]+`.|\*\*))([^\n(|<]{1,100})")
 _NUMBERING = re.compile(r"^(?:\w+\s)?(?:\d+|[A-Z])\.(?:\d+\.?)*\s+")
 _AFTERWORD = re.compile(r"[(=]| [|–—·-] ")
 _LONGEST_NAME = 300
-
-
-class Passage(NamedTuple):
-    """What a hit shows, and what is embedded."""
-
-    title: str
-    chunk: Chunk
-    is_at_anchor: bool  # Whether its anchor, or else the top of the page, leads to its very start.
 
 
 def entries_of(content: Content, start: int = 0) -> Iterator[Entry]:
@@ -66,8 +55,8 @@ def entries_of(content: Content, start: int = 0) -> Iterator[Entry]:
             fields=fields,
             language=language,
             link_share=sum(map(len, labels)) / (len(text) or 1),
-            passage=zlib.compress(json.dumps(passage).encode(), 1),
-            passage_key=key_of(passage_of(content.title, chunk)),
+            passage=passage.packed(),
+            passage_key=passage_key(text_to_embed(content.title, chunk)),
         )
 
 
@@ -77,11 +66,6 @@ def _opens_with_anchor(chunk: Chunk, anchored: Mapping[str | None, str]) -> bool
         return chunk.anchor is not None
     own = sum(1 for _ in takewhile(lambda block: block.startswith("#"), chunk.text.split("\n\n")))
     return anchored[chunk.anchor] in chunk.headings[-max(own, 1) :]
-
-
-def passage_from(stored: bytes) -> Passage:
-    title, (headings, anchor, text), is_at_anchor = json.loads(zlib.decompress(stored).decode())
-    return Passage(title, Chunk(tuple(headings), anchor, text), is_at_anchor)
 
 
 @lru_cache(maxsize=1_024)

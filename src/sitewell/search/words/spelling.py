@@ -7,7 +7,7 @@ from string import ascii_lowercase
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from sitewell.search.words.entries import passage_from
+from sitewell.search.passages import Passage
 from sitewell.search.words.terms import tokens_of
 from sitewell.stemming import stems
 from sitewell.store.search.index import SearchIndex
@@ -48,7 +48,7 @@ def in_the_language(word: str, dictionary: Sequence[str]) -> str | None:
 def _as_written(chunks: Iterable[Candidate], guesses: Sequence[str]) -> list[str]:
     if not guesses:
         return []
-    passages = (passage_from(chunk.passage) for chunk in chunks)
+    passages = (Passage.unpacked(chunk.passage) for chunk in chunks)
     words = set(" ".join(f"{each.title} {each.chunk.text}" for each in passages).casefold().split())
     initials = tuple({guess[0] for guess in guesses})
     alike = (word for word in words if not (word.isascii() and word.isalpha()) or word.startswith(initials))

@@ -19,7 +19,7 @@ from sitewell.store.search.queries import queries_of
 from sitewell.store.search.records import Candidate, Fields, Indexed, Progress, Scope, Version
 from sitewell.store.search.sqlite_words import SqliteWords
 from sitewell.store.search.tables import tables_of
-from sitewell.store.search.vectors import VectorStore
+from sitewell.store.search.vectors import VectorIndex
 from sitewell.store.search.words import Within
 
 # By whether it is PostgreSQL. Every search asks, and SQLAlchemy's inspector takes several times as long.
@@ -34,7 +34,7 @@ class SearchIndex:
         self._database, self._base_id = base.database, base.id
         self._progress, self._chunks = tables_of(base.id)[:2]
         self._queries = queries_of(base.id)
-        self.vectors = VectorStore(base.database, base.id)
+        self.vectors = VectorIndex(base.database, base.id)
         self._fields = [self._chunks.c[name] for name in Fields._fields]
         self.words = (PostgresWords if base.database.is_postgres else SqliteWords)(
             base.database, f"search_{base.id:d}_words"

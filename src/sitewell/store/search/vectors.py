@@ -23,7 +23,7 @@ _MOST_MODELS = 2  # So that one search with another setting does not cost hours 
 _PURGED_AT_ONCE = 500
 
 
-class VectorStore:
+class VectorIndex:
     def __init__(self, database: Database, base_id: int) -> None:
         self._database, self._base_id, self._tables = database, base_id, tables_of(base_id)
         self._queries = queries_of(base_id)
