@@ -424,7 +424,7 @@ class RunOptions(CrawlOptions):
         """The same for any two runs that would make the same text of a page."""
         changed = {name: value for name, value in self.dump().items() if name in tagged(Tag.TEXT)}
         secrets = {name: changed.pop(name) for name in tagged(Tag.SECRET) if name in changed}
-        return digest(repr(changed), _blurred(repr(secrets)) if secrets and with_secrets else "")[:16]
+        return digest(repr(changed), _slow_digest(repr(secrets)) if secrets and with_secrets else "")[:16]
 
     def budgets_of(self, url: str) -> list[str]:
         if not self.budget:
@@ -456,6 +456,6 @@ def credentials() -> list[str]:
 
 
 @lru_cache(maxsize=64)
-def _blurred(secrets: str) -> str:
+def _slow_digest(secrets: str) -> str:
     """Enough to notice a change. A recipe is stored in the clear, so it must be slow to guess and say little."""
     return hashlib.scrypt(secrets.encode(errors="replace"), salt=b"sitewell recipe", n=2**14, r=8, p=1, dklen=3).hex()

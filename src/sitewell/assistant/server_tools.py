@@ -34,8 +34,8 @@ _SITES_NAMED = 5
 _LONGEST_TOOL_NAME = 128
 
 
-class Holdings(Protocol):
-    """What a request must have as `state.holdings`."""
+class VisibleBases(Protocol):
+    """What a request must have as `state.visible_bases`."""
 
     def base(self, slug: str) -> KnowledgeBase: ...
 
@@ -75,7 +75,7 @@ async def _note_tool(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -
 def _add_reading_tools(server: MCPServer[Any]) -> None:
     @tools.tool(server, _LIST)
     def list_knowledge_bases(context: Context) -> str:
-        lines = (_described(*each) for each in _holdings(context).bases())
+        lines = (_described(*each) for each in _visible(context).bases())
         return replies.bounded(lines, "\n") or "There are none yet."
 
     @tools.tool(server, tools.SEARCH)
@@ -93,7 +93,7 @@ def _add_reading_tools(server: MCPServer[Any]) -> None:
             limit,
             url_prefix=url_prefix,
             include_gone=include_gone,
-            catch_up_later=_holdings(context).catch_up_later,
+            catch_up_later=_visible(context).catch_up_later,
         )
 
     @tools.tool(server, tools.READ)
@@ -105,7 +105,7 @@ def _add_reading_tools(server: MCPServer[Any]) -> None:
         offset: tools.Offset = 0,
         include_gone: tools.IncludeGone = False,
     ) -> str:
-        base = _holding(list(_chosen(context, knowledge_base).values()), url)
+        base = _base_with_page(list(_chosen(context, knowledge_base).values()), url)
         return replies.read(base, url, section, offset, include_gone=include_gone)
 
     @tools.tool(server, tools.CHANGES)
@@ -126,25 +126,25 @@ def _add_writing_tools(server: MCPServer[Any]) -> None:
     def import_site(
         context: Context, knowledge_base: NewSlug, url: StartUrl, max_pages: MaxPages = 100, max_depth: MaxDepth = 3
     ) -> str:
-        crawl_id = _holdings(context).start_import(knowledge_base, url, max_pages, max_depth)
+        crawl_id = _visible(context).start_import(knowledge_base, url, max_pages, max_depth)
         return f"The import has started, as crawl {crawl_id}. list_knowledge_bases shows when it has ended."
 
 
-def _holdings(context: Context) -> Holdings:
+def _visible(context: Context) -> VisibleBases:
     request: Any = context.request_context.request
-    holdings: Holdings = request.state.holdings
-    return holdings
+    bases: VisibleBases = request.state.visible_bases
+    return bases
 
 
 def _chosen(context: Context, slug: str | None) -> dict[str, KnowledgeBase]:
     if slug and slug.strip():
-        return {slug: _holdings(context).base(slug.strip())}
-    if bases := {slug: base for slug, _, base, _ in _holdings(context).bases()}:
+        return {slug: _visible(context).base(slug.strip())}
+    if bases := {slug: base for slug, _, base, _ in _visible(context).bases()}:
         return bases
     raise UsageError("there are no knowledge bases yet")
 
 
-def _holding(bases: list[KnowledgeBase], url: str) -> KnowledgeBase:
+def _base_with_page(bases: list[KnowledgeBase], url: str) -> KnowledgeBase:
     """The one with the freshest live copy of the page."""
     url, _ = without_quotation(urls.parse_start_url(url))
 

@@ -26,7 +26,7 @@ router = APIRouter(include_in_schema=False)
 @reads
 def mcp(request: Request, service: TheService, caller: TheCaller) -> Response:
     """A read-only key gets a server that has no tool that writes."""
-    request.state.holdings = _Holdings(service, caller)
+    request.state.visible_bases = _VisibleBases(service, caller)
     return _SdkResponse(_sdk(may_write=not caller.is_read_only))
 
 
@@ -46,7 +46,7 @@ class _SdkResponse(Response):
         await self._app(scope, receive, send)
 
 
-class _Holdings:
+class _VisibleBases:
     """All that the tools can reach: what the caller's key may see."""
 
     def __init__(self, service: Service, caller: Caller) -> None:

@@ -59,7 +59,7 @@ class Styles:
         return tuple(tag for tag, is_on in tags.items() if is_on)
 
 
-class Counter:
+class ListCounter:
     """Counts through one list, which other paragraphs may interrupt."""
 
     def __init__(self) -> None:

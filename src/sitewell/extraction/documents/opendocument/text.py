@@ -11,7 +11,7 @@ from sitewell.extraction.documents import markup
 from sitewell.extraction.documents.archives import Archive, local_name, part_at
 from sitewell.extraction.documents.converted import Converted, refuse_if_too_long
 from sitewell.extraction.documents.opendocument.package import DRAW, HREF, OFFICE, PRESENTATION, TABLE, TEXT, opened
-from sitewell.extraction.documents.opendocument.styles import Counter, Styles
+from sitewell.extraction.documents.opendocument.styles import ListCounter, Styles
 from sitewell.media import DocumentFormat
 
 # Deleted text is kept under `tracked-changes`, so leaving that out accepts them all.
@@ -42,8 +42,8 @@ class _Writer:
     def __init__(self, archive: Archive, styles: Styles) -> None:
         self.notes: list[str] = []
         self._archive, self._styles = archive, styles
-        self._headings = Counter()
-        self._counters: dict[str | None, Counter] = {}  # By a list's id, and the latest by its style.
+        self._headings = ListCounter()
+        self._counters: dict[str | None, ListCounter] = {}  # By a list's id, and the latest by its style.
         self._floating: list[str] = []  # Text boxes, which follow the paragraph that holds them.
         self._in_cell = False
         self._slides = self._repeated = 0
@@ -123,7 +123,7 @@ class _Writer:
                 return label
         return "" if name in _NOT_SHOWN and not element.tag.endswith(f"{TEXT}title") else self._inlines(element, styles)
 
-    def _list(self, element: Element, depth: int, style: str | None, counter: Counter | None) -> str:
+    def _list(self, element: Element, depth: int, style: str | None, counter: ListCounter | None) -> str:
         style = element.get(f"{TEXT}style-name", style)
         counter = counter or self._counter_of(element, style)
         levels = self._styles.list_levels(style or "")
@@ -143,16 +143,16 @@ class _Writer:
             return f'<ol start="{first[1]}">' + "".join([f"<li>{html}</li>" for _, html in items]) + "</ol>"
         return "".join([_labelled(label, html) for label, html in items])
 
-    def _in_item(self, element: Element, depth: int, style: str | None, counter: Counter) -> str:
+    def _in_item(self, element: Element, depth: int, style: str | None, counter: ListCounter) -> str:
         if element.tag == f"{TEXT}list":
             return self._list(element, depth + 1, style, counter)
         return self._paragraph(element, is_listed=True) if local_name(element.tag) in ("p", "h") else ""
 
-    def _counter_of(self, element: Element, style: str | None) -> Counter:
+    def _counter_of(self, element: Element, style: str | None) -> ListCounter:
         continued = element.get(f"{TEXT}continue-list")
         if continued is None and element.get(f"{TEXT}continue-numbering") == "true":
             continued = style
-        counter = self._counters.get(continued or "") or Counter()
+        counter = self._counters.get(continued or "") or ListCounter()
         self._counters[element.get(_XML_ID)] = self._counters[style] = counter
         return counter
 
