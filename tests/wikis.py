@@ -5,8 +5,7 @@ import os
 import time
 from pathlib import Path
 
-import pytest
-from commands import program
+from commands import missing, program
 from servers import Process, free_port, is_listening
 
 APPLICATION = Path("/usr/share/dokuwiki")
@@ -18,7 +17,7 @@ class DokuWiki(Process):
     def __init__(self, folder):
         php = program("php")
         if not APPLICATION.is_dir():
-            (pytest.fail if os.environ.get("CI") else pytest.skip)("dokuwiki is not installed")
+            missing("dokuwiki is not installed")
         self._data, port = folder / "data", free_port()
         self._clock = time.time() - 3600
         self.url = f"http://127.0.0.1:{port}/doku.php"

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class ErrorCode(StrEnum):
-    """Why a page or a run failed, for programs. docs/folder.md explains each."""
+    """Why a page or a run failed, for programs. docs/live-sites.md explains each."""
 
     HTTP = "http"
     NETWORK = "network"

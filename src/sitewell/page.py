@@ -24,9 +24,8 @@ class Signals(NamedTuple):
     acting: Sequence[str] = ()  # The links that do something, by their words or attributes.
     asks_password: bool = False  # Not counting a box in its menus.
     has_editor: bool = False
-    teasers: Sequence[
-        int
-    ] = ()  # The lengths of dated entries that lead to other pages, where it has no article of its own.
+    # The lengths of dated entries that lead to other pages, where it has no article of its own.
+    teasers: Sequence[int] = ()
     is_archive: bool = False
 
 

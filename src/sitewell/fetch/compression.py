@@ -7,8 +7,7 @@ from typing import Any
 
 import brotli  # type: ignore[import-untyped]
 
-from sitewell.errors import ErrorCode
-from sitewell.fetch.reply import TransientError
+from sitewell.fetch.reply import cut_short
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -90,7 +89,7 @@ def decoded(chunks: AsyncIterator[bytes], content_encoding: str) -> AsyncIterato
     """Names that are no encoding, such as `none` or `utf-8`, are ignored, as browsers ignore them."""
     names = [name.strip() for name in content_encoding.lower().split(",") if name.strip() in _DECODERS]
     if len(names) > _MOST_LAYERS:
-        raise _damaged()
+        raise cut_short()
     for name in reversed(names):
         chunks = _through(_DECODERS[name](), chunks)
     return chunks
@@ -104,10 +103,6 @@ async def _through(decoder: _Decoder, chunks: AsyncIterator[bytes]) -> AsyncIter
             for block in filter(None, decoder.feed(chunk)):
                 yield block
     except (zlib.error, brotli.error, zstd.ZstdError):
-        raise _damaged() from None
+        raise cut_short() from None
     if not (is_empty or decoder.is_whole):
-        raise _damaged()
-
-
-def _damaged() -> TransientError:
-    return TransientError("the reply was cut short or its encoding is damaged", code=ErrorCode.CUT_SHORT)
+        raise cut_short()

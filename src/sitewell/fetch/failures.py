@@ -8,7 +8,7 @@ import aiohttp
 
 from sitewell.errors import ErrorCode, PageError
 from sitewell.fetch.guard.addresses import REFUSAL, RefusedError
-from sitewell.fetch.reply import TransientError
+from sitewell.fetch.reply import TransientError, cut_short
 
 NETWORK_ERRORS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError)
 # How these messages begin. They share one code, and a dialect may have one for each.
@@ -47,7 +47,7 @@ def _worded(error: Exception, host: str, timeout: float) -> PageError:
         case aiohttp.ClientConnectorError():
             return TransientError(f"cannot connect to {host}: {_strerror(error)}")
         case aiohttp.ClientPayloadError() | aiohttp.http.HttpProcessingError():
-            return TransientError("the reply was cut short or its encoding is damaged")
+            return cut_short()
         case aiohttp.ClientConnectionError() | OSError():
             return TransientError(f"{host} closed the connection before it had answered")
         case aiohttp.ClientResponseError():

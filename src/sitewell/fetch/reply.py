@@ -32,6 +32,10 @@ class TransientError(PageError):
     """A failure that may be over by the next try."""
 
 
+def cut_short() -> TransientError:
+    return TransientError("the reply was cut short or its encoding is damaged", code=ErrorCode.CUT_SHORT)
+
+
 class FailedRequest(NamedTuple):
     """One that a page made for its data or its scripts."""
 

@@ -10,7 +10,7 @@ from sitewell.search.words.terms import UNSPACED, terms_of
 from sitewell.stemming import ENGLISH
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+(?:\+\+|#)?")
-_LEAD = 60
+_LENGTH, _LEAD = 240, 60
 _PLACES_TRIED = 50
 
 
@@ -19,7 +19,7 @@ class Span(NamedTuple):
     is_match: bool
 
 
-def excerpt(markdown: str, typed: str, languages: Sequence[str] = (ENGLISH,), length: int = 240) -> list[Span]:
+def excerpt(markdown: str, typed: str, languages: Sequence[str] = (ENGLISH,)) -> list[Span]:
     """Plain text, which whoever shows it must escape."""
     text = " ".join(lines_of(markdown))
     wanted = {language: set(query_of(typed, language).telling) for language in languages}
@@ -34,11 +34,15 @@ def excerpt(markdown: str, typed: str, languages: Sequence[str] = (ENGLISH,), le
     matches = [word for word in _WORD.finditer(text) if word[0] in marked] if marked else []
 
     def variety(first: re.Match[str]) -> int:
-        return len({each[0].lower() for each in matches if 0 <= each.start() - first.start() < length - _LEAD})
+        return len({each[0].lower() for each in matches if 0 <= each.start() - first.start() < _LENGTH - _LEAD})
 
     first = max(matches[:_PLACES_TRIED], key=variety).start() if matches else 0
     start = 0 if first <= _LEAD else text.find(" ", first - _LEAD, first) + 1 or first - _LEAD
-    end = len(text) if len(text) <= start + length else max(text.rfind(" ", start, start + length), start + length - 30)
+    end = (
+        len(text)
+        if len(text) <= start + _LENGTH
+        else max(text.rfind(" ", start, start + _LENGTH), start + _LENGTH - 30)
+    )
     spans, at = [Span("… " * bool(start), False)], start
     for word in matches:
         if start <= word.start() and word.end() <= end:

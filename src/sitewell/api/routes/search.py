@@ -22,9 +22,8 @@ from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Document
 
 _PATIENCE = Patience(indexing=5, loading=3)
-_CURSOR = re.compile(
-    r"([0-9]{1,4})(?:\.([0-9]{1,15}))?"
-)  # The hits given so far, and the last vector that ranked them.
+# The hits given so far, and the last vector that ranked them.
+_CURSOR = re.compile(r"([0-9]{1,4})(?:\.([0-9]{1,15}))?")
 _BATCH = 100
 
 router = APIRouter(prefix="/knowledge_base/{slug}", tags=["Search"])

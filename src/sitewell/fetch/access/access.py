@@ -8,7 +8,7 @@ from urllib.parse import unquote_to_bytes
 from sitewell import urls
 from sitewell.cookies import Cookie, host_and_port, read_cookie_file
 from sitewell.errors import SignInError
-from sitewell.options import RunOptions, Tag, tagged
+from sitewell.options import RunOptions, credentials
 
 _NAMES_NOBODY = re.compile(r"accept(-.*)?|user-agent|referer|dnt|cache-control|pragma|from", re.I)
 
@@ -20,7 +20,7 @@ class Access:
         given = {name.title(): value for name, value in options.headers.items()}
         pairs = (pair.strip().partition("=") for pair in given.pop("Cookie", "").split(";"))
         self.cookies = {name: value for name, _, value in pairs if name} | options.cookies
-        others = set(tagged(Tag.SECRET)).intersection(tagged(Tag.TEXT)) - {"headers", "passwords"}
+        others = set(credentials()) - {"headers", "passwords"}
         has_other_secrets = bool(self.cookies) or any(getattr(options, name) for name in others)
         self._headers: dict[tuple[str, str], dict[str, str]] = {}
         self._basic: dict[tuple[str, str], str] = {}
