@@ -35,8 +35,8 @@ const deliveries = new Listing("deliveries", {
   path: `${PATH}/deliveries`,
   row: deliveryRow,
   onLoad: ({ items }) => {
-    retry.hidden = !items.some((outlet) => outlet.retrying || outlet.parked);
-    isDelivering = items.some((outlet) => ["pending", "retrying"].includes(outlet.status));
+    retry.hidden = !items.some((each) => each.retrying || each.parked);
+    isDelivering = items.some((each) => ["pending", "retrying"].includes(each.status));
   },
 });
 const skippedFilters = find("#skipped-filters");

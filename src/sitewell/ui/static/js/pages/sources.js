@@ -1,5 +1,5 @@
-import { sourceRow } from "../connector/source-row.js";
-import { openWebsite } from "../connector/website-dialog.js";
+import { sourceRow } from "../websites/source-row.js";
+import { openWebsite } from "../websites/website-dialog.js";
 import { importRow } from "../imports/import-row.js";
 import { attempt } from "../kit/actions.js";
 import { BASE } from "../kit/api.js";
