@@ -4,8 +4,8 @@ import { api, BASE } from "../kit/api.js";
 import { openDialog } from "../kit/dialogs.js";
 import { el, find, say } from "../kit/dom.js";
 import { hostOf, pathOf, shortUrl } from "../kit/urls.js";
-import { WindowedRows } from "../kit/windowed-rows.js";
-import { badge, capitalized, counted, whyUrlSkipped } from "../kit/words.js";
+import { clippedCell, WindowedRows } from "../kit/windowed-rows.js";
+import { badge, capitalized, counted, whyLeftOut } from "../kit/words.js";
 
 const MOST_PAGES = 200;
 const STOPS = {
@@ -43,13 +43,14 @@ export async function previewImport(payload) {
   rows.show([...pages, ...skipped]);
 }
 
-function pageRow({ url, title, reason, detail }) {
-  const cell = (text, hint) => el("td", {}, el("span", { class: "clipped", title: hint }, text));
-  const why = reason === "failed" && detail ? `Failed: ${detail}` : reason && whyUrlSkipped(reason);
-  const verdict = el("td", {}, badge(reason ? "left out" : "kept"));
-  return Object.assign(
-    el("tr", {}, verdict, cell(hostOf(url) === host ? pathOf(url) : shortUrl(url), url), cell(why ?? title, detail)),
-    { update() {} },
+function pageRow(page) {
+  const { url, title, reason, detail } = page;
+  return el(
+    "tr",
+    {},
+    el("td", {}, badge(reason ? "left out" : "kept")),
+    clippedCell(hostOf(url) === host ? pathOf(url) : shortUrl(url), url),
+    clippedCell(reason ? whyLeftOut(page) : title, detail),
   );
 }
 

@@ -1,7 +1,8 @@
-// An entry of the change feed as a row that opens to its diff.
-import { pageOf } from "./api.js";
+// The change feed, the newest first. Each entry is a row that opens to its diff.
+import { BASE, pageOf } from "./api.js";
 import { diffLines, diffView } from "./diff.js";
 import { el, icon, outsideLink } from "./dom.js";
+import { Listing } from "./listing.js";
 import { shortUrl } from "./urls.js";
 import { badge, facts, moment, number, whyUrlSkipped } from "./words.js";
 
@@ -12,7 +13,16 @@ const REASONS = {
   soft_404: "The site says that it does not exist",
 };
 
-export function changeRow(change) {
+export const changeListing = (step) =>
+  new Listing("changes", {
+    path: `${BASE}/changes`,
+    params: { newest_first: true },
+    step,
+    key: (change) => change.seq,
+    row: changeRow,
+  });
+
+function changeRow(change) {
   const { kind, url, name, title, previous_url, returned, at } = change;
   const tally = (style, sign, count) =>
     count > 0 && el("span", { class: style, title: `Lines ${style}` }, `${sign}${number(count)}`);

@@ -3,6 +3,9 @@ import { arrange, el } from "./dom.js";
 
 const SPARE_ROWS = 8; // So that Tab always finds a next row.
 
+/** One that keeps to its line, as every row has the same height. */
+export const clippedCell = (text, title) => el("td", {}, el("span", { class: "clipped", title }, text));
+
 export class WindowedRows {
   #body;
   #scroller;
@@ -11,7 +14,7 @@ export class WindowedRows {
   #rows = new Map();
   #spacers = [0, 1].map(() => el("tr", { "aria-hidden": "true", class: "spacer" }));
 
-  /** `makeRow(item)` gives a `tr` with an `update()`. */
+  /** `makeRow(item)` gives a `tr`, which may have an `update()`. */
   constructor(table, makeRow) {
     this.#body = table.tBodies[0];
     this.#scroller = table.parentElement;
@@ -36,7 +39,7 @@ export class WindowedRows {
     const [rows, [above, below]] = [[...this.#rows.values()], this.#spacers];
     for (const [number, row] of rows.entries()) {
       row.setAttribute("aria-rowindex", first + number + 2);
-      row.update();
+      row.update?.();
     }
     above.style.height = `${first * height}px`;
     below.style.height = `${(this.#items.length - first - items.length) * height}px`;

@@ -71,6 +71,8 @@ export const sentence = (text) => capitalized(text) + (/[.!?]["”]?$/.test(text
 export const number = (value) => value.toLocaleString("en");
 export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 export const whyUrlSkipped = (reason) => SKIPPED_URLS[reason] ?? reason;
+export const whyLeftOut = ({ reason, detail }) =>
+  reason === "failed" && detail ? `Failed: ${detail}` : whyUrlSkipped(reason);
 export const crawlKind = (kind) => CRAWL_KINDS[kind] ?? capitalized(kind);
 export const destinationName = (kind) => DESTINATIONS[kind] ?? capitalized(kind);
 export const sourceName = ({ kind, name }) => (kind === "import" ? name.split(", ").map(shortUrl).join(", ") : name);

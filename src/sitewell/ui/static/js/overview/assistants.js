@@ -1,8 +1,9 @@
 // Connect an assistant: a key that can only read this knowledge base, and the settings that hold it.
 import { attempt, onSubmit, toast } from "../kit/actions.js";
 import { api, slug } from "../kit/api.js";
-import { confirmDeletion, openDialog } from "../kit/dialogs.js";
+import { openDialog } from "../kit/dialogs.js";
 import { button, el, find } from "../kit/dom.js";
+import { askToDeleteKey, keyName } from "../kit/keys.js";
 import { IDLE_MS, Listing } from "../kit/listing.js";
 import { moment } from "../kit/words.js";
 
@@ -17,13 +18,8 @@ const assistants = new Listing("assistants", {
 });
 
 function assistantRow(key) {
-  const name = key.name ?? key.id;
-  const askToDelete = () =>
-    confirmDeletion("Delete this key?", `Whatever uses ${name} loses its access at once.`, async () => {
-      await api.delete(`/keys/${key.id}`);
-      await assistants.refresh();
-      toast("The key was deleted.");
-    });
+  const name = keyName(key);
+  const askToDelete = () => askToDeleteKey(key, assistants);
   const use = key.last_used_at ? ["Last used ", moment(key.last_used_at)] : "Has not connected yet";
   const about = el("div", { class: "about" }, el("h3", { class: "name" }, name), el("p", { class: "facts" }, use));
   return el("li", { class: "row-head" }, about, !key.current && button("Disconnect", askToDelete));

@@ -1,7 +1,8 @@
-import { onSubmit, toast } from "../kit/actions.js";
+import { onSubmit } from "../kit/actions.js";
 import { api } from "../kit/api.js";
-import { confirmDeletion, openDialog } from "../kit/dialogs.js";
+import { openDialog } from "../kit/dialogs.js";
 import { el, find, iconButton } from "../kit/dom.js";
+import { askToDeleteKey, keyName } from "../kit/keys.js";
 import { Listing } from "../kit/listing.js";
 import { facts, moment } from "../kit/words.js";
 
@@ -10,13 +11,8 @@ const [form, madeKey] = [find("form", newDialog), find("input", madeDialog)];
 const keys = new Listing("keys", { path: "/keys", row: keyRow });
 
 function keyRow(key) {
-  const name = key.name ?? key.id;
-  const askToDelete = () =>
-    confirmDeletion("Delete this key?", `Whatever uses ${name} loses its access at once.`, async () => {
-      await api.delete(`/keys/${key.id}`);
-      await keys.refresh();
-      toast("The key was deleted.");
-    });
+  const name = keyName(key);
+  const askToDelete = () => askToDeleteKey(key, keys);
   const access = key.read_only ? "Read-only" : "Read and write";
   const about = facts(key.name && key.id, access, key.knowledge_bases?.join(", ") ?? "All knowledge bases");
   const expiry = key.expires_at ? moment(key.expires_at) : "Never";

@@ -1,18 +1,12 @@
 import { attempt, messageOf } from "../kit/actions.js";
 import { api, BASE } from "../kit/api.js";
-import { changeRow } from "../kit/changes.js";
+import { changeListing } from "../kit/changes.js";
 import { button, el, fill, find, icon, say } from "../kit/dom.js";
-import { BUSY_MS, IDLE_MS, Listing, whenVisible } from "../kit/listing.js";
+import { BUSY_MS, IDLE_MS, whenVisible } from "../kit/listing.js";
 import { facts, moment, number, sourceBadge, sourceName, verdictOf } from "../kit/words.js";
 import { problemRow, sync } from "../overview/problems.js";
 
-const changes = new Listing("changes", {
-  path: `${BASE}/changes`,
-  params: { newest_first: true },
-  step: 5,
-  key: (change) => change.seq,
-  row: changeRow,
-});
+const changes = changeListing(5);
 let shown;
 let round = 0;
 let timer;

@@ -1,11 +1,11 @@
-import { sourceRow } from "../websites/source-row.js";
-import { openWebsite } from "../websites/website-dialog.js";
 import { importRow } from "../imports/import-row.js";
 import { attempt } from "../kit/actions.js";
 import { BASE } from "../kit/api.js";
 import { find } from "../kit/dom.js";
 import { BUSY_MS, IDLE_MS, Listing } from "../kit/listing.js";
 import { withMenu } from "../kit/menu.js";
+import { sourceRow } from "../websites/source-row.js";
+import { openWebsite } from "../websites/website-dialog.js";
 
 const refresh = () => sources.refresh();
 const addWebsite = () => openWebsite(null, refresh);

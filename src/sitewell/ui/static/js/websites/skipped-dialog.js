@@ -3,8 +3,8 @@ import { onSubmit } from "../kit/actions.js";
 import { openDialog } from "../kit/dialogs.js";
 import { el, find } from "../kit/dom.js";
 import { pathOf, shortUrl } from "../kit/urls.js";
-import { WindowedRows } from "../kit/windowed-rows.js";
-import { counted, number, whyUrlSkipped } from "../kit/words.js";
+import { clippedCell, WindowedRows } from "../kit/windowed-rows.js";
+import { counted, number, whyLeftOut } from "../kit/words.js";
 
 const STATES = { known: "In the connector already", removed: "You deleted this page" };
 
@@ -40,18 +40,16 @@ function setTicks(some, isTicked, note) {
 }
 
 function linkRow(link) {
-  const { url, reason, detail, found_on, state } = link;
-  const why = reason === "failed" && detail ? `Failed: ${detail}` : whyUrlSkipped(reason);
-  const cell = (text, title) => el("td", {}, el("span", { class: "clipped", title }, text));
+  const { url, detail, found_on, state } = link;
   const onchange = () => setTicks([link], tick.checked);
   const tick = el("input", { type: "checkbox", "aria-label": `Select ${shortUrl(url)}`, onchange });
   const row = el(
     "tr",
     {},
     el("td", { class: "tick" }, tick),
-    cell(shortUrl(url), url),
-    cell(STATES[state] ?? why, detail),
-    cell(found_on ? pathOf(found_on) : "Typed by you", found_on),
+    clippedCell(shortUrl(url), url),
+    clippedCell(STATES[state] ?? whyLeftOut(link), detail),
+    clippedCell(found_on ? pathOf(found_on) : "Typed by you", found_on),
   );
   row.update = () => {
     tick.checked = ticked.has(link);
