@@ -98,10 +98,34 @@ def test_a_wrong_config_names_its_file_and_the_cause(command, tmp_path, text, ca
     assert (ended.status, "job.toml: " in ended.err, cause in ended.err) == (2, True, True)
 
 
+def test_a_variable_goes_only_to_the_site_that_it_is_for(website, command, crawl, output, monkeypatch):
+    intranet, public = website(tree(1)), website(tree(1))
+    monkeypatch.setenv("SITEWELL_COOKIES", "sid=private")
+    for ended in (command("map", public.url), command("extract", public.url), crawl(public, status=2)):
+        assert (ended.status, "set SITEWELL_SITE" in ended.err) == (2, True)
+    monkeypatch.setenv("SITEWELL_SITE", f"wiki.example, {intranet.host}")
+    monkeypatch.setenv("SITEWELL_LOGIN_PASSWORD", "private")
+    assert f"would go to {public.host} too" in command("map", intranet.url, public.url).err
+    assert "needs a password" in command("map", public.url, "--login-user", "ann").err
+    assert public.seen == []
+    assert "SITEWELL_COOKIES is not used" in command("extract", public.url).err
+    crawl(intranet)
+    assert intranet.request_for("/").headers["cookie"] == "sid=private"
+
+    monkeypatch.delenv("SITEWELL_SITE")
+    monkeypatch.setenv("SITEWELL_HEADERS", "X-Key: of another site")
+    intranet.forget()
+    assert command("refresh", output.root).status == 0
+    assert intranet.request_for("/").headers.keys() & {"cookie", "x-key"} == {"cookie"}
+    assert "set SITEWELL_SITE" in command("refresh", output.root, "--url", public.url).err
+    assert not any("cookie" in seen.headers for seen in public.seen)
+
+
 def test_a_secret_comes_from_the_file_that_a_variable_names(website, command, tmp_path, monkeypatch):
     site = website(tree(1))
     (tmp_path / "headers").write_text("X-One: 1\n\nX-Two: 2\n")
     monkeypatch.setenv("SITEWELL_HEADERS_FILE", str(tmp_path / "headers"))
+    monkeypatch.setenv("SITEWELL_SITE", site.url)
     assert command("extract", site.url).status == 0
     assert site.request_for("/").headers.items() >= {"x-one": "1", "x-two": "2"}.items()
 

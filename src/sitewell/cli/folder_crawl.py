@@ -24,7 +24,7 @@ from sitewell.store.records import Crawl, State, Status
 
 def crawl_into_folder(arguments: Namespace, runner: asyncio.Runner, pool: Pool) -> None:
     start_urls = start_urls_of(arguments)
-    variables.add_secrets(arguments)
+    variables.add_secrets(arguments, start_urls)
     options = options_of(arguments, start_urls)
     arguments.format = getattr(arguments, "format", "both")
     with opened(arguments.output, is_dry="dry_run" in arguments) as folder:

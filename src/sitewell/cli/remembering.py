@@ -58,11 +58,9 @@ def add_remembered(arguments: Namespace, folder: Folder, *, with_own_secrets: bo
     job, earlier = job_of(folder), own_options(folder)
     is_typed = arguments.sources or arguments.url or "url_file" in arguments
     typed_urls = start_urls_of(arguments) if is_typed else []
-    variables.add_secrets(arguments, ["proxy"])
+    variables.add_proxy(arguments)
     _add_own(arguments, earlier if with_own_secrets else {name: earlier[name] for name in earlier.keys() & {"ca_file"}})
-    # A variable may be set for another site's sake, so it counts only for a folder that was crawled with secrets.
-    if job.credentials:
-        variables.add_secrets(arguments, variables.CREDENTIALS)
+    _add_variables(arguments, job, typed_urls or job.start_urls)
     own = {name: earlier[name] for name in ("start_urls", *_STEERING) if name in earlier}
     own |= own_part(arguments, typed_urls)
     given = _given_credentials(arguments, typed_urls)
@@ -74,6 +72,14 @@ def add_remembered(arguments: Namespace, folder: Folder, *, with_own_secrets: bo
         elif name not in arguments:
             setattr(arguments, name, value)
     return Repeat(typed_urls or job.start_urls, own, given)
+
+
+def _add_variables(arguments: Namespace, job: Remembered, start_urls: list[str]) -> None:
+    """Unless their site is named, they may be another's, so only the kinds that the folder was crawled with count."""
+    kinds = {_ARGUMENT_FOR.get(kind, kind) for kind in job.credentials}
+    names = [name for name in variables.CREDENTIALS if name in kinds or variables.named_sites()]
+    before, now = ({urls.split(url).site for url in each} for each in (job.start_urls, start_urls))
+    variables.add_credentials(arguments, start_urls, names, are_expected=now <= before)
 
 
 def _given_credentials(arguments: Namespace, typed_urls: list[str]) -> set[str]:

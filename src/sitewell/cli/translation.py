@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from sitewell import urls
 from sitewell.cli.flags import PASSWORD_VARIABLE
-from sitewell.cli.variables import secret
+from sitewell.cli.variables import secret_for
 from sitewell.crawling import runs
 from sitewell.errors import UsageError
 from sitewell.options import CrawlOptions, RunOptions
@@ -70,7 +70,7 @@ def _login_of(arguments: Namespace, start_urls: Sequence[str]) -> dict[str, str]
     url = getattr(arguments, "login_url", None) or next(iter(start_urls), None)  # A private site shows its form there.
     if url is None:
         raise UsageError("--login-user needs a URL to sign in to")
-    password = getattr(arguments, "login_password", None) or secret("login_password")
+    password = getattr(arguments, "login_password", None) or secret_for("login_password", start_urls)
     if not password and sys.stdin and sys.stdin.isatty():
         from getpass import getpass
 

@@ -44,8 +44,8 @@ def run(arguments: Namespace) -> int:
         elif arguments.sources and arguments.url:
             raise UsageError("extract takes one URL")
         else:
-            add_secrets(arguments)
             start_urls = start_urls_of(arguments)
+            add_secrets(arguments, start_urls)
             options = _with_screenshot(options_of(arguments, start_urls), arguments)
             content = page = asyncio.run(ascrape(start_urls[0], options))
             url = page.url

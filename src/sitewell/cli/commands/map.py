@@ -16,7 +16,7 @@ from sitewell.store.records import EventKind
 
 def run(arguments: Namespace) -> int:
     start_urls = start_urls_of(arguments)
-    add_secrets(arguments)
+    add_secrets(arguments, start_urls)
     asyncio.run(_list(start_urls, options_of(arguments, start_urls)))
     return 0
 
