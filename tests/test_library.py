@@ -24,6 +24,18 @@ def test_crawl_gives_shallow_pages_first(website):
     assert [page.depth for page in sitewell.crawl(website(tree(8)).url, WHOLE)] == [0, 1, 1, 1, 1, 2, 2, 2]
 
 
+def test_a_crawl_says_that_a_limit_cut_it_short(website, caplog):
+    def ending(**options):
+        pages = sitewell.crawl(site.url, CrawlOptions(delay=0, **options))
+        return len(list(pages)), pages.stopped_by
+
+    site = website(tree(4, branching=1))
+    assert (ending(depth=None), ending(max_pages=2)) == ((4, None), (2, "page_limit"))
+    assert caplog.messages == []
+    assert ending() == (3, "depth_limit")
+    assert "depth=None" in caplog.text
+
+
 def test_crawl_waits_for_its_reader_and_stops_when_closed(website):
     site = website(tree(300, branching=300))
     pages = sitewell.crawl([site.url], WHOLE)

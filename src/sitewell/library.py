@@ -4,8 +4,9 @@ import logging
 from base64 import b64decode
 from collections.abc import AsyncGenerator, Generator, Iterable, Iterator
 from contextlib import aclosing, closing
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import cast
+from typing import Any, cast
 
 from sitewell import urls as addresses
 from sitewell.blocking import iterated
@@ -17,9 +18,14 @@ from sitewell.media import is_document_or_archive
 from sitewell.options import CrawlOptions, RunOptions
 from sitewell.page import Content, Page
 from sitewell.store.knowledge_base import KnowledgeBase
-from sitewell.store.records import Event, EventKind
+from sitewell.store.records import Crawl, Event, EventKind, Reason
 
 _log = logging.getLogger("sitewell")
+_LIMITS: dict[str | None, str] = {
+    Reason.PAGE_LIMIT: "max_pages",
+    Reason.DEPTH_LIMIT: "depth",
+    Reason.REQUEST_LIMIT: "max_requests",
+}
 
 
 def extract(html: str | bytes, *, url: str | None = None, options: CrawlOptions | None = None) -> Content:
@@ -49,27 +55,80 @@ async def ascrape(url: str, options: CrawlOptions | None = None) -> Page:
         return await anext(pages)
 
 
-def crawl(urls: str | Iterable[str], options: CrawlOptions | None = None) -> Generator[Page, None, None]:
+def crawl(urls: str | Iterable[str], options: CrawlOptions | None = None) -> "Pages":
     """The pages of a site, shallow ones first. It runs a little ahead of you, and stops when closed."""
-    return iterated(acrawl(urls, options))
+    return Pages(acrawl(urls, options))
 
 
-def acrawl(urls: str | Iterable[str], options: CrawlOptions | None = None) -> AsyncGenerator[Page, None]:
+def acrawl(urls: str | Iterable[str], options: CrawlOptions | None = None) -> "AsyncPages":
     """`crawl` for async code."""
     is_many = isinstance(urls, Iterable) and not isinstance(urls, str | bytes)
     start_urls = [addresses.parse_start_url(url) for url in (urls if is_many else [cast(str, urls)])]
     if not start_urls:
         raise UsageError("no start URL was given")
-    return _pages(start_urls, runs.checked(options, start_urls))
+    checked = runs.checked(options, start_urls)
+    ending = _Ending(chosen=options.model_fields_set if options else set())
+    return AsyncPages(_pages(start_urls, checked, ending), ending)
+
+
+@dataclass
+class _Ending:
+    chosen: set[str]  # The options that the caller set.
+    stopped_by: str | None = None
+
+    def note(self, crawl: Crawl) -> None:
+        self.stopped_by = crawl.stopped_by and str(crawl.stopped_by)
+        if (option := _LIMITS.get(self.stopped_by)) and option not in self.chosen:
+            _log.warning("the crawl stopped at the default %s, with pages left; %s=None lifts it", option, option)
+
+
+class AsyncPages(AsyncGenerator[Page, None]):
+    def __init__(self, pages: AsyncGenerator[Page, None], ending: _Ending) -> None:
+        self._pages, self._ending = pages, ending
+
+    @property
+    def stopped_by(self) -> str | None:
+        """After the last page, the limit that left pages unread, if one did."""
+        return self._ending.stopped_by
+
+    async def asend(self, value: None) -> Page:
+        return await self._pages.asend(value)
+
+    async def athrow(self, *error: Any) -> Page:
+        return await self._pages.athrow(*error)
+
+    async def aclose(self) -> None:
+        await self._pages.aclose()
+
+
+class Pages(Generator[Page, None, None]):
+    def __init__(self, pages: AsyncPages) -> None:
+        self._source, self._pages = pages, iterated(pages)
+
+    @property
+    def stopped_by(self) -> str | None:
+        """After the last page, the limit that left pages unread, if one did."""
+        return self._source.stopped_by
+
+    def send(self, value: None) -> Page:
+        return self._pages.send(value)
+
+    def throw(self, *error: Any) -> Page:
+        return self._pages.throw(*error)
+
+    def close(self) -> None:
+        self._pages.close()
 
 
 def _single(url: str, options: CrawlOptions | None) -> AsyncGenerator[Page, None]:
     start_urls = [addresses.parse_start_url(url)]
     alone = runs.checked(options, start_urls).model_copy(update={"depth": 0, "filter": (), "subject": None})
-    return _pages(start_urls, alone, needs_page=True)
+    return _pages(start_urls, alone, None)
 
 
-async def _pages(start_urls: list[str], options: RunOptions, *, needs_page: bool = False) -> AsyncGenerator[Page, None]:
+async def _pages(start_urls: list[str], options: RunOptions, ending: _Ending | None) -> AsyncGenerator[Page, None]:
+    """`ending` is None where one page is wanted, and must be had."""
+    needs_page = ending is None
     with temporary_crawl(start_urls, options) as run:
         async with aclosing(run.events()) as batches:
             async for events in batches:
@@ -79,8 +138,9 @@ async def _pages(start_urls: list[str], options: RunOptions, *, needs_page: bool
                         _log.warning("%s: %s", event.url, event.error)
                 for page in _pages_of(run.base, events, options):
                     yield page
-        if needs_page or not run.crawl.roots:
+        if ending is None or not run.crawl.roots:
             raise runs.start_error(run.base, run.crawl)
+        ending.note(run.crawl)
         if run.crawl.error:
             raise PageError(run.crawl.error, code=run.crawl.error_code or "")
 
