@@ -97,7 +97,13 @@ def found(count, site="a", **fields):
     [
         (found(3, loss="404"), {"a": 2}, {"a"}),
         (found(3, loss="404"), {"a": 3}, set()),
-        (found(4, loss="404"), {}, set()),
+        (found(2, loss="404"), {}, {"a"}),
+        (found(1, loss="404"), {}, set()),
+        (found(2, loss="404"), {"a": 1}, set()),
+        (found(2, loss="404", costs_text=True), {"a": 1}, {"a"}),
+        (found(1, loss="shrunk", costs_text=True), {}, {"a"}),
+        (found(1, loss="404", costs_text=True), {"a": 1}, set()),
+        (found(3, body="error"), {"a": 1}, {"a"}),
         (found(9), {}, set()),
         (found(3, loss="404") + found(3), {}, set()),
         (found(5, answer="sorry"), {}, {"a"}),
@@ -105,7 +111,7 @@ def found(count, site="a", **fields):
         (found(5, loss="503") + found(1, "b", loss="404"), {"b": 100}, {"a"}),
     ],
 )
-def test_an_outage_is_most_of_a_site_of_five_or_more_pages(findings, unchanged, down):
+def test_an_outage_is_most_of_a_site(findings, unchanged, down):
     assert set(outages_among(findings, unchanged)) == down
 
 

@@ -38,6 +38,29 @@ def site(website, crawl):
     return site
 
 
+def test_a_small_site_loses_no_text_to_an_outage(website, crawl, output):
+    story = " ".join(f"Rule {number} of the house is explained here." for number in range(20))
+    site = website({"/": html("Home", "/a", "/b"), "/a": html("A", text=story), "/b": article("/b")})
+    crawl(site)
+    before = texts(output)
+    for routes, flags in (
+        ({"/a": 404, "/b": 404}, ["--prune"]),
+        ({"/a": html("A", text="Hetkinen."), "/b": 500}, []),
+        (dict.fromkeys(site.routes, 404), []),
+    ):
+        site.routes |= routes
+        crawl(site, *flags, status=1)
+        assert texts(output) == before
+
+
+def test_a_long_password_form_in_any_language_replaces_no_page(site, crawl, output):
+    before, terms = texts(output), "".join(f"<p>Ehto {number} koskee kaikkia tietoja.</p>" for number in range(250))
+    for paths in (["/p1", "/p2"], ["/p3"]):
+        site.routes |= dict.fromkeys(paths, html("Kirjaudu", main=FORM + terms))
+        crawl(site)
+        assert texts(output) == before
+
+
 def test_with_credentials_no_link_that_acts_is_requested(website, crawl, output):
     anchors = (
         '<a href="/logout">Leave</a><a href="/bye">Sign out</a><a href="/n/4" data-method="delete">x</a>'

@@ -66,6 +66,17 @@ def test_an_article_is_no_wall(path, title, body):
     assert wall(path, title, body) is None
 
 
+def test_a_sign_in_page_may_carry_a_notice_of_any_length():
+    notice, login = "".join(LONG.replace("Step", f"Rule {part}") for part in range(9)), f"{SITE}/login?next=/a"
+    assert wall("/a", *page("Sign in", FORM + notice)) == "sign_in"
+    assert wall("/a", *page("Kirjaudu", f"{FORM}<pre>Staff only</pre>{notice}"), diverted_to=login) == "sign_in"
+    assert wall("/a", *page("Sign in", notice), diverted_to=login) == "sign_in"
+    assert wall("/a", *page("Please sign in", notice), replaces=True) == "sign_in"
+    assert wall("/patterns/sign-in", *page("Sign in", FORM + notice)) is None
+    assert wall("/a", *page("Sign in", notice), replaces=True) is None
+    assert wall("/a", *page("Holidays", FORM + notice), replaces=True) is None
+
+
 def test_what_came_before_and_the_way_there_are_evidence():
     unknown = page("Tervetuloa", "<p>Valitse organisaatiosi.</p>")
     assert wall("/a", *unknown) is None

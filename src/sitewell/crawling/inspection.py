@@ -32,14 +32,13 @@ class Inspector:
     ) -> ErrorCode | None:
         """`old` is what the address gave before, if that was something else."""
         content = reading.content
-        if len(content.text) > walls.LONGEST:
-            return None
         replaces = old is not None and likeness.replaces(content, old)
         if code := walls.wall_in(
             content, reading.signals, asked, diverted_to=url if is_diverted else None, replaces=replaces
         ):
             return code
-        if len(content.text) > likeness.SHORT:
+        is_short = len(content.text) <= likeness.SHORT
+        if not (is_short or reading.signals.asks_password):
             return None
         if (
             self._profile.walls
@@ -47,7 +46,7 @@ class Inspector:
             and likeness.signature(content, url) in self._profile.walls
         ):
             return ErrorCode.SAME_ANSWER
-        if replaces and await self._is_said_of_missing_pages(content, url):
+        if replaces and is_short and await self._is_said_of_missing_pages(content, url):
             return ErrorCode.SOFT_404
         return None
 

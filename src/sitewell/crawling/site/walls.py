@@ -19,7 +19,7 @@ WORDING: dict[str, str] = {
     ErrorCode.SAME_ANSWER: "the site gives this same answer for other pages too",
 }
 
-LONGEST = 6_000  # In characters, as are the next. A sign-in page may carry a long legal notice.
+_LONG = 6_000  # In characters, as are the next.
 _BRIEF, _ONE_LINE, _ONE_SENTENCE = 700, 200, 120
 _SIGN_IN = r"(?:log|sign)[ _-]?(?:in|on)"
 _SIGN_IN_STEP = re.compile(
@@ -139,19 +139,23 @@ def wall_in(
 ) -> ErrorCode | None:
     """`diverted_to` is where a temporary redirect led. `replaces` says that the page had quite another text before."""
     is_suspect = replaces or diverted_to is not None
-    if len(content.text) > (LONGEST if is_suspect or signals.asks_password else SHORT):
-        return None
-    if "```" in content.markdown:  # An article on such pages shows their code.
-        return None
     is_short = len(content.text) <= SHORT
-    if (
-        diverted_to
-        and is_sign_in_address(diverted_to)
-        and (signals.asks_password or (is_short and not is_sign_in_address(asked)))
-    ):
+    if not (is_short or is_suspect or signals.asks_password):
+        return None
+    is_sent_to_sign_in = diverted_to is not None and is_sign_in_address(diverted_to)
+    has_code = "```" in content.markdown  # An article on such pages shows their code.
+    if is_sent_to_sign_in and signals.asks_password and not (has_code and is_sign_in_address(asked)):
         return ErrorCode.SIGN_IN
-    body = " ".join(body_of(content).split())
+    if has_code:
+        return None
+    if is_sent_to_sign_in and is_short and not is_sign_in_address(asked):
+        return ErrorCode.SIGN_IN
     names = [name[:100] for name in (*_TITLE_PARTS.split(content.title), *(each.text for each in content.outline[:1]))]
+    if not is_short and _is_long_sign_in(names, signals, asked, is_suspect=is_suspect, is_sent=is_sent_to_sign_in):
+        return ErrorCode.SIGN_IN
+    if len(content.text) > _LONG:
+        return None
+    body = " ".join(body_of(content).split())
     is_one_line = len(body) < _ONE_LINE
     for code, sure, likely, phrase in _compiled():
         is_sure = any(map(sure.fullmatch, names))
@@ -172,6 +176,16 @@ def wall_in(
         if said and is_one_line and (said.start() < len("Sorry, we are ") or (replaces and len(body) < _ONE_SENTENCE)):
             return code
     return None
+
+
+def _is_long_sign_in(names: list[str], signals: Signals, asked: str, *, is_suspect: bool, is_sent: bool) -> bool:
+    """A sign-in page may carry a legal notice of any length, so its heading decides, with one more sign."""
+    sure, likely = next((sure, likely) for code, sure, likely, _ in _compiled() if code is ErrorCode.SIGN_IN)
+    hints = [name for name in names if sure.fullmatch(name) or likely.fullmatch(name)]
+    if not hints or (not is_suspect and _is_about(asked, hints, ErrorCode.SIGN_IN)):
+        return False
+    is_sent = is_sent and not is_sign_in_address(asked)
+    return signals.asks_password or is_sent or (is_suspect and any(map(sure.fullmatch, hints)))
 
 
 def _is_about(url: str, headings: list[str], code: ErrorCode) -> bool:
