@@ -273,3 +273,30 @@ def test_an_outage_fails_a_website_tells_the_webhook_and_can_be_accepted(stepped
     for route, params in (("chunks", {}), ("search", {"q": "know"})):
         counts = [len(base.api.items(f"{base.path}/{route}", include_gone=each, **params)) for each in (False, True)]
         assert counts == [2, 6]
+
+
+def test_importing_again_keeps_what_it_leaves_out_but_no_permission(stepped, website):
+    server, site = stepped(), website(tree(3))
+    api, base = server.api, server.api.knowledge_base()
+    kept = {"exclude": ["/p2"], "maxPages": 50, "delay": 0}
+    first = kept | {"prune": True, "respectRobotsTxt": False, "settings": {"exclude_selectors": ["h1"]}}
+    for payload in (first, {"maxRetry": 0}):
+        api.post(f"{base}/imports", {"urls": [site.url]} | payload)
+        server.work()
+    assert [each["kind"] for each in api.items(f"{base}/changes")] == ["added"] * 2
+    (saved,) = (each["payload"] for each in api.items(f"{base}/imports"))
+    assert saved.items() >= (kept | {"maxRetry": 0, "prune": False, "respectRobotsTxt": True}).items()
+
+
+def test_followers_hear_of_a_new_name(stepped, website, receiver):
+    server, site = stepped(), website(tree(1))
+    api, base = server.api, server.api.knowledge_base(webhook={"url": receiver.url})
+    api.post(f"{base}/imports", {"urls": [site.url]})
+    server.work()
+    for title in ("Ours", "Ours", None):
+        api.patch(f"{base}/documents/{api.documents(base)['/']['id']}", {"title": title})
+        server.work()
+    assert [(each["kind"], each["reason"], each["diff"]) for each in api.items(f"{base}/changes")[1:]] == [
+        ("changed", "renamed", "")
+    ] * 2
+    assert [(body["name"], bool(body["content"])) for body in receiver.bodies()[1:]] == [("Ours", True), (None, True)]

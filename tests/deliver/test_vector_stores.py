@@ -152,6 +152,22 @@ def test_a_store_is_repaired_and_shared_and_emptied(server, website, stores, mon
     assert {len(each["embedding"]) for store in stores.values() for each in store.records()} == {16}
 
 
+def test_two_tenants_with_one_slug_share_a_store(server, website, stores):
+    def owners():
+        return [{each["knowledge_base_id"] for each in store.records()} for store in stores.values()]
+
+    site, ids = website(tree(1)), []
+    for api in (server.api, server.new_tenant("other")):
+        base = api.knowledge_base(data_connectors=settings_of(stores))
+        api.post(f"{base}/imports", {"urls": [site.url], "delay": 0})
+        server.go(1)
+        ids.append(api.items(f"{base}/destinations")[0]["knowledge_base_id"])
+    assert (len(set(ids)), owners()) == (2, [set(ids)] * 2)
+    api.delete(base)
+    server.work()
+    assert owners() == [{ids[0]}] * 2
+
+
 def test_a_deletion_does_not_wait_for_the_model(server, website, stores, embeddings):
     api, site = server.api, website(tree(4))
     base = api.knowledge_base(data_connectors=settings_of(stores))

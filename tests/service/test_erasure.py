@@ -70,3 +70,32 @@ def test_every_way_of_deleting_erases_every_version(stepped, website):
         if way in ("document", "page", "prune"):
             assert api.get(f"{base}/search", q="Home")["items"]
             assert api.items(f"{base}/changes")[-1].items() >= {"kind": "deleted", "title": None, "diff": ""}.items()
+
+
+def test_tracked_text_goes_with_its_document_or_on_request(stepped, website):
+    def track():
+        formats = ["markdown", {"type": "changeTracking", "modes": ["git-diff"]}]
+        job = api.post("/v2/batch/scrape", {"urls": [site.url], "formats": formats})["id"]
+        api.refusal("DELETE", f"/crawls/{job}", status=409)
+        server.work()
+        (page,) = api.get(f"/v2/batch/scrape/{job}")["data"]
+        api.delete(f"/crawls/{job}")
+        server.work()
+        return page["changeTracking"]["changeStatus"]
+
+    server, site = stepped(), website({"/": html("Home", text="It is zebrafirstqx.")})
+    api, base = server.api, server.api.knowledge_base()
+    run = api.post(f"{base}/imports", {"urls": [site.url]})["crawl_id"]
+    assert track() == "new"
+    api.refusal("DELETE", f"/crawls/{run}", status=409)
+    api.delete(f"{base}/documents/{api.documents(base)['/']['id']}")
+    server.work()
+    assert found_in(stored(server)) == []
+
+    site.routes["/"] = html("Home", text="It is zebrasecondqx.")
+    assert track() == "changed"
+    api.refusal("DELETE", "/v2/tracking")
+    server.new_tenant("other").delete("/v2/tracking", all="true")
+    assert "zebrasecond" in found_in(stored(server))
+    api.delete("/v2/tracking", url=site.url)
+    assert (found_in(stored(server)), track()) == ([], "new")

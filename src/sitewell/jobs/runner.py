@@ -84,7 +84,7 @@ class TaskRunner:
             case TaskKind.EMBED:
                 return embeddings.run_embedding(service, task)
             case TaskKind.ERASURE:
-                lifecycle.clear_away(service, task.subject)
+                lifecycle.clear_away(service, task.tenant or "", task.subject)
                 return None
             case TaskKind.TICK:
                 return ticks.fire_due(service)

@@ -69,6 +69,7 @@ class Cause(StrEnum):
 
     EXTRACTOR = "extractor"  # A new version of Sitewell, or a template that it has since learned.
     SETTINGS = "settings"
+    RENAMED = "renamed"  # The text is the same, and the user has named the document.
 
 
 class EventKind(StrEnum):

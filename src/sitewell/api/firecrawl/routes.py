@@ -8,6 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
+from sitewell import urls
 from sitewell.api.access import TheCaller, TheService, reads, writes
 from sitewell.api.errors import FirecrawlFailure, failure
 from sitewell.api.firecrawl import replies
@@ -24,7 +25,7 @@ from sitewell.api.routes.crawls import TheJob
 from sitewell.deliver.dialects.firecrawl import Shape
 from sitewell.errors import UsageError
 from sitewell.page import digest
-from sitewell.service.crawls import lifecycle, repeats
+from sitewell.service.crawls import history, lifecycle, repeats
 from sitewell.service.crawls.following import until_ended
 from sitewell.service.crawls.requests import submit
 from sitewell.service.errors import ConflictError, NotFoundError
@@ -178,6 +179,20 @@ def cancel(service: TheService, job: TheLiveJob) -> Response:
     if crawl and crawl.status != Status.CANCELLED:
         raise ConflictError("it has already ended")
     return replies.reply(status="cancelled")
+
+
+@router.delete("/tracking")
+def stop_tracking(
+    service: TheService,
+    caller: TheCaller,
+    url: str | None = None,
+    everything: Annotated[bool, Query(alias="all")] = False,
+) -> Response:
+    """Sitewell's own. Erases what `changeTracking` keeps of one page, or of all, under every tag."""
+    if everything == (url is not None):
+        raise UsageError("give either url or all=true")
+    history.stop_tracking(service, caller.tenant, None if url is None else urls.parse_start_url(url))
+    return replies.reply()
 
 
 @router.get("/screenshots/{crawl_id}/{seq}/{number}", include_in_schema=False)

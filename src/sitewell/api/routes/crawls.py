@@ -11,7 +11,7 @@ from sitewell.api.lists import After, AfterNumber, Json, Limit, Listing, key_cur
 from sitewell.deliver.destinations import WEBHOOKS
 from sitewell.page import timestamp
 from sitewell.service.crawls import lifecycle
-from sitewell.service.errors import ExpiredError, NotFoundError
+from sitewell.service.errors import ConflictError, ExpiredError, NotFoundError
 from sitewell.service.knowledge_bases import catalogue
 from sitewell.service.service import Service
 from sitewell.service.tenants.keys import Caller
@@ -60,6 +60,16 @@ def list_crawls(
 @reads
 def get_crawl(service: TheService, job: TheJob) -> Json:
     return _shown(service, job)
+
+
+@router.delete("/{crawl_id}", status_code=204)
+def delete_results(service: TheService, job: TheJob) -> None:
+    """Its results expire now, with the deliveries that are still owed. Its counts stay."""
+    if not job.owns_its_base:
+        raise ConflictError("this crawl's pages are a knowledge base's documents; delete those")
+    if job.stage == Stage.OPEN:
+        raise ConflictError("it is still running; cancel it first")
+    service.reserve.spend_on(lambda: lifecycle.expire(service, job))
 
 
 @router.get("/{crawl_id}/pages")

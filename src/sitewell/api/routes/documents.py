@@ -42,9 +42,11 @@ def get_document(base: TheBase, document_id: str) -> Json:
 
 @router.patch("/{document_id}")
 @writes
-def rename_document(service: TheService, base: TheBase, document_id: str, renaming: Renaming) -> Json:
+def rename_document(
+    service: TheService, base_row: TheBaseRow, base: TheBase, document_id: str, renaming: Renaming
+) -> Json:
     """For citations. The name survives refreshes."""
-    return documents.shown(base, [documents.rename(service, base, document_id, renaming.title)])[0]
+    return documents.shown(base, [documents.rename(service, base_row, document_id, renaming.title)])[0]
 
 
 @router.delete("/{document_id}", status_code=204)

@@ -18,6 +18,7 @@ PAGE_RECORDS = 1_000
 class Record(NamedTuple):
     id: str  # A UUID.
     knowledge_base: str
+    knowledge_base_id: str  # Two tenants or servers may have the same slug.
     document_id: str
     version: str  # The same in all of a document's records once they are all written.
     chunk_count: int
@@ -61,13 +62,13 @@ class Collection(Protocol):
     async def remove(self, document_ids: Sequence[str], *, but_versions: Sequence[str] = ()) -> None: ...
 
 
-def opened(store: VectorStore, slug: str, transports: Transports) -> AbstractAsyncContextManager[Collection]:
+def opened(store: VectorStore, owner_id: str, transports: Transports) -> AbstractAsyncContextManager[Collection]:
     from sitewell.deliver.connectors import pgvector, qdrant  # They import this module.
 
     if isinstance(store, Qdrant):
-        return qdrant.opened(store, slug, transports)
+        return qdrant.opened(store, owner_id, transports)
     assert isinstance(store, Pgvector)
-    return pgvector.opened(store, slug, transports.guard)
+    return pgvector.opened(store, owner_id, transports.guard)
 
 
 def required_embedder(seconds: float) -> "Embedder":

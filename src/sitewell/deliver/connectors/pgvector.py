@@ -49,6 +49,7 @@ _TABLE = """
 CREATE TABLE {table} (
   id uuid PRIMARY KEY,
   knowledge_base text NOT NULL,
+  knowledge_base_id text NOT NULL,
   document_id text NOT NULL,
   version text NOT NULL,
   chunk_count integer NOT NULL,
@@ -76,7 +77,7 @@ _PUT = (
 
 
 @asynccontextmanager
-async def opened(pgvector: Pgvector, slug: str, guard: Guard) -> AsyncIterator["PgvectorTable"]:
+async def opened(pgvector: Pgvector, owner_id: str, guard: Guard) -> AsyncIterator["PgvectorTable"]:
     dsn = pgvector.dsn
     async with AsyncExitStack() as stack:
         try:
@@ -86,7 +87,7 @@ async def opened(pgvector: Pgvector, slug: str, guard: Guard) -> AsyncIterator["
             raise DeliveryError(f"{dsn.host} {REFUSAL}") from None
         except (OSError, ValueError) as error:
             raise DeliveryError(f"cannot connect to {dsn.authority}: {_why_not(error)}") from None
-        table = PgvectorTable(pgvector, slug, tunnel)
+        table = PgvectorTable(pgvector, owner_id, tunnel)
         await table.connect()
         stack.callback(table.close)
         yield table
@@ -107,8 +108,8 @@ def _storable(value: object) -> object:
 
 
 class PgvectorTable:
-    def __init__(self, pgvector: Pgvector, slug: str, tunnel: Tunnel) -> None:
-        self._pgvector, self._slug, self._tunnel = pgvector, slug, tunnel
+    def __init__(self, pgvector: Pgvector, owner_id: str, tunnel: Tunnel) -> None:
+        self._pgvector, self._owner_id, self._tunnel = pgvector, owner_id, tunnel
         self._table = Identifier(*pgvector.table.split("."))
         self.name = f"the table {pgvector.table}"
 
@@ -145,7 +146,7 @@ class PgvectorTable:
         def write_nothing() -> None:
             with self._connection.transaction(force_rollback=True):
                 self._create(dimensions)
-                blank = Record("0" * 32, self._slug, "", "", 0, 0, "", "", "", "", [], "")
+                blank = Record("0" * 32, "", self._owner_id, "", "", 0, 0, "", "", "", "", [], "")
                 self._rows(_PUT, *blank, json.dumps([1] * dimensions))
                 self._rows("DELETE FROM {table} WHERE id = %s", blank.id)
 
@@ -153,7 +154,7 @@ class PgvectorTable:
 
     async def listed(self, document_ids: Sequence[str] | None, cursor: str | None) -> tuple[list[Listed], str | None]:
         conditions = {
-            "knowledge_base = %s": self._slug,
+            "knowledge_base_id = %s": self._owner_id,
             "document_id = ANY(%s)": None if document_ids is None else list(document_ids),
             "id > %s": cursor,
         }
@@ -174,8 +175,8 @@ class PgvectorTable:
         await self._run(write)
 
     async def remove(self, document_ids: Sequence[str], *, but_versions: Sequence[str] = ()) -> None:
-        query = "DELETE FROM {table} WHERE knowledge_base = %s AND document_id = ANY(%s) AND version <> ALL(%s)"
-        await self._run(partial(self._rows, query, self._slug, list(document_ids), list(but_versions)))
+        query = "DELETE FROM {table} WHERE knowledge_base_id = %s AND document_id = ANY(%s) AND version <> ALL(%s)"
+        await self._run(partial(self._rows, query, self._owner_id, list(document_ids), list(but_versions)))
 
     def _create(self, dimensions: int) -> None:
         if self._rows(_DIMENSIONS, self._table.as_string()):

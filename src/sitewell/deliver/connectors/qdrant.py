@@ -14,7 +14,8 @@ from sitewell.deliver.connectors.vector_stores import Qdrant
 from sitewell.deliver.sending import DeliveryError, Transports, as_json, without
 from sitewell.fetch.failures import NETWORK_ERRORS, explained
 
-_INDEXED = ("knowledge_base", "document_id", "version")  # In strict mode, a filter can name no other field.
+# In strict mode, a filter can name no other field.
+_INDEXED = ("knowledge_base", "knowledge_base_id", "document_id", "version")
 _NOT_AN_ANSWER = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
@@ -23,13 +24,13 @@ class _MissingError(DeliveryError):
 
 
 @asynccontextmanager
-async def opened(qdrant: Qdrant, slug: str, transports: Transports) -> AsyncIterator["QdrantCollection"]:
-    yield QdrantCollection(qdrant, slug, transports)
+async def opened(qdrant: Qdrant, owner_id: str, transports: Transports) -> AsyncIterator["QdrantCollection"]:
+    yield QdrantCollection(qdrant, owner_id, transports)
 
 
 class QdrantCollection:
-    def __init__(self, qdrant: Qdrant, slug: str, transports: Transports) -> None:
-        self._qdrant, self._slug, self._session = qdrant, slug, transports.session
+    def __init__(self, qdrant: Qdrant, owner_id: str, transports: Transports) -> None:
+        self._qdrant, self._owner_id, self._session = qdrant, owner_id, transports.session
         self._host = urls.split(qdrant.address).host
         self.name = f"the collection {qdrant.collection}"
 
@@ -82,7 +83,7 @@ class QdrantCollection:
 
     def _filter(self, document_ids: Sequence[str] | None) -> dict[str, Any]:
         documents = [] if document_ids is None else [{"key": "document_id", "match": {"any": document_ids}}]
-        return {"must": [{"key": "knowledge_base", "match": {"value": self._slug}}, *documents]}
+        return {"must": [{"key": "knowledge_base_id", "match": {"value": self._owner_id}}, *documents]}
 
     async def _info(self) -> Any:
         try:

@@ -17,6 +17,7 @@ from sitewell.search.vectors.index import vectors_of
 from sitewell.store.database import parts
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Document
+from sitewell.store.server.records import KnowledgeBaseRow
 from sitewell.version import VERSION
 
 Result = TypeVar("Result")
@@ -36,8 +37,10 @@ def live_documents(base: KnowledgeBase, ids: Sequence[str]) -> dict[str, Documen
 class RecordWriter:
     """It keeps no state: the store's own records say what is done, so it can be stopped anywhere."""
 
-    def __init__(self, base: KnowledgeBase, slug: str, embedder: Embedder, collection: Collection, run: Run) -> None:
-        self._base, self._slug, self._embedder = base, slug, embedder
+    def __init__(
+        self, base: KnowledgeBase, base_row: KnowledgeBaseRow, embedder: Embedder, collection: Collection, run: Run
+    ) -> None:
+        self._base, self._base_row, self._embedder = base, base_row, embedder
         self._collection, self._run = collection, run
         self._records: list[Record] = []
         self._vectors: list[list[float]] = []
@@ -104,7 +107,8 @@ class RecordWriter:
         for position, (entry, chunk) in enumerate(zip(chunk_entries(document, content), chunks, strict=True)):
             record = Record(
                 id=str(UUID(digest(document.id, entry["id"])[:32])),  # Two knowledge bases may have the same chunk.
-                knowledge_base=self._slug,
+                knowledge_base=self._base_row.slug,
+                knowledge_base_id=self._base_row.global_id,
                 document_id=document.id,
                 version=version,
                 chunk_count=len(chunks),

@@ -15,7 +15,7 @@ from sitewell.store.records import Status
 
 _NO_ANSWER = 599  # Spider's clients need a number, also where the site gave none.
 _MODES = {Status.COMPLETED: "complete", Status.FAILED: "error", Status.CANCELLED: "cancelled"}
-_OF_A_CHANGE = ("kind", "document_id", "diff", "reason", "previous_url")
+_OF_A_CHANGE = ("kind", "document_id", "name", "diff", "reason", "previous_url")
 
 
 @dataclass(frozen=True)

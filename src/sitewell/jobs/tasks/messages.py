@@ -15,7 +15,7 @@ START = Event("start", 0, seq=0)
 
 
 def wants_status(job: Job, subscription: Subscription, event: Event) -> bool:
-    if event.kind not in (START.kind, EventKind.END) or job.kind == JobKind.DELETION:
+    if event.kind not in (START.kind, EventKind.END) or JobKind(job.kind).is_edit:
         return False
     return subscription.wants_runs or (subscription.wants_failed_runs and event.error is not None)
 

@@ -25,7 +25,7 @@ from sitewell.service.knowledge_bases import vector_stores
 from sitewell.service.knowledge_bases.vector_stores import Phase, Progress
 from sitewell.service.service import Service
 from sitewell.store.knowledge_base import KnowledgeBase
-from sitewell.store.server.records import DeliveryCursor, Task
+from sitewell.store.server.records import DeliveryCursor, KnowledgeBaseRow, Task
 
 Result = TypeVar("Result")
 
@@ -52,12 +52,12 @@ def keep_in_step(service: Service, engine: Engine, task: Task, release_slot: Rel
     base_row = service.store.catalogue.one(knowledge_base_id=base.id)
     if base_row is None:
         order = service.store.delivery_cursors.one(id=task.subject)
-        return _empty(service, link, task, order) if order else None
+        return _empty(service, link, order) if order else None
     store = vector_stores.stores_of(service, base_row).get(kind)
     if store is None or progress is None:
         return None
     try:
-        return _Turn(service, link, base, base_row.slug, store, progress).run()
+        return _Turn(service, link, base, base_row, store, progress).run()
     except _EditedError:
         return None
 
@@ -85,10 +85,10 @@ class _Link:
         return self._engine.run(self._waited_for(work))
 
     @contextmanager
-    def collection(self, store: VectorStore, slug: str) -> Iterator[Collection]:
+    def collection(self, store: VectorStore, owner_id: str) -> Iterator[Collection]:
         stack = AsyncExitStack()
         try:
-            yield self.run(stack.enter_async_context(opened(store, slug, self._engine.transports)))
+            yield self.run(stack.enter_async_context(opened(store, owner_id, self._engine.transports)))
         finally:
             self._engine.run(stack.aclose())
 
@@ -102,9 +102,15 @@ class _Link:
 
 class _Turn:
     def __init__(
-        self, service: Service, link: _Link, base: KnowledgeBase, slug: str, store: VectorStore, progress: Progress
+        self,
+        service: Service,
+        link: _Link,
+        base: KnowledgeBase,
+        base_row: KnowledgeBaseRow,
+        store: VectorStore,
+        progress: Progress,
     ) -> None:
-        self._service, self._link, self._base, self._slug = service, link, base, slug
+        self._service, self._link, self._base, self._base_row = service, link, base, base_row
         self._store, self._progress = store, progress
 
     def run(self) -> float:
@@ -113,7 +119,7 @@ class _Turn:
             return self._progress.next_try_at
         try:
             if self._has_work() or self._progress.identity != required_embedder(_MODEL_SECONDS).identity:
-                with self._link.collection(self._store, self._slug) as collection:
+                with self._link.collection(self._store, self._base_row.global_id) as collection:
                     self._work(collection)
         except StillLoadingError:
             return now() + _MODEL_SECONDS
@@ -140,7 +146,7 @@ class _Turn:
         if found is None or embedder.identity != self._progress.identity:
             self._begin_comparison(embedder)  # Saved first, or a kill could leave a new collection empty.
         link.run(collection.prepare(embedder.dimensions))
-        writer = RecordWriter(self._base, self._slug, embedder, collection, link.run)
+        writer = RecordWriter(self._base, self._base_row, embedder, collection, link.run)
         while self._step(collection, writer, embedder) and link.has_time:
             pass
         self._save(error=None, failures=0, failing_since=None)
@@ -197,7 +203,9 @@ class _Turn:
 
     def _fail(self, error: str) -> float:
         now, progress = self._service.clock(), self._progress
-        log.warning("a vector store failed", extra={"kind": self._store.kind, "slug": self._slug, "error": error})
+        log.warning(
+            "a vector store failed", extra={"kind": self._store.kind, "slug": self._base_row.slug, "error": error}
+        )
         self._save(
             error=error,
             failures=progress.failures + 1,
@@ -226,17 +234,15 @@ def _remove_dead(link: _Link, collection: Collection, base: KnowledgeBase | None
         link.run(collection.remove(dead))
 
 
-def _empty(service: Service, link: _Link, task: Task, order: DeliveryCursor) -> float | None:
-    """Of a deleted knowledge base. A new one may have its slug and its collection by now, and keeps its records."""
+def _empty(service: Service, link: _Link, order: DeliveryCursor) -> float | None:
+    """Of a deleted knowledge base."""
     state, now = service.vault.open(order.sealed), service.clock()
     try:
-        with link.collection(VECTOR_STORES[order.kind].model_validate(state["store"]), state["slug"]) as collection:
+        with link.collection(VECTOR_STORES[order.kind].model_validate(state["store"]), state["id"]) as collection:
             is_done = link.run(collection.dimensions()) is None
             while not is_done:
                 records, state["after"] = link.run(collection.listed(None, state.get("after")))
-                heir = service.store.catalogue.one(tenant=task.tenant, slug=state["slug"])
-                base = service.store.base(heir.knowledge_base_id) if heir else None
-                _remove_dead(link, collection, base, [each.document_id for each in records])
+                _remove_dead(link, collection, None, [each.document_id for each in records])
                 is_done = state["after"] is None or now >= state["until"]
                 if not is_done and not link.has_time:
                     service.store.delivery_cursors.change(order, sealed=service.vault.seal(state))

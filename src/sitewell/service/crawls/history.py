@@ -1,7 +1,7 @@
 """Carries pages from one of a tenant's jobs to the next: as copies to reuse, and as the text to compare with."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from sitewell import urls
@@ -108,6 +108,18 @@ def forget(service: Service, job: Job) -> None:
         store.comparisons.remove_gradually(job_id=job.id)
 
 
+def erase_texts(service: Service, tenant: str, keys: Iterable[str]) -> None:
+    """Those that are kept of these pages to compare with, under any tag."""
+    service.store.baselines.erase_texts(tenant, map(digest, keys))
+
+
+def stop_tracking(service: Service, tenant: str, url: str | None) -> None:
+    """Forgets one page under every tag, or with None all of the tenant's."""
+    chosen = {} if url is None else {"page": digest(urls.page_key(url))}
+    service.store.baselines.remove_gradually(tenant=tenant, **chosen)
+    service.store.database.empty_log()
+
+
 def _enter(service: Service, job: Job, history: History, after: int, events: Sequence[Event]) -> bool:
     """Diffs take time, so they are made outside the transaction, which writes only if nothing has moved since."""
     store, base = service.store, service.store.base(job.knowledge_base_id)
@@ -147,7 +159,7 @@ def _compared(
         if old is None and content is None:  # A broken link.
             continue
         markdown = content.markdown if content else None
-        change, text = _difference(url, old.markdown if old else None, markdown)
+        change, text = _difference(url, old, markdown)
         comparisons.append(
             Comparison(job.id, event.seq, change, old and old.seen_at, text, _key(event) not in unlinked)
         )
@@ -155,18 +167,24 @@ def _compared(
             series, depth = (old.series, old.depth) if old else (None, 0)
             if history.series:
                 series, depth = _series(job, history), event.depth or 0
-            baselines.append(Baseline(baseline_id, url, depth, event.at, series, markdown))
+            page, text_hash = digest(_key(event)), None if markdown is None else _text_hash(markdown)
+            baselines.append(Baseline(baseline_id, job.tenant, page, url, depth, event.at, series, text_hash, markdown))
     return comparisons, baselines
 
 
-def _difference(url: str, old: str | None, new: str | None) -> tuple[Change | None, str | None]:
+def _difference(url: str, old: Baseline | None, new: str | None) -> tuple[Change | None, str | None]:
     if new is None:
         return Change.GONE, None
-    if old is None:
+    if old is None or old.text_hash is None:
         return Change.ADDED, None
-    if old.split() == new.split():
+    if old.text_hash == _text_hash(new):
         return None, None
-    return Change.CHANGED, diff(url, *(Content(title="", markdown=each, text="") for each in (old, new))).text
+    contents = (Content(title="", markdown=each, text="") for each in (old.markdown or "", new))
+    return Change.CHANGED, diff(url, *contents).text
+
+
+def _text_hash(markdown: str) -> str:
+    return digest(" ".join(markdown.split()))
 
 
 def _key(event: Event) -> str:

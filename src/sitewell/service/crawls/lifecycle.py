@@ -98,12 +98,12 @@ def erase(service: Service, job: Job) -> None:
     store.jobs.remove(id=job.id)
 
 
-def clear_away(service: Service, subject: str) -> None:
+def clear_away(service: Service, tenant: str, subject: str) -> None:
     """Deletes, in short transactions, what users can no longer reach: `results <job>` or `base <knowledge base>`."""
     store = service.store
     kind, name = subject.split()
     if kind == "base":
-        _erase_base(service, store.base(int(name)))
+        _erase_base(service, tenant, store.base(int(name)))
     elif job := store.jobs.one(id=name):
         base = store.base(job.knowledge_base_id)
         history.forget(service, job)
@@ -114,8 +114,9 @@ def clear_away(service: Service, subject: str) -> None:
             drop_unused_contents(service, base)
 
 
-def _erase_base(service: Service, base: KnowledgeBase) -> None:
+def _erase_base(service: Service, tenant: str, base: KnowledgeBase) -> None:
     store = service.store
+    history.erase_texts(service, tenant, (each.key for each in base.documents.all()))
     for job in store.jobs.where(knowledge_base_id=base.id):
         erase(service, job)
     for source in store.sources.where(knowledge_base_id=base.id):

@@ -76,10 +76,7 @@ def submit(
     """Once this commits, the job will end whatever happens. Without a knowledge base it gets one of its own."""
     store = service.store
     with base.transaction() if base else store.transaction():
-        if (
-            kind is not JobKind.DELETION
-            and store.jobs.count(tenant=tenant, stage=Stage.OPEN) >= limits.UNFINISHED_CRAWLS
-        ):
+        if not kind.is_edit and store.jobs.count(tenant=tenant, stage=Stage.OPEN) >= limits.UNFINISHED_CRAWLS:
             raise BusyError(f"there are already {limits.UNFINISHED_CRAWLS} unfinished crawls, which is the limit")
         if base:
             if (base_row := store.catalogue.one(knowledge_base_id=base.id)) is None:

@@ -115,7 +115,7 @@ def delete(service: Service, base_row: KnowledgeBaseRow) -> None:
         change_feed.end(store, base_row)
         store.tasks.remove(kind=TaskKind.INDEX, subject=str(base.id))
         service.enqueue_task(TaskKind.ERASURE, erasure, service.clock() + _ERASURE_SECONDS, tenant=base_row.tenant)
-    lifecycle.clear_away(service, erasure)
+    lifecycle.clear_away(service, base_row.tenant, erasure)
     store.tasks.remove(kind=TaskKind.ERASURE, subject=erasure)
 
 

@@ -64,7 +64,7 @@ def shown(service: Service, caller: Caller, base_row: KnowledgeBaseRow) -> list[
     ]
     return fed + [
         named(caller, kind, store.target)
-        | {"own": True}
+        | {"own": True, "knowledge_base_id": base_row.global_id}
         | _health(service, [])
         | vector_stores.health(service, base, kind)
         for kind, store in vector_stores.stores_of(service, base_row).items()

@@ -1,5 +1,6 @@
 """What users do to documents."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -7,15 +8,26 @@ from typing import Any
 from sitewell.crawling.ownership import let_go
 from sitewell.options import RunOptions
 from sitewell.page import timestamp
-from sitewell.service.crawls import lifecycle
+from sitewell.service.crawls import history, lifecycle
 from sitewell.service.crawls.requests import CrawlRequest, submit
 from sitewell.service.errors import NotFoundError
-from sitewell.service.knowledge_bases import exclusions, vector_stores
+from sitewell.service.knowledge_bases import exclusions
 from sitewell.service.schedules import schedules
 from sitewell.service.service import Service
 from sitewell.service.sources import progress
 from sitewell.store.knowledge_base import KnowledgeBase
-from sitewell.store.records import Crawl, Document, Holding, SourceKind, Status, freshness
+from sitewell.store.records import (
+    Cause,
+    Change,
+    Crawl,
+    Document,
+    Event,
+    EventKind,
+    Holding,
+    SourceKind,
+    Status,
+    freshness,
+)
 from sitewell.store.server.records import JobKind, KnowledgeBaseRow
 
 
@@ -25,23 +37,43 @@ def find(base: KnowledgeBase, document_id: str) -> Document:
     raise NotFoundError("document")
 
 
-def rename(service: Service, base: KnowledgeBase, document_id: str, name: str | None) -> Document:
+def rename(service: Service, base_row: KnowledgeBaseRow, document_id: str, name: str | None) -> Document:
+    base = service.store.base(base_row.knowledge_base_id)
     with base.transaction():
-        document = find(base, document_id)._replace(name=name or None)
+        old = find(base, document_id)
+        document = old._replace(name=name or None)
         base.documents.put([document])
-        vector_stores.note_renaming(service, base)
+        if document.name != old.name and document.gone_at is None:  # Followers would take a gone one to be back.
+            with _edit(service, base_row, JobKind.RENAMING, document.url) as crawl:
+                base.events.append(crawl.id, [_renaming(document)])
     return document
+
+
+def _renaming(document: Document) -> Event:
+    return Event(
+        kind=EventKind.PAGE,
+        at=time.time(),
+        url=document.url,
+        depth=document.depth,
+        change=Change.CHANGED,
+        document_id=document.id,
+        content_id=document.content_id,
+        previous_content_id=document.content_id,
+        status=200,
+        reason=Cause.RENAMED,
+    )
 
 
 def delete(service: Service, base_row: KnowledgeBaseRow, document: Document) -> None:
     """From every source. It stays out of later runs, until it is added again."""
     store, base = service.store, service.store.base(base_row.knowledge_base_id)
-    with deletion(service, base_row, document.url) as crawl:
+    with _edit(service, base_row, JobKind.DELETION, document.url) as crawl:
         pages = store.source_pages.showing([document.id])
         exclusions.add(base, [document], [page.key for page in pages])
         for page in pages:
             progress.drop_page(service, page)
         base.delete_documents(crawl, [document])
+        history.erase_texts(service, base_row.tenant, [document.key, *(page.key for page in pages)])
 
 
 def release(
@@ -50,19 +82,19 @@ def release(
     """Takes them from one source. Gives those that were deleted, as no other holds them."""
     if not documents:
         return []
-    with deletion(service, base_row, documents[0].url) as crawl:
-        return let_go(service.store.base(base_row.knowledge_base_id), crawl, source_id, documents)
+    with _edit(service, base_row, JobKind.DELETION, documents[0].url) as crawl:
+        deleted = let_go(service.store.base(base_row.knowledge_base_id), crawl, source_id, documents)
+        history.erase_texts(service, base_row.tenant, [each.key for each in deleted])
+    return deleted
 
 
 @contextmanager
-def deletion(service: Service, base_row: KnowledgeBaseRow, url: str) -> Iterator[Crawl]:
+def _edit(service: Service, base_row: KnowledgeBaseRow, kind: JobKind, url: str) -> Iterator[Crawl]:
     """A job that fetches nothing. Whoever hears of this knowledge base's changes hears of its events too."""
     base = service.store.base(base_row.knowledge_base_id)
     with base.transaction():
         routes = schedules.routes_in(service, base.id)
-        job = submit(
-            service, base_row.tenant, JobKind.DELETION, CrawlRequest([url], RunOptions()), base=base, routes=routes
-        )
+        job = submit(service, base_row.tenant, kind, CrawlRequest([url], RunOptions()), base=base, routes=routes)
         crawl = base.crawl(job.crawl_id)
         assert crawl is not None
         yield crawl

@@ -12,8 +12,6 @@ from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.server.records import DeliveryCursor, KnowledgeBaseRow, TaskKind, new_id
 from sitewell.version import VERSION
 
-_RENAMED = "last renaming"  # A cursor, as the feed has no entry for it.
-
 
 class Phase(StrEnum):
     """Of a comparison of the whole knowledge base with the store."""
@@ -53,7 +51,7 @@ def stores_of(service: Service, base_row: KnowledgeBaseRow) -> dict[str, VectorS
 
 def occasion(service: Service, base: KnowledgeBase) -> str:
     """It changes after what can alter records without an entry in the feed, as a run can respell a URL."""
-    marks = (VERSION, service.store.jobs.last_success_at(base.id), base.events.cursor(_RENAMED), base.events.jumps())
+    marks = (VERSION, service.store.jobs.last_success_at(base.id), base.events.jumps())
     return digest(*map(str, marks))
 
 
@@ -75,16 +73,13 @@ def wake(service: Service, knowledge_base_id: int | None = None) -> None:
             service.enqueue_task(TaskKind.VECTOR_STORE, _subject(base_row, kind), tenant=base_row.tenant)
 
 
-def note_renaming(service: Service, base: KnowledgeBase) -> None:
-    base.events.move_cursor(_RENAMED, new_id())
-    wake(service, base.id)
-
-
 def order_emptying(service: Service, base_row: KnowledgeBaseRow) -> None:
     """As the knowledge base is deleted. Its connectors' secrets are kept until their records are gone too."""
     until = service.clock() + limits.DELIVERY_TRIES_SECONDS
     for kind, store in stores_of(service, base_row).items():
-        sealed = service.vault.seal({"store": store.model_dump(), "slug": base_row.slug, "until": until})
+        sealed = service.vault.seal(
+            {"store": store.model_dump(), "slug": base_row.slug, "id": base_row.global_id, "until": until}
+        )
         service.store.delivery_cursors.put([DeliveryCursor(_subject(base_row, kind), "", kind, store.target, sealed)])
     wake(service, base_row.knowledge_base_id)
 

@@ -200,7 +200,7 @@ def _routes_of(service: Service, schedule: Schedule) -> list[Route]:
 def _reroute(service: Service, old: Schedule, new: Schedule) -> None:
     within = {"knowledge_base_id": old.knowledge_base_id}
     jobs = service.store.jobs.where(stage=rerouting.UNEXPIRED, **within)
-    own = [job for job in jobs if job.schedule_id == old.id or job.kind == JobKind.DELETION]
+    own = [job for job in jobs if job.schedule_id == old.id or JobKind(job.kind).is_edit]
     (base_row,) = service.store.catalogue.where(**within)
     of_base = list(map(Route.load, service.vault.open(base_row.sealed)["routes"]))
     rerouting.reroute(service, own, _routes_of(service, old), _routes_of(service, new), others=of_base)

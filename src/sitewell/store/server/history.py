@@ -1,13 +1,13 @@
 """What a tenant's earlier jobs read, and how a job's pages compare with that."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from sqlalchemy import ColumnElement, exists, select
+from sqlalchemy import ColumnElement, exists, select, update
 
 from sitewell.store import tables as core
 from sitewell.store.database import Database
 from sitewell.store.records import Event, EventKind
-from sitewell.store.rows import Rows
+from sitewell.store.rows import ITEMS, Rows
 from sitewell.store.server import tables
 from sitewell.store.server.records import Baseline, Job
 
@@ -22,13 +22,18 @@ class Baselines(Rows[Baseline]):
     def live_in(self, series: str) -> Iterator[tuple[str, int]]:
         """The URL and the depth of each page that such crawls have found, and that has not gone since."""
         query = select(_baseline.id, _baseline.url, _baseline.depth).order_by(_baseline.id).limit(_ROWS_AT_ONCE)
-        query, after = query.where(_baseline.series == series, _baseline.markdown.is_not(None)), ""
+        query, after = query.where(_baseline.series == series, _baseline.text_hash.is_not(None)), ""
         while rows := self._database.run(query.where(_baseline.id > after)):
             yield from ((row.url, row.depth) for row in rows)
             after = rows[-1].id
 
     def times_of(self, ids: list[str]) -> dict[str, float]:
         return dict(self._fields_by("id", ids, ("id", "seen_at")))
+
+    def erase_texts(self, tenant: str, pages: Iterable[str]) -> None:
+        """Their hashes stay, so a change is still told."""
+        erasure = update(self._table).where(_baseline.tenant == tenant, _baseline.page.in_(ITEMS))
+        self._database.run_for(erasure.values(markdown=None), pages)
 
     def forget_before(self, moment: float) -> None:
         if self._database.run(select(_baseline.id).where(_baseline.seen_at < moment).limit(1)):

@@ -5,6 +5,8 @@ import time
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from sitewell.page import digest
+
 
 def new_id() -> str:
     """Unguessable, and in the order of making."""
@@ -46,6 +48,11 @@ class KnowledgeBaseRow(NamedTuple):
     sealed: str  # Where its changes go.
     created_at: float
 
+    @property
+    def global_id(self) -> str:
+        """No other has it, on any server. It outlasts a restore."""
+        return digest(self.tenant, self.slug, str(self.knowledge_base_id), f"{self.created_at:.6f}")[:32]
+
 
 class JobKind(StrEnum):
     CRAWL = "crawl"
@@ -53,6 +60,11 @@ class JobKind(StrEnum):
     IMPORT = "import"
     SOURCE = "source"
     DELETION = "deletion"  # Fetches nothing: it carries the user's deletions to the feed and its receivers.
+    RENAMING = "renaming"  # The same, for a document's new name.
+
+    @property
+    def is_edit(self) -> bool:
+        return self in (JobKind.DELETION, JobKind.RENAMING)
 
 
 class Stage(StrEnum):
@@ -102,11 +114,14 @@ class Baseline(NamedTuple):
     """A tracked page as it was last read."""
 
     id: str  # A digest of the tenant, the tag and the page.
+    tenant: str
+    page: str  # A digest of its key.
     url: str
     depth: int
     seen_at: float
     series: str | None  # Of the crawls that last found it.
-    markdown: str | None  # None once it is gone.
+    text_hash: str | None  # None once it is gone.
+    markdown: str | None  # None too once the user has erased it.
 
 
 class Comparison(NamedTuple):

@@ -78,10 +78,11 @@ baselines = Table(
     "baselines",
     metadata,
     key("id"),
-    *required(TEXT, "url"),
+    *required(TEXT, "tenant", "page", "url"),
     *required(Integer, "depth"),
     *required(Double, "seen_at"),
-    *optional(TEXT, "series", "markdown"),
+    *optional(TEXT, "series", "text_hash", "markdown"),
+    Index("baselines_by_page", "tenant", "page"),
     Index("baselines_by_series", "series", "id"),
     Index("baselines_by_age", "seen_at"),
 )

@@ -9,6 +9,7 @@ import { badge, facts, moment, number, whyUrlSkipped } from "./words.js";
 const REASONS = {
   extractor: "The site did not change it: Sitewell now reads it differently",
   settings: "The site did not change it: your settings did",
+  renamed: "The site did not change it: you renamed it",
   http: "The site no longer gives it",
   soft_404: "The site says that it does not exist",
 };
@@ -60,8 +61,9 @@ function body(change) {
   return [el("p", { class: "change-links facts" }, about), text];
 }
 
-function whyNoDiff({ title, previous_url, returned }) {
+function whyNoDiff({ title, previous_url, returned, reason }) {
   if (title === null) return "The text has been erased.";
+  if (reason === "renamed") return "Only its name changed.";
   if (returned) return "It is back, with the text that it had.";
   if (previous_url) return `It moved here from ${shortUrl(previous_url)}, with the same text.`;
   return "Only the anchors of its headings changed.";

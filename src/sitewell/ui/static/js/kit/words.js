@@ -64,7 +64,13 @@ const SKIPPED_RUNS = {
   already_running: "The run before it had not finished yet.",
 };
 
-const CRAWL_KINDS = { crawl: "API crawl", import: "Import", source: "Source update", deletion: "Deletion" };
+const CRAWL_KINDS = {
+  crawl: "API crawl",
+  import: "Import",
+  source: "Source update",
+  deletion: "Deletion",
+  renaming: "Renaming",
+};
 
 export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const sentence = (text) => capitalized(text) + (/[.!?]["”]?$/.test(text) ? "" : ".");
@@ -90,7 +96,7 @@ export function badge(status) {
 export function crawlStatus({ status, kind, counts, failing_deliveries }) {
   if (status !== "completed") return status;
   if (failing_deliveries) return "not delivered";
-  return counts.kept || kind === "deletion" ? status : "no pages";
+  return counts.kept || ["deletion", "renaming"].includes(kind) ? status : "no pages";
 }
 
 /** Of a website or an import. */

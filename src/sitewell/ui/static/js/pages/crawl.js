@@ -107,7 +107,7 @@ function scopeOf({ kind, limits, start_urls, start_url_count }) {
   const unnamed = start_url_count - start_urls.length;
   const others = start_urls.slice(1).map(shortUrl);
   const starts = others.length > 0 && line("Also started from ", ...others, unnamed && `${number(unnamed)} more`);
-  if (kind === "source" || kind === "deletion") return starts;
+  if (["source", "deletion", "renaming"].includes(kind)) return starts;
   const { max_pages, depth, same_path, filter, exclude } = limits;
   return [
     starts,
