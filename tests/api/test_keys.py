@@ -215,3 +215,26 @@ def test_a_stream_breaks_off_when_its_key_is_revoked(stepped, website, monkeypat
     api.delete(f"/keys/{made['id']}")
     with pytest.raises(ChunkedEncodingError):
         list(stream.iter_lines())
+
+
+def test_what_a_key_set_up_gets_nothing_once_the_key_has_ended(stepped, website):
+    server, site, hooks = stepped(), website(tree(1)), website({"*": 200})
+    api, schedules = server.api, "/knowledge_base/crawl-schedules"
+    revoked, expiring = limited(api, name="revoked"), limited(api, expires_at="2031-01-01T00:30Z")
+    supabase = {"supabase": {"url": hooks.url, "anon_key": "anon", "table": "pages"}}
+    base = revoked.knowledge_base(webhook={"url": f"{hooks.url}base"}, data_connectors=supabase)
+    payload = {"urls": [site.url], "webhook": {"url": f"{hooks.url}schedule"}}
+    schedule = expiring.post(schedules, {"knowledgeBase": "docs", "config": {"time": "01:00"}, "payload": payload})
+    revoked.background(site.url, webhook={"url": f"{hooks.url}crawl", "on_find": True})
+    api.delete(f"/keys/{next(each['id'] for each in api.items('/keys') if each['name'] == 'revoked')}")
+    assert [each["status"] for each in api.items(f"{base}/destinations")] == ["failing", "failing", "ok"]
+    api.patch(f"{schedules}/{schedule['id']}", {"payload": {"maxPages": 5}})
+    server.go("2031-01-01T01:00Z")
+    assert (list(api.documents(base)), hooks.seen) == (["/"], [])
+    assert "has expired" in api.items(f"{base}/destinations")[-1]["error"]
+    assert "revoked" in api.refusal("POST", f"{base}/destinations/test", status=409)
+
+    api.patch(base, {"webhook": {}})
+    api.patch(f"{schedules}/{schedule['id']}", {"payload": {"webhook": {}}})
+    server.go(60)
+    assert sorted(hooks.paths) == ["/base", "/schedule"]

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from commands import path_of, wait_until
 from pydantic import ValidationError
-from servers import SECRET
+from servers import SECRET, Api
 from stepping import DAY, Stepped
 from vector_servers import Embeddings, Pgvector, Qdrant, vector_of
 from websites import html, redirect, tree
@@ -166,6 +166,20 @@ def test_two_tenants_with_one_slug_share_a_store(server, website, stores):
     api.delete(base)
     server.work()
     assert owners() == [{ids[0]}] * 2
+
+
+def test_a_revoked_keys_store_is_told_only_of_removals(server, website, stores):
+    api, site, key = server.api, website(tree(2)), server.api.post("/keys", {})
+    base = Api(api.url, key["key"]).knowledge_base(data_connectors=settings_of(stores))
+    imported(server, base, site)
+    api.delete(f"/keys/{key['id']}")
+    site.routes |= {"/": html("Edited", "/p1")}
+    api.delete(f"{base}/documents/{api.documents(base)['/p1']['id']}")
+    imported(server, base, site)
+    assert [{each["title"] for each in store.records()} for store in stores.values()] == [{"Page 0"}] * 2
+    api.patch(base, {"data_connectors": {kind: {} for kind in stores}})
+    server.work()
+    assert_equal(api, base, stores)
 
 
 def test_a_deletion_does_not_wait_for_the_model(server, website, stores, embeddings):

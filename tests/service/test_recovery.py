@@ -65,6 +65,20 @@ def test_a_backup_replaces_only_a_backup_and_only_when_it_is_whole(stepped, oper
     assert "nor a backup" in operator("backup", nightly).err
 
 
+def test_a_restore_revives_no_revoked_key_and_says_what_is_back(stepped, operator, tmp_path, caplog):
+    server, nightly = stepped(), tmp_path / "nightly"
+    by_route, by_command, kept = (server.api.post("/keys", {})["id"] for _ in range(3))
+    for folder in (nightly, tmp_path / "removed"):
+        assert operator("backup", folder).status == 0
+    shutil.rmtree(tmp_path / "removed")
+    server.api.delete(f"/keys/{by_route}")
+    assert operator("keys", "revoke", by_command).status == 0
+    assert "backup" not in caplog.text
+    with closing(Stepped(data=nightly, database_url=None)) as restored:
+        assert {each["id"] for each in restored.api.items("/keys")} == {"environment", kept}
+    assert "this data is a backup of 2" in caplog.text
+
+
 def test_a_follower_of_the_feed_is_told_what_it_has_missed(
     request, stepped, operator, website, database_url, tmp_path, monkeypatch
 ):

@@ -19,7 +19,7 @@ DESTINATIONS: dict[str, type[Destination]] = {**WEBHOOKS, **PROVIDERS}
 class Route:
     destination: Destination
     subscription: Subscription
-    api_key: str  # A webhook is signed with the key that asked for it.
+    api_key: str  # That set it up, if known. It signs a webhook, and nothing is sent once it is no longer valid.
 
     @classmethod
     def load(cls, stored: dict[str, Any]) -> Self:
@@ -72,7 +72,7 @@ def routes_of(
         )
         if not subscription.wants_pages:
             raise OptionError("data_connectors", "on_find or on_find_metadata must be true, beside the providers")
-        routes += [Route(provider, subscription, "") for provider in providers]
+        routes += [Route(provider, subscription, api_key) for provider in providers]
     return routes
 
 

@@ -6,27 +6,29 @@ from pathlib import Path
 from sitewell.errors import UsageError
 from sitewell.service.settings import Settings
 from sitewell.service.storage import BACKUP_MARK, LOCK, NEXT_SECRET, locked, write_secret
+from sitewell.service.tenants import revocations
 from sitewell.store.database import Database
-from sitewell.store.server.store import SCHEMAS
+from sitewell.store.server.store import SCHEMAS, Store
 from sitewell.store.server.transfer import copy
 
 _DRAFT = "unfinished.db"
 _NOT_DATA = (LOCK, "lost+found")
 
 
-def to_folder(source: Database, settings: Settings, folder: Path) -> int:
+def to_folder(source: Store, settings: Settings, folder: Path) -> int:
     """The folder is a data folder, which a server can start on. An earlier backup there stays until this is whole."""
     _check_target(folder, settings)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with locked(folder, f"a server or another backup is using {folder}"):
         _check_target(folder, settings)  # A server may have come and gone.
         (folder / BACKUP_MARK).touch()
+        revocations.follow(source, folder)
         draft = folder / _DRAFT
         try:
             _remove(folder, f"{_DRAFT}*")
             draft.touch(mode=0o600)
             with Database(draft, SCHEMAS) as target:
-                copied = copy(source, target)
+                copied = copy(source.database, target)
                 target.empty_log()  # Closing would do this too, but would hide a failure.
             _put_in_place(draft, settings)
         finally:

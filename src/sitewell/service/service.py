@@ -1,5 +1,6 @@
 """What every part of one server or worker process shares."""
 
+import logging
 import secrets
 import threading
 import time
@@ -14,7 +15,15 @@ from sitewell.service.disk import Reserve, remove_abandoned_scratch
 from sitewell.service.knowledge_bases import feed
 from sitewell.service.settings import Settings
 from sitewell.service.storage import BACKUP_MARK, open_store, vault_for
+from sitewell.service.tenants.revocations import REVOKED
 from sitewell.store.server.records import Task, TaskKind
+
+_RESTORED = (
+    "this data is %s: documents that were deleted since are back, and so are revoked keys that it was not told of; "
+    "check sitewell keys list"
+)
+
+log = logging.getLogger(__name__)
 
 
 class Service:
@@ -30,8 +39,10 @@ class Service:
         self.store = open_store(settings, settings.database, self.process_name)
         self.vault = vault_for(settings, self.store)
         if not settings.database_url:  # From now on it is a server's data, which no backup may replace.
-            (settings.data / BACKUP_MARK).unlink(missing_ok=True)
-        feed.note_start(self.store)
+            for name in (BACKUP_MARK, REVOKED):
+                (settings.data / name).unlink(missing_ok=True)
+        if origin := feed.note_start(self.store):
+            log.warning(_RESTORED, origin)
         remove_abandoned_scratch()
         self.reserve = Reserve(self.store.database, None if settings.database_url else settings.data)
         self.notifier = CommitNotifier()

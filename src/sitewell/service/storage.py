@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from sitewell.errors import SitewellError, UsageError
 from sitewell.service.settings import Settings
+from sitewell.service.tenants import revocations
 from sitewell.store.server.records import Fact
 from sitewell.store.server.store import Store
 from sitewell.store.server.transfer import UNFINISHED
@@ -44,6 +45,8 @@ def open_store(settings: Settings, place: Path | str, process_name: str = "sitew
     if store.facts.one(name=UNFINISHED):
         store.database.close()
         raise UsageError("the copy into this database was cut short; run sitewell backup into it again")
+    if is_backup:
+        revocations.apply(store, Path(place).parent)
     return store
 
 

@@ -78,8 +78,8 @@ def change_import(
 @writes
 def run_import(service: TheService, caller: TheCaller, source: TheImport, form: Run | None = None) -> Json:
     """With its saved payload and secrets."""
-    feed, signer = schedules.feed_of_import(service, caller, source.id)
-    job = imports.run_again(service, signer, source, feed, accept_removals=bool(form and form.accept_removals))
+    routes = schedules.routes_of_import(service, source.id)
+    job = imports.run_again(service, caller.tenant, source, routes, accept_removals=bool(form and form.accept_removals))
     return {"crawl_id": job.id}
 
 

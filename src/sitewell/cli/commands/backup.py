@@ -21,7 +21,7 @@ def run(arguments: Namespace) -> int:
         if "://" in target:
             copied = backup.to_postgres(source, target)
         else:
-            copied = backup.to_folder(source, settings, Path(target).expanduser())
+            copied = backup.to_folder(store, settings, Path(target).expanduser())
     say(f"Copied {copied:,} rows.")
     if settings.secret_key:
         say("The copy needs the same SITEWELL_SECRET_KEY.")

@@ -13,6 +13,7 @@ from sitewell.jobs.engine import Engine
 from sitewell.jobs.tasks.messages import START, messages_of, wants_status
 from sitewell.jobs.waiting import ReleaseSlot
 from sitewell.service.service import Service
+from sitewell.service.tenants import keys
 from sitewell.store.records import Event, EventKind
 from sitewell.store.server.records import DeliveryCursor, Job, Retry, Stage, Task, TaskKind
 
@@ -88,7 +89,11 @@ class _Delivery:
             del retries[event.seq]
         again += [START] if START.seq in retries else []
         messages = messages_of(self._service, self._job, self._route, again + fresh)
-        errors, now = self._engine.run(self._send_all(messages, release_slot)), self._service.clock()
+        stopped = keys.why_stopped(store, self._route.api_key, self._service.clock())
+        errors: list[str | None] = [stopped] * len(messages)
+        if not stopped:
+            errors = self._engine.run(self._send_all(messages, release_slot))
+        now = self._service.clock()
         failed = [
             after_failure(
                 retries.get(each.seq) or Retry(delivery.id, each.seq, each.body["url"], 0, now, "", None), error, now

@@ -141,6 +141,8 @@ class _Turn:
         found = link.run(collection.dimensions())
         if found is not None:
             self._remove_ahead(collection)
+        if stopped := vector_stores.why_stopped(self._service, self._base_row, self._store.kind):
+            raise DeliveryError(stopped)
         embedder = required_embedder(_MODEL_SECONDS)
         check_fit(collection, found, embedder.dimensions)
         if found is None or embedder.identity != self._progress.identity:

@@ -21,7 +21,7 @@ from sitewell.service.knowledge_bases import feed as change_feed
 from sitewell.service.knowledge_bases import vector_stores
 from sitewell.service.schedules import schedules
 from sitewell.service.service import Service
-from sitewell.service.sources.imports import KnowledgeBaseFeed
+from sitewell.service.sources.imports import KnowledgeBaseFeed, kinds_named
 from sitewell.service.tenants.keys import Caller
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.server.records import KnowledgeBaseRow, Stage, TaskKind
@@ -63,7 +63,7 @@ def create(service: Service, caller: Caller, form: NewKnowledgeBase) -> Knowledg
     if (slug := form.slug or _slug_of(form.name or "")) in ("", _RESERVED):
         raise OptionError("slug", f"{_RESERVED} is reserved" if slug else "is required, unless the name has letters")
     caller.check_slug(slug)
-    store, sealed = service.store, _sealed(service, caller, form)
+    store, sealed = service.store, _sealed(service, caller, form, {})
     with store.transaction():
         store.database.lock("catalogue")
         if form.name and not form.slug:
@@ -89,9 +89,10 @@ def change(
         base_row = find(service, caller, base_row.slug)
         sealed = base_row.sealed
         if given := changes.model_dump(include=set(KnowledgeBaseFeed.model_fields), exclude_unset=True):
-            sealed = _sealed(
-                service, caller, read(KnowledgeBaseFeed, "", merged(service.vault.open(sealed)["feed"], given))
-            )
+            stored, named = service.vault.open(sealed), kinds_named(given)
+            api_keys = {each["kind"]: each["api_key"] for each in stored["routes"]} | stored.get("vector_keys", {})
+            kept = {kind: key for kind, key in api_keys.items() if kind not in named}
+            sealed = _sealed(service, caller, read(KnowledgeBaseFeed, "", merged(stored["feed"], given)), kept)
             old, new = (list(map(Route.load, service.vault.open(each)["routes"])) for each in (base_row.sealed, sealed))
             jobs = store.jobs.where(knowledge_base_id=base.id, stage=rerouting.UNEXPIRED)
             rerouting.reroute(service, jobs, old, new, others=schedules.routes_in(service, base.id))
@@ -140,13 +141,15 @@ def shown(service: Service, caller: Caller, base_row: KnowledgeBaseRow) -> dict[
     }
 
 
-def _sealed(service: Service, caller: Caller, feed: KnowledgeBaseFeed) -> str:
+def _sealed(service: Service, caller: Caller, feed: KnowledgeBaseFeed, kept_keys: dict[str, str]) -> str:
     feed.check(service)
-    routes = feed.routes(caller.api_key)
+    routes = feed.routes(caller.api_key, kept_keys)
+    vector_kinds = [each.destination.kind for each in feed.vector_routes()]
     return service.vault.seal(
         {
             "feed": feed.model_dump(include=set(KnowledgeBaseFeed.model_fields)),
             "routes": [each.dump() for each in routes],
+            "vector_keys": {kind: kept_keys.get(kind, caller.api_key) for kind in vector_kinds},
         }
     )
 

@@ -7,11 +7,13 @@ from sitewell.deliver.destinations import Webhook, snake_keys
 from sitewell.deliver.routes import Route
 from sitewell.errors import UsageError
 from sitewell.page import timestamp
+from sitewell.service.errors import ConflictError
 from sitewell.service.forms import Form, merged, read
 from sitewell.service.knowledge_bases import vector_stores
 from sitewell.service.schedules import schedules
 from sitewell.service.service import Service
 from sitewell.service.sources.imports import KnowledgeBaseFeed
+from sitewell.service.tenants import keys
 from sitewell.service.tenants.keys import Caller
 from sitewell.store.server.jobs import Backlog
 from sitewell.store.server.records import KnowledgeBaseRow
@@ -35,14 +37,21 @@ def to_test(service: Service, caller: Caller, base_row: KnowledgeBaseRow, form: 
             fields["data_connectors"] = {name: edited["data_connectors"][name] for name in given["data_connectors"]}
         feed = read(KnowledgeBaseFeed, "", fields)
         feed.check(service)
-        # A saved webhook is signed with the key that saved it.
-        by_destination = {each.destination: each for each in saved}
+        # A saved webhook is signed with the key that saved it, while that is valid.
+        by_destination = {each.destination: each for each in saved if not why_stopped(service, each)}
         routes = [
             by_destination.get(each.destination, each) for each in feed.routes(caller.api_key) + feed.vector_routes()
         ]
+    for route in routes:
+        if stopped := why_stopped(service, route):
+            raise ConflictError(f"{route.destination.kind}: {stopped}")
     if not routes:
         raise UsageError("there is nothing to test: save a webhook or a connector, or give one in the body")
     return routes
+
+
+def why_stopped(service: Service, route: Route) -> str | None:
+    return keys.why_stopped(service.store, route.api_key, service.clock())
 
 
 def named(caller: Caller, kind: str, target: str) -> dict[str, Any]:
@@ -59,16 +68,24 @@ def shown(service: Service, caller: Caller, base_row: KnowledgeBaseRow) -> list[
     for backlog in service.store.retries.backlogs(knowledge_base_id=base_row.knowledge_base_id):
         backlogs[backlog.kind, backlog.target].append(backlog)
     base = service.store.base(base_row.knowledge_base_id)
+    stops = {(each.destination.kind, each.destination.target): why_stopped(service, each) for each in reversed(routes)}
     fed = [
-        named(caller, *name) | {"own": name in own_names} | _health(service, found) for name, found in backlogs.items()
+        named(caller, *name) | {"own": name in own_names} | _health(service, found) | _failing(stops.get(name))
+        for name, found in backlogs.items()
     ]
     return fed + [
         named(caller, kind, store.target)
         | {"own": True, "knowledge_base_id": base_row.global_id}
         | _health(service, [])
         | vector_stores.health(service, base, kind)
+        | _failing(vector_stores.why_stopped(service, base_row, kind))
         for kind, store in vector_stores.stores_of(service, base_row).items()
     ]
+
+
+def _failing(error: str | None) -> dict[str, Any]:
+    """So that it shows before anything is owed."""
+    return {"status": "failing", "error": error} if error else {}
 
 
 def _health(service: Service, backlogs: list[Backlog]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.records import Event
 from sitewell.store.server.records import Fact, KnowledgeBaseRow
 from sitewell.store.server.store import Store
-from sitewell.store.server.transfer import PLACE
+from sitewell.store.server.transfer import BACKUP, PLACE
 
 _RESTORED_AT = "feeds start after"
 _LEAST_JUMP = 1_000_000  # For a clock that is behind.
@@ -28,13 +28,16 @@ def changes_after(base: KnowledgeBase, after: int, limit: int) -> list[Event]:
     return events
 
 
-def note_start(store: Store) -> None:
-    """In a copy, every feed jumps past the numbers that the original, or an earlier restore, may have given."""
+def note_start(store: Store) -> str | None:
+    """In a copy, every feed jumps past the numbers that the original, or an earlier restore, may have given.
+
+    Gives what kind of copy it is, at the first start on one.
+    """
     with store.transaction():
         store.database.lock("catalogue")
         known = store.facts.one(name=PLACE)
         if known and known.value == store.database.identity():
-            return
+            return None
         if known:
             # No knowledge base keeps up a change a millisecond.
             now = int(time.time() * 1000)
@@ -42,6 +45,7 @@ def note_start(store: Store) -> None:
                 base.events.jump_to(max(now, base.events.last_change_seq() + _LEAST_JUMP))
             store.facts.put([Fact(_RESTORED_AT, str(now))])
         store.facts.put([Fact(PLACE, store.database.identity())])
+    return known and (known.value if known.value.startswith(BACKUP) else "a copy")
 
 
 def begin(store: Store, base_row: KnowledgeBaseRow) -> None:

@@ -8,6 +8,7 @@ from sitewell.deliver.connectors.providers import VECTOR_STORES
 from sitewell.deliver.connectors.vector_stores import VectorStore
 from sitewell.page import digest, timestamp
 from sitewell.service.service import Service
+from sitewell.service.tenants import keys
 from sitewell.store.knowledge_base import KnowledgeBase
 from sitewell.store.server.records import DeliveryCursor, KnowledgeBaseRow, TaskKind, new_id
 from sitewell.version import VERSION
@@ -47,6 +48,11 @@ class Progress(NamedTuple):
 
 def stores_of(service: Service, base_row: KnowledgeBaseRow) -> dict[str, VectorStore]:
     return {kind: VECTOR_STORES[kind].model_validate(each) for kind, each in _settings(service, base_row).items()}
+
+
+def why_stopped(service: Service, base_row: KnowledgeBaseRow, kind: str) -> str | None:
+    api_key = service.vault.open(base_row.sealed)["vector_keys"][kind]
+    return keys.why_stopped(service.store, api_key, service.clock())
 
 
 def occasion(service: Service, base: KnowledgeBase) -> str:

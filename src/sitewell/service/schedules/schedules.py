@@ -127,7 +127,7 @@ def create(service: Service, caller: Caller, base_row: KnowledgeBaseRow, form: N
             tenant=caller.tenant,
             knowledge_base_id=base.id,
             config=config,
-            sealed=_sealed(service, payload.feed, caller),
+            sealed=service.vault.seal({"feed": payload.feed.model_dump(), "api_key": caller.api_key}),
             is_active=form.is_active,
             created_at=now,
             runs=[],
@@ -175,26 +175,21 @@ def register(service: Service, schedule: Schedule) -> Schedule:
     return schedule
 
 
-def feed_of(service: Service, schedule: Schedule) -> tuple[Feed, Caller]:
+def routes_of(service: Service, schedule: Schedule) -> list[Route]:
     stored = service.vault.open(schedule.sealed)
-    return Feed.model_validate(stored["feed"]), Caller(schedule.tenant, stored["api_key"])
+    return Feed.model_validate(stored["feed"]).routes(stored["api_key"], stored.get("api_keys"))
 
 
-def feed_of_import(service: Service, caller: Caller, source_id: str) -> tuple[Feed, Caller]:
-    """That of its schedule, if it has one, with the key that signs its webhook."""
+def routes_of_import(service: Service, source_id: str) -> list[Route]:
+    """Those of its schedule, if it has one."""
     schedule = service.store.schedules.one(source_id=source_id)
-    return feed_of(service, schedule) if schedule else (Feed(), caller)
+    return routes_of(service, schedule) if schedule else []
 
 
 def routes_in(service: Service, knowledge_base_id: int) -> list[Route]:
     """Those of all its schedules."""
     found = service.store.schedules.where(knowledge_base_id=knowledge_base_id, source_kind=SourceKind.IMPORT)
-    return [route for each in found for route in _routes_of(service, each)]
-
-
-def _routes_of(service: Service, schedule: Schedule) -> list[Route]:
-    feed, caller = feed_of(service, schedule)
-    return feed.routes(caller.api_key)
+    return [route for each in found for route in routes_of(service, each)]
 
 
 def _reroute(service: Service, old: Schedule, new: Schedule) -> None:
@@ -203,7 +198,7 @@ def _reroute(service: Service, old: Schedule, new: Schedule) -> None:
     own = [job for job in jobs if job.schedule_id == old.id or JobKind(job.kind).is_edit]
     (base_row,) = service.store.catalogue.where(**within)
     of_base = list(map(Route.load, service.vault.open(base_row.sealed)["routes"]))
-    rerouting.reroute(service, own, _routes_of(service, old), _routes_of(service, new), others=of_base)
+    rerouting.reroute(service, own, routes_of(service, old), routes_of(service, new), others=of_base)
 
 
 def local_time(schedule: Schedule, moment: float) -> str:
@@ -233,25 +228,24 @@ def shown(service: Service, caller: Caller, schedule: Schedule) -> dict[str, Any
 
 def _change_payload(service: Service, caller: Caller, schedule: Schedule, changes: dict[str, Any]) -> str:
     """Saves the source, and gives the schedule's own part."""
-    base, feed = service.store.base(schedule.knowledge_base_id), service.vault.open(schedule.sealed)["feed"]
+    base, own = service.store.base(schedule.knowledge_base_id), service.vault.open(schedule.sealed)
+    feed = own["feed"]
     with base.transaction():
         (source,) = base.sources.where(id=schedule.source_id)
         stored = {"urls": source.start_urls, "webhook": feed["webhook"], "dataConnectors": feed["data_connectors"]}
         payload = imports.checked(service, read(Payload, "payload", merged(stored, changes)), "payload.urls")
         base.sources.put([imports.configured(service, caller, source, payload, is_edit=True, within="payload.")])
-    return _sealed(service, payload.feed, caller)
+    api_keys = own.get("api_keys", {}) | dict.fromkeys(imports.kinds_named(changes), caller.api_key)
+    return service.vault.seal(own | {"feed": payload.feed.model_dump(), "api_keys": api_keys})
 
 
 def _payload_shown(service: Service, caller: Caller, schedule: Schedule) -> dict[str, Any]:
-    (source,), feed = service.store.sources.where(id=schedule.source_id), feed_of(service, schedule)[0]
+    (source,) = service.store.sources.where(id=schedule.source_id)
+    feed = Feed.model_validate(service.vault.open(schedule.sealed)["feed"])
     return imports.payload_shown(service, source) | {
         "webhook": feed.webhook_shown(caller),
         "dataConnectors": feed.data_connectors and feed.data_connectors.shown(),
     }
-
-
-def _sealed(service: Service, feed: Feed, caller: Caller) -> str:
-    return service.vault.seal({"feed": feed.model_dump(), "api_key": caller.api_key})
 
 
 def _completed(config: Config, now: float, *, is_start_set: bool) -> dict[str, Any]:

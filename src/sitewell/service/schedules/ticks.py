@@ -102,5 +102,4 @@ def _start(service: Service, schedule: Schedule) -> Job:
     (source,) = service.store.sources.where(id=schedule.source_id)
     if source.kind == SourceKind.WEBSITE:
         return updates.update(service, schedule.tenant, source, schedule_id=schedule.id)
-    feed, caller = schedules.feed_of(service, schedule)
-    return imports.run(service, caller, source, feed, schedule.id)
+    return imports.run(service, schedule.tenant, source, schedules.routes_of(service, schedule), schedule.id)

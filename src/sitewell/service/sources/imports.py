@@ -1,12 +1,14 @@
 """Imports: sources that follow links from a few start URLs."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field
 
 from sitewell import urls
 from sitewell.deliver.connectors.providers import Connectors, KnowledgeBaseConnectors
-from sitewell.deliver.destinations import Subscription, Webhook
+from sitewell.deliver.destinations import Subscription, Webhook, snake_keys
 from sitewell.deliver.routes import Route, routes_of
 from sitewell.errors import OptionError
 from sitewell.options import RunOptions
@@ -38,8 +40,11 @@ class Feed(Form):
     webhook: Webhook | None = None
     data_connectors: Connectors | None = None
 
-    def routes(self, api_key: str) -> list[Route]:
-        return routes_of(self.webhook, self.data_connectors, api_key, unasked=Subscription(on_find=True, on_error=True))
+    def routes(self, api_key: str, others: Mapping[str, str] | None = None) -> list[Route]:
+        """`others` has, by kind, the keys of the destinations that another key set up."""
+        unasked = Subscription(on_find=True, on_error=True)
+        routes = routes_of(self.webhook, self.data_connectors, api_key, unasked=unasked)
+        return [replace(each, api_key=(others or {}).get(each.destination.kind, api_key)) for each in routes]
 
     def webhook_shown(self, caller: Caller) -> dict[str, Any] | None:
         shown = self.webhook.shown() if self.webhook else None
@@ -48,6 +53,12 @@ class Feed(Form):
     def check(self, service: Service) -> None:
         for route in self.routes(""):
             route.check(service.guard)
+
+
+def kinds_named(edit: Mapping[str, Any]) -> set[str]:
+    """An edit answers only for the destinations that it names, or it could revive one of a revoked key unawares."""
+    fields: dict[str, Any] = snake_keys(dict(edit))
+    return set(fields.get("data_connectors") or ()) | ({Webhook.kind} & fields.keys())
 
 
 class KnowledgeBaseFeed(Feed):
@@ -166,7 +177,7 @@ def start(service: Service, caller: Caller, base: KnowledgeBase, payload: Payloa
         if not is_scheduled(service, source):  # A schedule keeps its own options.
             base.sources.put([source])
         exclusions.lift(base, map(urls.page_key, payload.urls))  # To name a deleted page is to add it again.
-        return run(service, caller, source, payload.feed)
+        return run(service, caller.tenant, source, payload.feed.routes(caller.api_key))
 
 
 def change(service: Service, caller: Caller, source: Source, changes: dict[str, Any]) -> Source:
@@ -179,19 +190,19 @@ def change(service: Service, caller: Caller, source: Source, changes: dict[str, 
     return source
 
 
-def run_again(service: Service, caller: Caller, source: Source, feed: Feed, *, accept_removals: bool) -> Job:
+def run_again(service: Service, tenant: str, source: Source, routes: Sequence[Route], *, accept_removals: bool) -> Job:
     """Removals are accepted for one run, so what an earlier run was allowed does not hold for this one."""
     with service.store.base(source.knowledge_base_id).transaction():
         if updates.running(service, source.id):
             raise ConflictError("this import is running already")
         this_run = source._replace(options=source.options | {"accept_removals": accept_removals})
-        return run(service, caller, this_run, feed)
+        return run(service, tenant, this_run, routes)
 
 
-def run(service: Service, caller: Caller, source: Source, feed: Feed, schedule_id: str | None = None) -> Job:
+def run(service: Service, tenant: str, source: Source, routes: Sequence[Route], schedule_id: str | None = None) -> Job:
     request = CrawlRequest(source.start_urls, settings.options_of(service, source), source)
-    base, routes = service.store.base(source.knowledge_base_id), feed.routes(caller.api_key)
-    return submit(service, caller.tenant, JobKind.IMPORT, request, base=base, routes=routes, schedule_id=schedule_id)
+    base = service.store.base(source.knowledge_base_id)
+    return submit(service, tenant, JobKind.IMPORT, request, base=base, routes=routes, schedule_id=schedule_id)
 
 
 def payload_shown(service: Service, source: Source) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from sitewell.errors import OptionError, StoreError, UsageError
 from sitewell.page import timestamp
 from sitewell.service.errors import ConflictError, ForbiddenError, NotFoundError
 from sitewell.service.forms import Form, Slug
+from sitewell.service.tenants import revocations
 from sitewell.store.server.records import ApiKey, Fact
 from sitewell.store.server.store import Store
 
@@ -103,6 +104,14 @@ def authenticate(store: Store, api_key: str, now: float) -> Caller | None:
     )
 
 
+def why_stopped(store: Store, api_key: str, now: float) -> str | None:
+    """Why a destination that this key set up is sent nothing. Version 0.1 recorded no key for a connector."""
+    key = store.keys.one(digest=_digest(api_key))
+    if not api_key or (key and not _has_expired(key, now)):
+        return None
+    return f"the key that set it up {'has expired' if key else 'was revoked'}; save it again with a valid key"
+
+
 def checked_tenant(tenant: str) -> str:
     if not re.fullmatch(r"\w[\w.-]{0,62}", tenant):
         raise UsageError("a tenant's name is up to 63 letters, digits, dots, hyphens and underscores")
@@ -146,11 +155,12 @@ def create_as(store: Store, caller: Caller, form: NewKey, now: float) -> tuple[A
 
 
 def revoke(store: Store, key_id: str) -> None:
-    if store.keys.one(id=key_id.lower()) is None:
+    if (key := store.keys.one(id=key_id.lower())) is None:
         raise UsageError(f"no key has the id {key_id}; sitewell keys lists them")
     with store.transaction():
-        store.keys.remove(id=key_id.lower())
-        store.sessions.remove(key_id=key_id.lower())
+        store.keys.remove(id=key.id)
+        store.sessions.remove(key_id=key.id)
+    revocations.announce(store, key.digest)
 
 
 def revoke_as(store: Store, caller: Caller, key_id: str) -> None:
@@ -188,6 +198,8 @@ def ensure_first(store: Store, given: str | None) -> str | None:
         is_first_start = store.facts.one(name=_FIRST_KEY_MADE) is None and not store.keys.count()
         store.facts.put([Fact(_FIRST_KEY_MADE, "yes")], replace=False)
         if given and store.keys.one(digest=_digest(given)) is None:
+            for replaced in store.keys.where(id=_FROM_ENVIRONMENT):
+                revocations.announce(store, replaced.digest)
             store.keys.put([ApiKey(_FROM_ENVIRONMENT, _digest(given), FIRST_TENANT, time.time())])
         return create(store, FIRST_TENANT)[1] if is_first_start and not given else None
 

@@ -182,7 +182,7 @@ class Schedule(NamedTuple):
     tenant: str
     knowledge_base_id: int
     config: dict[str, Any]
-    sealed: str  # Where its changes go, and the key that signs its webhooks.
+    sealed: str  # Where its changes go, and the keys that set that up.
     is_active: bool
     created_at: float
     runs: list[dict[str, Any]]  # The latest, oldest first.

@@ -1,5 +1,6 @@
 """A consistent copy of one server's database in another, empty one, of either kind."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -7,12 +8,14 @@ from typing import Any
 from sqlalchemy import Connection, Table, func, select, tuple_
 
 from sitewell.errors import UsageError
+from sitewell.page import timestamp
 from sitewell.store import tables as core
 from sitewell.store.database import Database
 from sitewell.store.server import tables
 from sitewell.store.server.store import SCHEMAS
 
 PLACE = "place"  # The fact that holds the identity of the database that a server last started on.
+BACKUP = "a backup"  # How that fact begins in a copy that no server has started on.
 UNFINISHED = "unfinished copy"  # Without this fact, a copy that was cut short would pass for a new database.
 
 # The format row is there already, a restore must revive no session, and the others describe running processes.
@@ -24,7 +27,7 @@ _LARGE_ROWS_AT_ONCE = 20
 
 def copy(source: Database, target: Database) -> int:
     """All or nothing. Gives the number of rows."""
-    copied = 0
+    copied, began_at = 0, time.time()
     with _claimed(target):
         target.put(tables.facts, [{"name": UNFINISHED, "value": "yes"}])
     with _snapshot(source) as reader, _claimed(target):
@@ -32,7 +35,7 @@ def copy(source: Database, target: Database) -> int:
             for rows in _batches(reader, table):
                 target.put(table, rows, replace=False)
                 copied += len(rows)
-        target.put(tables.facts, [{"name": PLACE, "value": "a backup"}])
+        target.put(tables.facts, [{"name": PLACE, "value": f"{BACKUP} of {timestamp(began_at)}"}])
         if target.is_postgres:
             for table in (core.knowledge_bases, core.crawls):
                 # An expired crawl still names its knowledge base, whose id must not come back.
