@@ -4,7 +4,7 @@ from turbohtml import Document, Element
 
 from sitewell import limits, urls
 from sitewell.extraction.html.details import content_html, page_details
-from sitewell.extraction.html.links import Resolver, page_links
+from sitewell.extraction.html.links import Resolver, anchor_addresses, page_links
 from sitewell.extraction.html.metadata import read_metadata, with_page_title
 from sitewell.extraction.html.normalizing import (
     apply_aria_roles,
@@ -28,9 +28,12 @@ def read_webpage(source: RawPage, settings: Settings) -> Reading:
     reveal_addresses(document)
     resolver = Resolver.of(document, source.url, link_encoding(source, document))
     # Choosing the content prunes the tree, so whatever needs the whole page comes first.
-    links = page_links(document, resolver)
+    addresses = anchor_addresses(document)
+    links = page_links(document, addresses, resolver)
     metadata = read_metadata(document, resolver)
-    signals = read_signals(document, resolver, source.url, metadata["canonical"], is_signed_in=source.is_signed_in)
+    signals = read_signals(
+        document, addresses, resolver, source.url, metadata["canonical"], is_signed_in=source.is_signed_in
+    )
     kept = page_details(document, resolver) if settings.keeps_details else {}
     point_red_links_at_articles(document, source.url or "")
     redirect = _meta_refresh(document, resolver, source.url)
@@ -68,7 +71,7 @@ def read_webpage(source: RawPage, settings: Settings) -> Reading:
 def read_fragment(html: str, url: str | None, settings: Settings) -> Content:
     """HTML that is all content."""
     document, resolver = parse(RawPage(html)), Resolver(url)
-    links = page_links(document, resolver)
+    links = page_links(document, anchor_addresses(document), resolver)
     writer = _written(document.select("body"), resolver, settings)
     return Content(
         title=writer.outline[0].text if writer.outline else "",

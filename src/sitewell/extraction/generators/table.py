@@ -53,7 +53,7 @@ GENERATORS = (
     Generator("Antora", "article.doc", "nav.pagination, aside.toc", rewrite=rewrites.asciidoctor),
     Generator(
         "Asciidoctor",
-        "div#header > :is(h1, h2, .sectionbody), div#content, div#footnotes",
+        "div#header > h1, div#header > h2, div#header > .sectionbody, div#content, div#footnotes",
         "div#toc",
         "meta[name=generator][content^=Asciidoctor]",
         rewrites.asciidoctor,
@@ -118,8 +118,7 @@ def generated_content(document: Document) -> list[Element]:
     for generator in GENERATORS:
         if generator.sign and not _is_present(document, generator.sign):
             continue
-        if _is_present(document, generator.content):
-            roots = outermost(document.select(generator.content))
+        if roots := outermost(_select(document, generator.content)):
             for root in roots:
                 if generator.boilerplate:
                     root.remove(generator.boilerplate)
@@ -130,8 +129,15 @@ def generated_content(document: Document) -> list[Element]:
 
 
 def _is_present(document: Document, selectors: str) -> bool:
-    # A lone selector is looked up in an index of tags; a list of them walks the whole tree.
     return any(document.select_one(selector) is not None for selector in selectors.split(", "))
+
+
+def _select(document: Document, selectors: str) -> list[Element]:
+    # A lone selector is looked up in an index of tags; a list of them walks the whole tree.
+    found = [elements for selector in selectors.split(", ") if (elements := document.select(selector))]
+    if not found or found.count(found[0]) == len(found):
+        return found[0] if found else []
+    return document.select(selectors)  # For their order.
 
 
 def outermost(elements: list[Element]) -> list[Element]:

@@ -1,6 +1,7 @@
 """The links of a page, made absolute."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
@@ -19,6 +20,7 @@ _EMBEDDED = (("embed", "src"), ("object", "data"))
 _UNUSUAL = re.compile(r"[^a-zA-Z0-9_.:-]")
 _PLAIN_PATH = re.compile(r"(?!//)[\w/-]+(?:(?<!/)\.[\w/-]+)*", re.A)  # No URL parser would change it.
 _PLACE_IN_PAGE = re.compile("#(?!!?/)[^\0]*")  # Any fragment but the route of a single-page app.
+_UP_TO_A_PLAIN_NAME = re.compile(r"([^?]*/)(?:\w[\w.-]*)?", re.A)
 _LONGEST_TARGET = 4 * limits.URL_LENGTH
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 _LEFT_IN_A_QUERY = "@[\\]^`{|}"  # The second byte of a character can be one of these.
@@ -31,7 +33,7 @@ class Resolver:
     def __init__(self, base: str | None, encoding: str | None = None) -> None:
         self._codec = urls.query_codec(encoding or "utf-8")
         self._base = base and base.partition("#")[0]
-        self._folders = _folders_above(self._base) if self._base and urls.is_web(self._base) else []
+        self._folder = _folder_of(self._base) if self._base and urls.is_web(self._base) else None
         self._targets: dict[str, str] = {}
 
     @classmethod
@@ -58,23 +60,28 @@ class Resolver:
         return target if 0 < len(target) <= _LONGEST_TARGET else None
 
     def _page(self, address: str) -> str | None:
-        """Menus repeat on every page, so each address is resolved from the highest folder that gives the same URL."""
         if self._codec != "utf-8" and not address.isascii():
             address = _with_encoded_query(address, self._codec)
-        folders = self._folders
-        if not folders or not address or address[0] == "?":
-            return _resolve(self._base, address)
-        path = address[len(folders[-1]) - 1 :] if address.startswith(folders[-1]) else address
-        if _PLAIN_PATH.fullmatch(path):
-            return folders[-1] + path[1:] if path[0] == "/" else folders[0] + path
-        if address.startswith(("/", "https://", "http://")):
-            return _resolve(folders[-1], address)
-        if address[0] != ".":
-            return _resolve(folders[0], address)
-        level = 0
-        while address.startswith("../", 3 * level) and level + 1 < len(folders):
-            level += 1
-        return _resolve(folders[level], f"./{address[3 * level :]}" if level else address)
+        if self._folder and address and address[0] != "?":
+            return _from_folder(self._folder, address)
+        return _resolve(self._base, address)
+
+
+@lru_cache(maxsize=16_384)
+def _from_folder(folder: str, address: str) -> str | None:
+    """Menus repeat on every page, so each address is resolved from the highest folder that gives the same URL."""
+    folders = _folders_above(folder)
+    path = address[len(folders[-1]) - 1 :] if address.startswith(folders[-1]) else address
+    if _PLAIN_PATH.fullmatch(path):
+        return folders[-1] + path[1:] if path[0] == "/" else folders[0] + path
+    if address.startswith(("/", "https://", "http://")):
+        return _resolve(folders[-1], address)
+    if address[0] != ".":
+        return _resolve(folders[0], address)
+    level = 0
+    while address.startswith("../", 3 * level) and level + 1 < len(folders):
+        level += 1
+    return _resolve(folders[level], f"./{address[3 * level :]}" if level else address)
 
 
 def _with_encoded_query(address: str, codec: str) -> str:
@@ -89,11 +96,20 @@ def _with_encoded_query(address: str, codec: str) -> str:
     return path + mark + _NOT_ASCII.sub(encoded, query)
 
 
-def _folders_above(url: str) -> list[str]:
-    """From the page's own folder up to the root."""
-    folder = urls.resolve(url, ".")
-    if folder is None or len(folder) > limits.URL_LENGTH:
-        return []
+def _folder_of(url: str) -> str | None:
+    plain = _UP_TO_A_PLAIN_NAME.fullmatch(url)
+    folder = _folder_at(plain[1] if plain and plain[1].count("/") > 2 else url)  # So that pages share the answer.
+    return folder if folder and len(folder) <= limits.URL_LENGTH else None
+
+
+@lru_cache(maxsize=256)
+def _folder_at(url: str) -> str | None:
+    return urls.resolve(url, ".")
+
+
+@lru_cache(maxsize=16)
+def _folders_above(folder: str) -> list[str]:
+    """From the folder itself up to the root."""
     parts = urls.split(folder)
     names = parts.path.split("/")[:-1]
     return [f"{parts.origin}{'/'.join(names[:count])}/" for count in range(len(names), 0, -1)]
@@ -112,17 +128,27 @@ def _resolve(base: str | None, address: str) -> str | None:
     return urls.without_session(urls.page_address(url)) if urls.is_web(url) else url
 
 
-def page_links(document: Document, resolver: Resolver) -> tuple[str, ...]:
-    """Each web page that the document links to, frames or embeds, once: links in order, then frames."""
+def anchor_addresses(document: Document) -> Counter[str]:
+    """How many of the page's links have each address."""
     anchors = document.select("a[href]")
     if len(anchors) > MOST_LINKS:
         raise PageError(f"it is too intricate: more than {MOST_LINKS:,} links")
-    hrefs = [anchor.attr("href") or "" for anchor in anchors]
-    hrefs += [element.attr(name) or "" for tag, name in _OTHER_LINKS for element in document.select(tag)]
+    return addresses_of(anchors)
+
+
+def addresses_of(anchors: list[Element]) -> Counter[str]:
+    return Counter(_without_places([anchor.attr("href") or "" for anchor in anchors]))
+
+
+def _without_places(hrefs: list[str]) -> Iterable[str]:
+    return filter(None, _PLACE_IN_PAGE.sub("", "\0".join(hrefs)).split("\0"))
+
+
+def page_links(document: Document, addresses: Iterable[str], resolver: Resolver) -> tuple[str, ...]:
+    """Each web page that the document links to, frames or embeds, once: its links' addresses, then frames."""
+    hrefs = [element.attr(name) or "" for tag, name in _OTHER_LINKS for element in document.select(tag)]
     hrefs += [each.attr(name) or "" for tag, name in _EMBEDDED for each in document.select(tag) if not _is_media(each)]
-    addresses = dict.fromkeys(_PLACE_IN_PAGE.sub("", "\0".join(hrefs)).split("\0"))
-    addresses.pop("", None)
-    return web_links(addresses, resolver)
+    return web_links(dict.fromkeys([*addresses, *_without_places(hrefs)]) if hrefs else addresses, resolver)
 
 
 def _is_media(embedded: Element) -> bool:

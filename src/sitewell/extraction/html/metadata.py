@@ -50,11 +50,13 @@ def read_metadata(document: Document, resolver: Resolver) -> Metadata:
     things = list(_things(document.json_ld(), 0)) if document.select_one("script[type*=json i]") else []
 
     def said(*names: str) -> list[str]:
-        found = [meta.get(name.lower()) for name in names]
-        return list(filter(None, found + [_named(thing.get(name)) for thing in things for name in names]))
+        found = [meta[key] for name in names if (key := name.lower()) in meta]
+        for thing in things:
+            found += filter(None, [_named(thing.get(name)) for name in names])
+        return found
 
     def first(*names: str) -> str | None:
-        return next(iter(said(*names)), None)
+        return found[0] if (found := said(*names)) else None
 
     def shown(*selectors: str) -> str | None:
         """Several matches belong to the entries of a listing, not to the page."""

@@ -1,9 +1,11 @@
 """What a page tells a crawler, apart from its text."""
 
+from collections import Counter
+
 from turbohtml import Document, Element
 
 from sitewell import urls
-from sitewell.extraction.html.links import Resolver, web_links
+from sitewell.extraction.html.links import Resolver, addresses_of, web_links
 from sitewell.page import Signals, robots_directives
 
 # It marks every page that was edited in the last days, to discourage spam.
@@ -23,7 +25,13 @@ _LEAST_IN_AN_EDITOR = 20
 
 
 def read_signals(
-    document: Document, resolver: Resolver, url: str | None, canonical: str | None, *, is_signed_in: bool
+    document: Document,
+    addresses: Counter[str],
+    resolver: Resolver,
+    url: str | None,
+    canonical: str | None,
+    *,
+    is_signed_in: bool,
 ) -> Signals:
     own_key = url and urls.page_key(url)
     is_elsewhere = canonical and url and urls.is_web(canonical) and urls.page_key(canonical) != own_key
@@ -31,7 +39,7 @@ def read_signals(
     return Signals(
         robots=_robots(document),
         original=canonical if is_elsewhere else None,
-        nofollow=_nofollow(document, resolver),
+        nofollow=_nofollow(document, addresses, resolver),
         acting=_acting(document, resolver) if is_signed_in else (),
         asks_password=any(each.closest(_ASIDE) is None for each in document.select("input[type=password i]")),
         has_editor=any(len(each.text.strip()) >= _LEAST_IN_AN_EDITOR for each in document.select("textarea")),
@@ -47,9 +55,13 @@ def _robots(document: Document) -> list[str]:
     return robots_directives(" ".join(tag.attr("content") or "" for tag in tags))
 
 
-def _nofollow(document: Document, resolver: Resolver) -> list[str]:
-    marked = _targets(document.select("a[rel~=nofollow i]"), resolver)
-    plain = set(_targets(document.select("a[href]:not([rel~=nofollow i])"), resolver)) if marked else ()
+def _nofollow(document: Document, addresses: Counter[str], resolver: Resolver) -> list[str]:
+    anchors = document.select("a[rel~=nofollow i]")
+    if not (marked := _targets(anchors, resolver)):
+        return []
+    times_marked = addresses_of(anchors)
+    unmarked = [address for address, count in addresses.items() if count > times_marked.get(address, 0)]
+    plain = set(map(urls.page_address, web_links(unmarked, resolver)))
     return [url for url in marked if url not in plain]
 
 

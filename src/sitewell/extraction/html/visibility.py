@@ -8,8 +8,8 @@ from itertools import islice
 from turbohtml import Element, Text
 
 _MAYBE_HIDDEN = (
-    "[hidden], [aria-hidden=true], [style*=none i], [style*=hidden i], [style*='-999'],"
-    " [class*=hid], [class*=d-none], [class*=invisible]"
+    "[hidden], [aria-hidden=true], [style]:is([style*=none i], [style*=hidden i], [style*='-999']),"
+    " [class]:is([class*=hid], [class*=d-none], [class*=invisible])"
 )
 _HIDING_STYLE = re.compile(
     r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden|(?:left|top|text-indent)\s*:\s*-999\d)", re.I

@@ -144,4 +144,4 @@ def _shown_text(block: Element) -> str:
 def _trimmed(code: str) -> str:
     if "\r" in code:
         code = code.replace("\r\n", "\n").replace("\r", "\n")
-    return _LEADING_BLANK_LINES.sub("", code, count=1).rstrip()
+    return (_LEADING_BLANK_LINES.sub("", code, count=1) if code[:1].isspace() else code).rstrip()

@@ -34,11 +34,6 @@ def _method(writer: type, tag: str, classes: str | None) -> Callable[[Any, Eleme
     return getattr(writer, "_" + role_of(tag, classes))  # type: ignore[no-any-return]
 
 
-def _is_one_word_of_code(element: Element, text: str) -> bool:
-    """Most links in a manual hold just that, and writing it at once is a good part of their cost saved."""
-    return element.tag == "code" and len(element) == 1 and is_one_word(text)
-
-
 class InlineWriter:
     def __init__(self, resolver: Resolver, settings: Settings) -> None:
         self.blocks: list[str] = []
@@ -77,7 +72,7 @@ class InlineWriter:
         self._depth += 1
         for child in element:
             if type(child) is Text:
-                text = child.data
+                text = child.text
                 if parts or not text.isspace():
                     parts.append(text)
             elif type(child) is Element:
@@ -103,6 +98,8 @@ class InlineWriter:
         # Nested delimiters are read differently by each Markdown parser, so the outer one wins.
         if self._line.in_emphasis:
             self._inline(element)
+        elif len(element) == 1 and type(only := element[0]) is Text and (word := only.text).isalnum():
+            self._line.parts.append(f"{mark}{word}{marks.EMPHASIS_CLOSE}")
         else:
             self._line.open(mark)
             self._inline(element)
@@ -189,8 +186,8 @@ class InlineWriter:
             self._inline(element)
         elif (only := element[0] if len(element) == 1 else None) and type(only) is Text:
             self._line.add_link(text, target)
-        elif type(only) is Element and _is_one_word_of_code(only, text):
-            self._line.add(f"[`{text}`]({target})", text)
+        elif type(only) is Element and only.tag == "code" and len(only) == 1 and is_one_word(text):
+            self._line.add(f"[`{text}`]({target})", text)  # Most links in a manual hold just that.
         else:
             self._line.open(marks.SLOT, target)
             self._inline(element)

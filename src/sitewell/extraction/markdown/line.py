@@ -129,11 +129,16 @@ class Line:
             self._markdowns, self._texts = [], []
         if not raw.isascii() or raw.encode().translate(None, _INERT):
             return _write(_spaced(raw), markdowns, texts, place)
-        line = " ".join(raw.split())
-        if not (line[:1].isalpha() or line[:1] == SLOT) or SLOT + SLOT in line:
+        # Twice as quick as parting every word.
+        line = (" ".join(map(str.strip, raw.split("\n"))) if "\n" in raw else raw).strip()
+        if "  " in line:
+            line = " ".join(line.split())
+        if place is PARAGRAPH and not (line[:1].isalpha() or line[:1] == SLOT):
             return _write(line, markdowns, texts, place)
         if not texts:
             return line, line
+        if SLOT + SLOT in line:
+            return _write(line, markdowns, texts, place)
         line = line.replace(SLOT, "%s")
         return line % tuple(markdowns), (line % tuple(texts)).strip()
 
@@ -219,6 +224,8 @@ def _valid_emphasis(line: str) -> str:
 
     Each span that is left has its opening mark at both ends.
     """
+    if line.count(EMPHASIS_CLOSE) == 1 and line[0] in EMPHASIS_OPEN and line[-1] == EMPHASIS_CLOSE:
+        return line[:-1] + line[0]  # The whole of a term or a title.
     kept_until = -1
 
     def one(span: re.Match[str]) -> str:
@@ -227,9 +234,12 @@ def _valid_emphasis(line: str) -> str:
         start, end = span.span()
         if touching:
             inner += touching.replace(mark, "").replace(EMPHASIS_CLOSE, "")
-        before, after = line[start - 1] if start else " ", line[end : end + 1] or " "
-        if start == kept_until or not (_flanks(inner[0], before) and _flanks(inner[-1], after)):
+        if start == kept_until:
             return inner
+        if not inner.isalnum():
+            before, after = line[start - 1] if start else " ", line[end : end + 1] or " "
+            if not (_flanks(inner[0], before) and _flanks(inner[-1], after)):
+                return inner
         kept_until = end
         return mark + inner + mark
 

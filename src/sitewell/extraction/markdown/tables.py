@@ -28,7 +28,8 @@ def grid_of(table: Element) -> Grid | None:
     if table.attr("role") in ("presentation", "none"):
         return None
     rows = [(row, cells) for row in _rows(table) if (cells := _children(row, ("td", "th")))]
-    placed = _place([cells for _, cells in rows])
+    has_spans = table.select_one("[colspan], [rowspan]") is not None
+    placed = (_place if has_spans else _padded)([cells for _, cells in rows])
     if not placed:
         return None
     header_rows = 0
@@ -76,7 +77,7 @@ def as_markdown(rows: list[list[str]], header_rows: int) -> str:
 
 
 def _children(parent: Element, tags: tuple[str, ...]) -> list[Element]:
-    return [child for child in parent if isinstance(child, Element) and child.tag in tags]
+    return [child for child in parent if type(child) is Element and child.tag in tags]
 
 
 def _rows(table: Element) -> list[Element]:
@@ -89,6 +90,11 @@ def _span(cell: Element, name: str) -> int:
     value = cell.attr(name)
     number = _NUMBER.match(value) if value else None
     return int(number[1]) if number else 1
+
+
+def _padded(rows: list[list[Element]]) -> list[list[Element | None]]:
+    width = max(map(len, rows), default=0)
+    return [] if width * len(rows) > _MOST_CELLS else [[*cells, *[None] * (width - len(cells))] for cells in rows]
 
 
 def _place(rows: list[list[Element]]) -> list[list[Element | None]]:

@@ -158,12 +158,13 @@ class Writer(InlineWriter):
 
     def _items(self, element: Element) -> tuple[list[lists.Item], list[str | None]]:
         self.end_paragraph()
-        numbered = lists.labels_of(element) if element.tag == "ol" else {}
+        is_ordered = element.tag == "ol"
+        numbered = lists.labels_of(element) if is_ordered else {}
         items: list[lists.Item] = []
         labels: list[str | None] = []
         for child in element:
             if type(child) is Text:
-                if child.data.isspace():
+                if child.text.isspace():
                     continue
                 child = Element("li", {}, [Text(child.data)])
             if type(child) is Element and (blocks := self._gather(self.write, child)):
@@ -172,7 +173,7 @@ class Writer(InlineWriter):
                     items[-1] += blocks
                 else:
                     items.append(blocks)
-                    labels.append(numbered.get(child) if numbered or element.tag != "ol" else str(len(items)))
+                    labels.append(numbered.get(child) if numbered or not is_ordered else str(len(items)))
         return items, labels
 
     def _quote(self, element: Element) -> None:

@@ -10,12 +10,7 @@ from turbohtml import Document
 from sitewell.extraction.html.links import Resolver, web_links
 from sitewell.page import Content
 
-_ATTRIBUTES = (
-    ("redoc", "spec-url"),
-    ("rapi-doc", "spec-url"),
-    ("elements-api", "apidescriptionurl"),
-    ("script#api-reference", "data-url"),
-)
+_ATTRIBUTE_OF_TAG = {"redoc": "spec-url", "rapi-doc": "spec-url", "elements-api": "apidescriptionurl"}
 _STARTS_A_VIEWER = re.compile(r"SwaggerUI(?:Bundle)?\s*\(|Redoc\.(?:init|hydrate)\s*\(|createApiReference\s*\(")
 _SETUP_SCRIPT = re.compile(r"(?:swagger-?(?:ui-)?init(?:ializer)?|(?:^|/)index)\.js(?:$|\?)", re.I)
 _ADDRESS = re.compile(r"""(?:\b(?:url|configUrl|specUrl)["']?\s*:|Redoc\.init\s*\()\s*["'`]([^"'`\s$]{1,2000})["'`]""")
@@ -27,7 +22,9 @@ def descriptions_in(document: Document, resolver: Resolver) -> tuple[tuple[str, 
     """The addresses of the files, or of scripts that name them; and the file itself if the page holds it."""
     if not (scripts := document.select("script")):
         return (), None
-    hrefs = [each.attr(name) or "" for selector, name in _ATTRIBUTES for each in document.select(selector)]
+    viewers = list(document.iter_elements(_ATTRIBUTE_OF_TAG))  # One walk, as no index holds tags that HTML lacks.
+    hrefs = [each.attr(name) or "" for tag, name in _ATTRIBUTE_OF_TAG.items() for each in viewers if each.tag == tag]
+    hrefs += [each.attr("data-url") or "" for each in document.select("script#api-reference")]
     inline = None
     for script in scripts:
         if _STARTS_A_VIEWER.search(code := script.text):
