@@ -275,17 +275,16 @@ def test_an_outage_fails_a_website_tells_the_webhook_and_can_be_accepted(stepped
         assert counts == [2, 6]
 
 
-def test_importing_again_keeps_what_it_leaves_out_but_no_permission(stepped, website):
+def test_importing_again_keeps_the_settings_that_it_leaves_out_but_no_other_field(stepped, website):
     server, site = stepped(), website(tree(3))
     api, base = server.api, server.api.knowledge_base()
-    kept = {"exclude": ["/p2"], "maxPages": 50, "delay": 0}
-    first = kept | {"prune": True, "respectRobotsTxt": False, "settings": {"exclude_selectors": ["h1"]}}
-    for payload in (first, {"maxRetry": 0}):
-        api.post(f"{base}/imports", {"urls": [site.url]} | payload)
+    first = {"exclude": ["/p2"], "prune": True, "settings": {"exclude_selectors": ["h1"]}}
+    for payload in (first, {}):
+        api.post(f"{base}/imports", {"urls": [site.url], "delay": 0} | payload)
         server.work()
-    assert [each["kind"] for each in api.items(f"{base}/changes")] == ["added"] * 2
+    assert [each["kind"] for each in api.items(f"{base}/changes")] == ["added"] * 3
     (saved,) = (each["payload"] for each in api.items(f"{base}/imports"))
-    assert saved.items() >= (kept | {"maxRetry": 0, "prune": False, "respectRobotsTxt": True}).items()
+    assert (saved["exclude"], saved["prune"], saved["settings"]["exclude_selectors"]) == ([], False, ["h1"])
 
 
 def test_followers_hear_of_a_new_name(stepped, website, receiver):

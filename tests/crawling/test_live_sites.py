@@ -44,9 +44,8 @@ def test_a_small_site_loses_no_text_to_an_outage(website, crawl, output):
     crawl(site)
     before = texts(output)
     for routes, flags in (
-        ({"/a": 404, "/b": 404}, ["--prune"]),
         ({"/a": html("A", text="Hetkinen."), "/b": 500}, []),
-        (dict.fromkeys(site.routes, 404), []),
+        (dict.fromkeys(site.routes, 404), ["--prune"]),
     ):
         site.routes |= routes
         crawl(site, *flags, status=1)

@@ -140,16 +140,15 @@ class Review:
         for entry in entries:
             known, page, other = documents.get(entry.key), pages.get(entry.key), settled.get(others.get(entry.key, ""))
             finding = Finding(urls.split(entry.url).site, entry.url, self._loss(entry, outcomes[entry.key]))
-            finding = finding._replace(costs_text=bool(finding.loss) and self._is_pruned(entry, outcomes[entry.key]))
             is_move = entry.reason == Reason.REDIRECT and page is not None and page.is_moved
             if is_move and other and other.state == State.KEPT and new_addresses[other.key] == 1:
                 is_free = other.key not in documents or other.change == Change.ADDED
-                finding = finding._replace(loss=None, costs_text=False) if is_free else finding
+                finding = finding._replace(loss=None) if is_free else finding
             elif page and (entry.state == State.KEPT or (other and other.outcome)):
                 new = contents[page.content.id]
                 if known is None or likeness.replaces(new, contents[known.content_id]):
                     if known and finding.loss is None and likeness.has_collapsed(new, contents[known.content_id]):
-                        finding = finding._replace(loss="its text has shrunk to a line", costs_text=True)
+                        finding = finding._replace(loss="its text has shrunk to a line", has_shrunk=True)
                     may_be_wall = not is_move and (len(new.text) <= likeness.SHORT or self._asks_password(page))
                     finding = finding._replace(
                         answer=likeness.signature(new, page.url) if may_be_wall else None,
@@ -168,12 +167,6 @@ class Review:
                 # Marking a page gone can be undone; a slip in a pattern or a rule must not delete most of a site.
                 return why_no_page(reason, detail) if reason not in _BY_CHOICE or self._options.prune else None
         return None
-
-    def _is_pruned(self, entry: Entry, outcome: Outcome) -> bool:
-        """Of a page that was lost."""
-        loss = as_settled(entry, outcome)
-        is_gone = not isinstance(loss, Failed) or loss.is_gone or loss.code == ErrorCode.SOFT_404
-        return self._options.prune and is_gone
 
     def _unchanged(self, findings: Sequence[Finding]) -> Counter[str]:
         if not self._options.is_partial:

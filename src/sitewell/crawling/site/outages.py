@@ -17,7 +17,7 @@ class Finding(NamedTuple):
     loss: str | None = None  # What is wrong with it. None for an edit or a move.
     answer: str | None = None  # The signature of a short page, or a password form, that came in its place.
     body: str | None = None  # That of any text that came in its place, without the title.
-    costs_text: bool = False  # If the loss is let through, the old text is overwritten or pruned.
+    has_shrunk: bool = False  # To a line, which would overwrite its text.
 
 
 def walls_among(findings: Sequence[Finding]) -> set[str]:
@@ -34,7 +34,7 @@ def outages_among(findings: Sequence[Finding], unchanged: Mapping[str, int]) -> 
         is_copy = each.answer in walls or (each.body is not None and bodies[each.body] >= _FEWEST_WITH_ONE_BODY)
         if each.loss or is_copy:
             losses.setdefault(each.site, []).append(f"{each.url}: {each.loss or 'it has the same text as other pages'}")
-        if each.costs_text or (is_copy and each.answer not in walls):
+        if each.has_shrunk or (is_copy and each.answer not in walls):
             at_stake.add(each.site)
     return {
         site: f"{len(lost):,} of the {known[site]:,} known pages of {site} failed, vanished or turned into one page"
@@ -45,5 +45,5 @@ def outages_among(findings: Sequence[Finding], unchanged: Mapping[str, int]) -> 
 
 
 def _is_outage(lost: int, known: int, *, is_text_at_stake: bool) -> bool:
-    """Most of a small site can be a page or two. That may pass if the rest answers, and if it can be undone."""
+    """Most of a small site can be a page or two. That may pass if the rest answers, and no text is overwritten."""
     return 2 * lost > known and (known >= _MANY_PAGES or lost == known > 1 or is_text_at_stake)

@@ -105,7 +105,6 @@ class Payload(CamelForm):
 _RENAMED = {
     name: each for name, field in Payload.model_fields.items() for each in field.metadata if isinstance(each, Renames)
 }
-_PERMISSIONS = ("prune", "accept_removals", "respect_robots_txt")
 
 
 def checked(service: Service, payload: Payload, field: str = "urls") -> Payload:
@@ -130,11 +129,9 @@ def is_scheduled(service: Service, source: Source) -> bool:
 def configured(
     service: Service, caller: Caller, source: Source, payload: Payload, *, is_edit: bool = False, within: str = ""
 ) -> Source:
-    """The source as the payload describes it. What it leaves out stays, but outside an edit no permission does."""
+    """The source as the payload describes it. A setting that it leaves out stays; in an edit, so does any field."""
     old = settings.options_of(service, source)
-    is_new = not source.start_urls
-    taken = set(_RENAMED) if is_new else payload.model_fields_set.union(() if is_edit else _PERMISSIONS)
-    named = {name: each for name, each in _RENAMED.items() if name in taken}
+    named = {name: each for name, each in _RENAMED.items() if name in payload.model_fields_set or not is_edit}
     given: dict[str, Any] = {
         each.option: not getattr(payload, name) if each.is_opposite else getattr(payload, name)
         for name, each in named.items()
