@@ -106,6 +106,8 @@ def write_backup(root):
     with tempfile.TemporaryDirectory() as data:
         facts = write_server(Path(data))
         sitewell("backup", root, "--data", data, check=True)
+    with closing(sqlite3.connect(root / "sitewell.db")) as connection:  # That fact is a path of this machine.
+        connection.executescript("DELETE FROM facts WHERE name = 'backup folders'; VACUUM")
     return facts
 
 
