@@ -15,8 +15,8 @@ import pytest
 SITEWELL = [sys.executable, "-m", "sitewell"]
 WHOLE = ["--depth", "none", "--max-pages", "none", "--delay", "0"]
 ROOT = Path(__file__).parent.parent
-# Empty lets Sitewell find a browser by itself.
-WHOLE_CHROMIUM = os.environ.get("SITEWELL_BROWSER", "")
+# They heed different flags, so tests of what a browser may send and load run on both.
+BROWSERS = ("chromium-headless-shell", "chromium")
 
 
 def sitewell(*arguments, **options):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pytest
 from anyio.from_thread import start_blocking_portal
-from commands import WHOLE_CHROMIUM, Output, program
+from commands import BROWSERS, Output, program
 from websites import Website
 
 from sitewell.cli import main
@@ -21,14 +21,21 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # The collector would go through all that the imports made, again and again.
 gc.set_threshold(50_000)
 
-# A context costs Chromium's headless shell a tenth of what it costs the whole browser.
-HEADLESS_SHELL = "chromium-headless-shell"
-
 # These take longest, so they start first and no worker is left with one at the end.
 FIRST = ("tests/faults/", "tests/service/test_operations.py", "tests/fetch/test_browser.py", "tests/api/", "tests/ui/")
 
 # A test that takes one of these starts a server or a browser, and is marked as slow.
-SLOW_FIXTURES = {"server", "own_server", "stepped", "guarded", "postgres", "minio", "chromium", "whole_chromium"}
+SLOW_FIXTURES = {
+    "server",
+    "own_server",
+    "stepped",
+    "guarded",
+    "rendering",
+    "postgres",
+    "minio",
+    "chromium",
+    "each_browser",
+}
 # So are the tests of these files, which start many processes or try many inputs.
 SLOW_FILES = {"accuracy", "calendar", "commands", "mcp_folder", "outsized", "pool", "resume", "round_trip"}
 # And so is a test that crawls a website, but for these, which stand for the rest.
@@ -107,23 +114,15 @@ def crawl(command, output):
     return run
 
 
-@pytest.fixture(scope="session", autouse=True)
-def light_browser():
-    """Here and not on import, or the workers would inherit it and take it for the user's choice."""
-    if not WHOLE_CHROMIUM and shutil.which(HEADLESS_SHELL):
-        os.environ["SITEWELL_BROWSER"] = HEADLESS_SHELL
-
-
 @pytest.fixture(scope="session")
 def chromium():
-    return program(os.environ.get("SITEWELL_BROWSER") or "chromium")
+    """The one that Sitewell finds."""
+    return program(os.environ.get("SITEWELL_BROWSER") or shutil.which(BROWSERS[0]) or BROWSERS[1])
 
 
-@pytest.fixture
-def whole_chromium(monkeypatch):
-    """The browser that Sitewell finds by itself, for tests of what it may send and load."""
-    program(WHOLE_CHROMIUM or "chromium")
-    monkeypatch.setenv("SITEWELL_BROWSER", WHOLE_CHROMIUM)
+@pytest.fixture(params=BROWSERS)
+def each_browser(request, monkeypatch):
+    monkeypatch.setenv("SITEWELL_BROWSER", program(request.param))
 
 
 def _is_slow(item):

@@ -144,7 +144,7 @@ def test_library_examples(follow):
     assert printed.splitlines()[-3:] == ["Webhooks", "Install", "/no-such-page: HTTP 404 Not Found"]
 
 
-@pytest.mark.usefixtures("whole_chromium")
+@pytest.mark.usefixtures("chromium")
 def test_browser_examples(follow):
     assert "Older, for reader." in follow("browser.md")
     assert "rendered: true" in Path("app/pages/app.md").read_text("utf-8")

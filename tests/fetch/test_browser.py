@@ -96,7 +96,7 @@ def test_routes_shadow_trees_and_frames_are_read(website, crawl, output):
     assert "Framed" in texts(output)["/article"]
 
 
-@pytest.mark.usefixtures("whole_chromium")
+@pytest.mark.usefixtures("each_browser")
 def test_credentials_reach_the_start_origin_alone(website, crawl, output):
     show = "root.append(`${location.pathname} ${localStorage.auth} ${document.cookie}`)"
     other = website({"/far": shell(show), "/ping": ""}, host="127.0.0.2")
@@ -234,7 +234,7 @@ def two_origins(website):
     return website({"/": shell(script, body), "/own": ""}), other
 
 
-@pytest.mark.usefixtures("whole_chromium")
+@pytest.mark.usefixtures("each_browser")
 def test_a_private_page_loads_from_another_port_which_gets_no_cookie(website, crawl, output):
     site, other = two_origins(website)
     crawl(site, "--iframes", "--cookie", "sid=secret", "--depth", "0")
@@ -244,7 +244,7 @@ def test_a_private_page_loads_from_another_port_which_gets_no_cookie(website, cr
     assert [seen.path for seen in other.seen if "cookie" in seen.headers] == []
 
 
-@pytest.mark.usefixtures("whole_chromium")
+@pytest.mark.usefixtures("each_browser")
 def test_a_public_page_loads_nothing_from_a_private_address(website, crawl, output, monkeypatch):
     monkeypatch.setattr(
         "sitewell.fetch.guard.addresses.Guard.allows", lambda *_: True

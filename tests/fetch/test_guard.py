@@ -4,7 +4,7 @@ import select
 import socket
 
 import pytest
-from commands import WHOLE_CHROMIUM, wait_until
+from commands import BROWSERS, program, wait_until
 from servers import Sitewell
 from websites import Answer, html, redirect
 
@@ -35,14 +35,23 @@ def test_what_is_plainly_refused():
     assert Guard(["::1"]).check_plainly("http://localhost/") is Guard().check_plainly("http://wiki.example/") is None
 
 
-@pytest.fixture(scope="module")
-def guarded(tmp_path_factory):
+def _guarded(folder, **variables):
     """May reach 127.0.0.3 alone."""
-    server = Sitewell(tmp_path_factory.mktemp("guarded"), flags=("--allow-network", "127.0.0.3"))
-    server.environment["SITEWELL_BROWSER"] = WHOLE_CHROMIUM
+    server = Sitewell(folder, flags=("--allow-network", "127.0.0.3"))
+    server.environment |= variables
     server.start()
     yield server.api()
     server.stop()
+
+
+@pytest.fixture(scope="module")
+def guarded(tmp_path_factory):
+    yield from _guarded(tmp_path_factory.mktemp("guarded"))
+
+
+@pytest.fixture(scope="module", params=BROWSERS)
+def rendering(request, tmp_path_factory):
+    yield from _guarded(tmp_path_factory.mktemp("rendering"), SITEWELL_BROWSER=program(request.param))
 
 
 @pytest.fixture
@@ -97,7 +106,7 @@ def test_a_destination_cannot_redirect_past_it(guarded, website, forbidden):
     assert {seen.method for seen in sly.seen} == {"POST", "PUT"}
 
 
-def test_the_browser_loads_nothing_from_a_forbidden_address(guarded, website, forbidden, whole_chromium):
+def test_the_browser_loads_nothing_from_a_forbidden_address(rendering, website, forbidden):
     far = forbidden.url
     script = f"""
         new WebSocket("ws://{forbidden.host}/"); navigator.sendBeacon("{far}beacon");
@@ -109,20 +118,20 @@ def test_the_browser_loads_nothing_from_a_forbidden_address(guarded, website, fo
     site = website({"/": f"{page}<script>{script}</script>", "/own": "<h1>From its own site</h1>"}, host="127.0.0.3")
     assert (
         "From its own site"
-        in guarded.crawl(site.url, "/scrape", request="browser", respect_robots=False)["/"]["content"]
+        in rendering.crawl(site.url, "/scrape", request="browser", respect_robots=False)["/"]["content"]
     )
 
 
-def test_firecrawls_actions_screenshots_and_webhooks_stay_behind_the_guard(guarded, website, forbidden, whole_chromium):
+def test_firecrawls_actions_screenshots_and_webhooks_stay_behind_the_guard(rendering, website, forbidden):
     page = html("Home", f"{forbidden.url}page", main=f"<h1>Home</h1><p>Words.</p><img src='{forbidden.url}a.png'>")
     url = website({"/": page}, host="127.0.0.3").url
     clicking = {"url": url, "actions": [{"type": "screenshot"}, {"type": "click", "selector": "a"}]}
-    assert "action 2 (click)" in guarded.refusal("POST", "/v2/scrape", clicking, status=500)
-    assert "--allow-network" in guarded.refusal("POST", "/v2/crawl", {"url": url, "webhook": forbidden.url})
-    assert "--allow-network" in guarded.refusal("POST", "/v2/map", {"url": forbidden.url})
+    assert "action 2 (click)" in rendering.refusal("POST", "/v2/scrape", clicking, status=500)
+    assert "--allow-network" in rendering.refusal("POST", "/v2/crawl", {"url": url, "webhook": forbidden.url})
+    assert "--allow-network" in rendering.refusal("POST", "/v2/map", {"url": forbidden.url})
 
 
-def test_a_page_sends_no_udp_past_the_guard(guarded, website, whole_chromium):
+def test_a_page_sends_no_udp_past_the_guard(rendering, website):
     with socket.socket(type=socket.SOCK_DGRAM) as listener:
         listener.bind(("127.0.0.1", 0))
         script = f"""
@@ -132,5 +141,5 @@ def test_a_page_sends_no_udp_past_the_guard(guarded, website, whole_chromium):
             peer.setLocalDescription().then(() => setTimeout(() => root.innerHTML = "<h1>It has tried</h1>", 700))"""
         site = website({"/": f"<div id=root></div><script>{script}</script>"}, host="127.0.0.3")
         waiting = {"selector": {"selector": "h1"}}
-        assert "It has tried" in guarded.crawl(site.url, "/scrape", wait_for=waiting)["/"]["content"]
+        assert "It has tried" in rendering.crawl(site.url, "/scrape", wait_for=waiting)["/"]["content"]
         assert select.select([listener], [], [], 0)[0] == []

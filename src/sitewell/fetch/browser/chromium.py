@@ -23,6 +23,7 @@ INSTALL = (
 
 _MOST_TABS = 8
 _NAMES = (
+    "chromium-headless-shell",  # The same engine with no windows around it, so it takes less time and memory.
     "chromium",
     "chromium-browser",
     "google-chrome",
@@ -31,6 +32,13 @@ _NAMES = (
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     r"C:\Program Files\Google\Chrome\Application\chrome.exe",
 )
+_FEATURES = (
+    "EnablePortBoundCookies",  # Or the user's cookies would go to every port of the host.
+    # A tab keeps its view and its frame from page to page, and holds on to no page that it has left.
+    # Both are turned off by their settings, since --disable-features would replace Playwright's own list.
+    "RenderDocument:level/crashed-frame",
+    "BackForwardCacheMemoryControls:memory_threshold_for_back_forward_cache_in_mb/999999999",
+)
 _FLAGS = (
     # Each crawl's context has its own route, so only Chromium's calls home meet this proxy, which is nowhere.
     "--proxy-server=http://nowhere.invalid",
@@ -38,11 +46,11 @@ _FLAGS = (
     # The headless shell knows only the first of these, and the whole browser only the second.
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
-    "--enable-features=EnablePortBoundCookies",  # Or the user's cookies would go to every port of the host.
+    f"--enable-features={','.join(_FEATURES)}",
     "--disable-quic",
     "--disable-gpu",
     "--block-new-web-contents",
-    "--js-flags=--max-old-space-size=1024",
+    "--js-flags=--max-old-space-size=1024 --optimize-for-size",
 )
 
 
