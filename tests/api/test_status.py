@@ -88,7 +88,7 @@ def test_a_source_is_judged_by_its_pages_and_not_by_a_retry(server, base, websit
     site.routes["/a"] = html("A", text="It is back.")
     assert after("retry") == ("ready", 2)
     api.patch(f"{base}/documents/{api.documents(base)['/a']['id']}", {"title": "Named"})
-    change = api.items(f"{base}/changes")[-1]
+    *_, change, _renaming = api.items(f"{base}/changes")
     wanted = {"kind": "added", "returned": True, "name": "Named", "lines_added": 1, "lines_removed": 1}
     assert change.items() >= wanted.items()
 
