@@ -6,18 +6,21 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from environments import peer_command
+from environments import node_peer_command, peer_command
 from manuals import folder_of, served
 from measuring import SITEWELL, WHOLE, measured, pages_in
 
 RIVALS = ("scrapy_trafilatura", "crawlee_markdownify")
 RUST = "crawlberg_crawl"
+FETCH_ONLY = "spider_fetch"
 OTHERS = ("crawl4ai_http", "floor")
 
 
 def command_for(name: str, url: str, output: Path) -> list[str]:
     if name == "sitewell":
         return [*SITEWELL, "crawl", url, "--output", str(output), *WHOLE]
+    if name == FETCH_ONLY:
+        return [*node_peer_command(name, "@spider-rs/spider-rs@0.0.157"), url, str(output)]
     if name == "crawl4ai_http":
         return [*peer_command("crawl4ai_crawl"), url, str(output), "http"]
     return [*peer_command(name), url, str(output)]
@@ -30,7 +33,8 @@ def compare(manual: str, names: list[str], runs: int) -> None:
             for name in names:
                 with tempfile.TemporaryDirectory() as output:
                     cost = measured(command_for(name, f"{origin}/index.html", Path(output)))
-                    results[name].append((cost.seconds, cost.cpu_seconds, pages_in(Path(output))))
+                    pages = int(Path(output, "count").read_text()) if name == FETCH_ONLY else pages_in(Path(output))
+                    results[name].append((cost.seconds, cost.cpu_seconds, pages))
     medians = {name: [median(column) for column in zip(*rows, strict=True)] for name, rows in results.items()}
     rivals = [name for name in RIVALS if name in names] or [RUST]
     rival = min(medians[name][0] for name in rivals)
@@ -46,8 +50,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--rivals-only", action="store_true", help="leave out Crawl4AI and the floor")
-    parser.add_argument("--rust-only", action="store_true", help="compare with crawlberg alone")
+    parser.add_argument("--rust-only", action="store_true", help="compare with crawlberg and Spider alone")
     arguments = parser.parse_args()
     others = [] if arguments.rust_only else [*RIVALS, *(() if arguments.rivals_only else OTHERS)]
     for each in ("postgresql", "python"):
-        compare(each, ["sitewell", RUST, *others], arguments.runs)
+        compare(each, ["sitewell", RUST, FETCH_ONLY, *others], arguments.runs)
