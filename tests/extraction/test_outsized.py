@@ -1,6 +1,7 @@
 """Whatever its shape, a page is refused quickly or read in bounded time."""
 
 import time
+import tracemalloc
 
 import pytest
 from converting import URL, content_of
@@ -59,3 +60,16 @@ def test_a_page_cannot_forge_the_marks_of_the_writer():
 def test_what_is_too_much_is_refused_with_the_limit(make, kind, reason):
     with pytest.raises(PageError, match=reason):
         read(RawPage(make(), kind, URL), Settings())
+
+
+def test_long_urls_are_not_held_after_their_page():
+    links = "".join(
+        f'<p><a href="{number}">a link</a> <img src="data:,{number}{"d" * 3_000}">' for number in range(1_000)
+    )
+    content_of("<p>So that the imports are done.")
+    tracemalloc.start()
+    try:
+        assert len(content_of(links, head=f'<base href="/{"d" * 3_000}/">').links) == 1_000
+        assert tracemalloc.get_traced_memory()[0] < 1_000_000
+    finally:
+        tracemalloc.stop()

@@ -22,6 +22,7 @@ _PLAIN_PATH = re.compile(r"(?!//)[\w/-]+(?:(?<!/)\.[\w/-]+)*", re.A)  # No URL p
 _PLACE_IN_PAGE = re.compile("#(?!!?/)[^\0]*")  # Any fragment but the route of a single-page app.
 _UP_TO_A_PLAIN_NAME = re.compile(r"([^?]*/)(?:\w[\w.-]*)?", re.A)
 _LONGEST_TARGET = 4 * limits.URL_LENGTH
+_LONGEST_CACHED = 500  # The caches count entries, so long URLs would fill the memory.
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 _LEFT_IN_A_QUERY = "@[\\]^`{|}"  # The second byte of a character can be one of these.
 _UNSAFE_SCHEMES = ("javascript:", "data:", "vbscript:", "blob:", "about:", "file:")
@@ -34,6 +35,7 @@ class Resolver:
         self._codec = urls.query_codec(encoding or "utf-8")
         self._base = base and base.partition("#")[0]
         self._folder = _folder_of(self._base) if self._base and urls.is_web(self._base) else None
+        self._longest_cached = _LONGEST_CACHED - len(self._base or "")
         self._targets: dict[str, str] = {}
 
     @classmethod
@@ -52,9 +54,9 @@ class Resolver:
         address, hash_sign, fragment = href.strip().partition("#")
         target = self._targets.get(address)
         if target is None:
-            if (url := self._page(address)) is None:
+            if (url := self._page(address)) is None or len(url) > _LONGEST_TARGET:
                 return None
-            target = self._targets[address] = _as_target(url)
+            target = self._targets[address] = (as_target if len(url) > _LONGEST_CACHED else _as_target)(url)
         if hash_sign:
             target = f"{target}#{as_target(fragment) if _UNUSUAL.search(fragment) else fragment}"
         return target if 0 < len(target) <= _LONGEST_TARGET else None
@@ -62,6 +64,8 @@ class Resolver:
     def _page(self, address: str) -> str | None:
         if self._codec != "utf-8" and not address.isascii():
             address = _with_encoded_query(address, self._codec)
+        if len(address) > self._longest_cached:
+            return _resolve.__wrapped__(self._base, address)
         if self._folder and address and address[0] != "?":
             return _from_folder(self._folder, address)
         return _resolve(self._base, address)
@@ -157,4 +161,9 @@ def _is_media(embedded: Element) -> bool:
 
 def web_links(addresses: Iterable[str], resolver: Resolver) -> tuple[str, ...]:
     web = filter(urls.is_web, filter(None, map(resolver.absolute, addresses)))
-    return tuple(dict.fromkeys(islice(web, limits.LINKS_PER_PAGE)))
+    links, length = dict[str, None](), 0
+    for url in islice(web, limits.LINKS_PER_PAGE):
+        links[url], length = None, length + len(url)
+        if length > limits.READING_BYTES:  # A long base makes each link long.
+            raise PageError(f"its links are larger than the limit of {limits.READING_BYTES // limits.MB} MB")
+    return tuple(links)
