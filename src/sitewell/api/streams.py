@@ -9,6 +9,7 @@ from functools import partial
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from sitewell import precedence
 from sitewell.deliver.dialects.spider import Shape
 from sitewell.deliver.sending import as_json
 from sitewell.errors import StoreError
@@ -96,5 +97,8 @@ async def _note(note: Callable[[Service, Job], None], service: Service, jobs: Se
 
 
 def _encoded(service: Service, job: Job, events: list[Event]) -> list[bytes]:
-    shape = Shape.of(job.shape)
-    return [as_json(shape.page(each)) for each in page_results(service, job, events)]
+    shape, pages = Shape.of(job.shape), []
+    for result in page_results(service, job, events):
+        precedence.checkpoint()
+        pages.append(as_json(shape.page(result)))
+    return pages

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from sitewell import precedence
 from sitewell.errors import EmbeddingError
 from sitewell.search.vectors.embedder import Vectors, normalized
 
@@ -55,9 +56,14 @@ class LocalEmbedder:
     def embed_passages(
         self, texts: Sequence[str], *, threads: int | None = None, in_background: bool = False
     ) -> Vectors:
+        def embedded(text: str) -> Vectors:
+            if in_background:
+                precedence.checkpoint()
+            return self._embed(self._passage_prompt + text)
+
         threads = threads or min(os.cpu_count() or 1, _MOST_THREADS)
         with ThreadPoolExecutor(threads, initializer=_lower_priority if in_background else None) as pool:
-            vectors = list(pool.map(self._embed, (self._passage_prompt + text for text in texts)))
+            vectors = list(pool.map(embedded, texts))
         return np.array(vectors, dtype=np.float32).reshape(len(texts), self.dimensions)
 
     def embed_query(self, text: str) -> Vectors:
