@@ -130,7 +130,7 @@ def watch_memory(server: psutil.Process, peaks: Counter[str]) -> None:
 def main() -> None:
     with ExitStack() as stack:
         url = stack.enter_context(closing(Postgres().start())).new_database() if "--postgresql" in sys.argv else None
-        server = stack.enter_context(running(url, cold=True, embedding_model=None))
+        server = stack.enter_context(running(url, embedding_model=None))
         store = Store(url or server.data / "sitewell.db")
         with store.database:
             api = server.api(keys.create(store, "quiet")[1])

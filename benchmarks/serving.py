@@ -18,7 +18,7 @@ __all__ = ["Api", "Postgres", "running", "streamed"]
 @contextmanager
 def running(database_url: str | None = None, **options: object) -> Iterator[Sitewell]:
     with tempfile.TemporaryDirectory() as folder:
-        process = Sitewell(folder, database_url, **options).start()
+        process = Sitewell(folder, database_url, cold=True, **options).start()
         try:
             yield process
         finally:
