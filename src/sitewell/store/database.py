@@ -1,12 +1,11 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
-import asyncio
 import sqlite3
 import threading
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from importlib import import_module
 from itertools import islice
@@ -23,13 +22,13 @@ from sitewell import precedence
 from sitewell.errors import DiskFullError, SitewellError, StoreError
 from sitewell.store import schema, tables
 from sitewell.store.engines import postgres_engine, sqlite_engine
+from sitewell.store.writer import SqliteWriter
 
 Item = TypeVar("Item")
 
 _MOST_PARAMETERS = 500
 _REFUSED_VALUE = ("22", "54")  # PostgreSQL's classes of error that are no outage, so waiting would not help.
 _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE", "53100")
-_LOOK_SECONDS = 0.02  # Urgent work that waits for the writer shows so often that it is still there.
 _OLDEST_SQLITE = (3, 35)  # The first with RETURNING.
 _FULL_SECONDS = 10  # Work that is waiting tries again sooner than this.
 
@@ -37,26 +36,6 @@ _FULL_SECONDS = 10  # Work that is waiting tries again sooner than this.
 class _Current(threading.local):
     transaction: Connection | None = None
     after_commit: list[Callable[[], None]]
-
-
-class _WriterLock:
-    """Urgent work goes first. Of the rest, a thread that asks again at once cannot pass one that was waiting."""
-
-    def __init__(self) -> None:
-        self._door, self._lock = threading.Lock(), threading.Lock()
-
-    def __enter__(self) -> None:
-        # An event loop does not stand in line, as all of its crawls would wait with it.
-        with nullcontext() if precedence.is_urgent() or asyncio._get_running_loop() else self._door:
-            while True:
-                precedence.checkpoint()
-                if self._lock.acquire(timeout=_LOOK_SECONDS):
-                    if precedence.has_turn():
-                        return
-                    self._lock.release()
-
-    def __exit__(self, *_: object) -> None:
-        self._lock.release()
 
 
 class Database:
@@ -75,8 +54,7 @@ class Database:
         self._name = f"the database {self._engine.url.database}" if self.is_postgres else str(place)
         self._current = _Current()
         self._full_at = float("-inf")
-        # SQLite's own wait for its one writer is a loop of sleeps, in which a busy crawl starves a request.
-        self._writer: AbstractContextManager[object] = nullcontext() if self.is_postgres else _WriterLock()
+        self._writer = None if isinstance(place, str) else SqliteWriter(self._engine, place)
         try:
             self._prepare(schemas, secret)
         except BaseException:
@@ -137,7 +115,7 @@ class Database:
             yield
             return
         precedence.checkpoint()
-        with self._writer, self._connection() as connection:
+        with self._writer.turn() if self._writer else nullcontext(), self._connection() as connection:
             connection.exec_driver_sql("BEGIN" if self.is_postgres else "BEGIN IMMEDIATE")
             self._current.transaction, self._current.after_commit = connection, []
             try:
@@ -165,9 +143,9 @@ class Database:
 
     def empty_log(self) -> bool:
         """SQLite's log keeps old copies of pages. False if a long reader, such as a backup, still needs them."""
-        if self.is_postgres:
+        if self._writer is None:
             return True
-        with self._writer, self._connection() as connection:
+        with self._writer.turn_with_log_copied(), self._connection() as connection:
             patience = connection.exec_driver_sql("PRAGMA busy_timeout").scalar_one()
             connection.exec_driver_sql("PRAGMA busy_timeout = 100")  # Every writer waits meanwhile.
             try:

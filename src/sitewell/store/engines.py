@@ -14,9 +14,11 @@ from sitewell.errors import UsageError
 _SHARED: dict[str, Any] = {"isolation_level": "AUTOCOMMIT", "pool_reset_on_return": None, "hide_parameters": True}
 _FROZEN_TRANSACTION_SECONDS = 20
 _REST_SECONDS = 0.1
-_SQLITE_SETTINGS = """
+LOG_BYTES = 2**25  # A longer log is copied. Each copy waits for the disk, and writes the busy pages once more.
+_SQLITE_SETTINGS = f"""
     PRAGMA synchronous = NORMAL;  -- A power cut can undo the last commits, but cannot damage the file.
-    PRAGMA wal_autocheckpoint = 8000;  -- Each checkpoint waits for the disk, and copies the busy pages once more.
+    PRAGMA journal_size_limit = {LOG_BYTES};  -- So the file's size tells when the log has passed it again.
+    PRAGMA wal_autocheckpoint = 32000;  -- In pages, for when there is no bulk work to copy the log.
     PRAGMA secure_delete = ON;  -- Deleted text is overwritten, rather than left in free pages.
     PRAGMA cache_size = -8000;
 """
