@@ -32,10 +32,10 @@ _PADDING_CHARACTERS = 1_200  # So that one mention in a tiny page is not a high 
 _CHARACTERS_A_WORD = 6
 
 
-def names_of_site(url: str, start_page: Content) -> list[str]:
+def names_of_site(url: str, title: str, site_name: str | None) -> list[str]:
     """What a start page tells of the whole site's name."""
     is_home = not _telling(_words(unquote(urls.split(url).path)))
-    names = [start_page.site_name, _TITLE_SEPARATOR.split(start_page.title)[0] if is_home else None]
+    names = [site_name, _TITLE_SEPARATOR.split(title)[0] if is_home else None]
     return [name for name in names if name]
 
 

@@ -97,7 +97,7 @@ class Settlement:
             crawl.roots.append(root)
             self._scope.add_root(root)
         if len(crawl.site_names) < _MOST_SITE_NAMES:
-            names = names_of_site(outcome.url, self._content(content_id))
+            names = names_of_site(outcome.url, *self._base.contents.title_and_site_name(content_id))
             crawl.site_names = list(dict.fromkeys(crawl.site_names + names))
 
     def _settle(self, entry: Entry, outcome: Outcome) -> None:

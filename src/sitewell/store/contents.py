@@ -111,6 +111,10 @@ class Contents(Rows[Stored]):
             row.id: [each[2] for each in json.loads(row.details)["outline"]] for row in self._columns(ids, "details")
         }
 
+    def title_and_site_name(self, content_id: str) -> tuple[str, str | None]:
+        (row,) = self._columns([content_id], "title", "details")
+        return row.title, json.loads(row.details).get("site_name")
+
     def replies(self, ids: Iterable[str]) -> dict[str, dict[str, Any]]:
         return {row.id: json.loads(row.reply) for row in self._columns(ids, "reply") if row.reply}
 
