@@ -14,9 +14,11 @@ from sitewell import precedence
 from sitewell.api.access import TheCaller
 from sitewell.crawling.policy.pacing import Pacer, _Host
 from sitewell.jobs.waiting import WaitingTasks
-from sitewell.service.crawls import following
+from sitewell.service.crawls import following, lifecycle
 from sitewell.service.crawls.requests import JobState
 from sitewell.service.tenants import keys
+from sitewell.store.frontier import Frontier
+from sitewell.store.records import Entry
 from sitewell.store.server.records import TaskKind
 from sitewell.store.server.store import Store
 
@@ -220,6 +222,24 @@ def test_one_tenant_cannot_take_every_thread(stepped):
         finally:
             is_over.set()
     assert [reply.result() for reply in replies] == [None] * 45
+
+
+def test_a_large_crawl_is_not_counted_at_every_poll(stepped, website, monkeypatch):
+    monkeypatch.setattr(lifecycle, "_URLS_COUNTED_A_SECOND", 3)
+    server = stepped()
+    job = server.service.store.jobs.one(id=server.api.background(website(tree(1)).url))
+    frontier = Frontier(server.service.store.database, job.crawl_id)
+
+    def pending_with(count):
+        frontier.put([Entry(f"key{number}", f"url{number}", 1, 1) for number in range(count)])
+        return server.api.get(f"/crawls/{job.id}")["counts"]["pending"]
+
+    start = pending_with(0)
+    assert [pending_with(count) - start for count in (1, 6, 7)] == [1, 6, 6]
+    server.now += 2.5
+    assert pending_with(7) - start == 7
+    pending_with(8)
+    assert server.api.post(f"/crawls/{job.id}/cancel")["counts"]["pending"] == 0
 
 
 def test_a_reader_that_is_slow_has_not_left(stepped, website, monkeypatch):

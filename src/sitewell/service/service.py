@@ -46,6 +46,7 @@ class Service:
         remove_abandoned_scratch()
         self.reserve = Reserve(self.store.database, None if settings.database_url else settings.data)
         self.notifier = CommitNotifier()
+        self.recent_counts: dict[str, tuple[float, dict[str, int]]] = {}  # By job, with the time that they expire.
         self.has_work = threading.Event()
         self.start_urgent: Callable[[Task], None] | None = None  # Set by this process's worker.
 

@@ -170,7 +170,7 @@ def _shown(service: Service, job: Job) -> Json:
         "knowledge_base": base_row and base_row.slug,
         "source_id": job.source_id if job.kind == JobKind.SOURCE else None,
         "import_id": job.source_id if job.kind == JobKind.IMPORT else None,
-        "counts": job.counts or lifecycle.counts_of(base, crawl),
+        "counts": job.counts or lifecycle.counts_so_far(service, job, crawl),
         "stopped_by": crawl.stopped_by or (Status.CANCELLED if crawl.status == Status.CANCELLED else None),
         "error": crawl.error,
         "error_code": crawl.error_code,

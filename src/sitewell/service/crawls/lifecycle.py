@@ -18,6 +18,7 @@ from sitewell.store.server.records import DeliveryCursor, Job, Stage, TaskKind
 
 _COUNTED = (State.KEPT, State.FAILED, State.SKIPPED, Change.ADDED, Change.CHANGED, Change.GONE)
 _CONTENTS_AT_ONCE = 20
+_URLS_COUNTED_A_SECOND = 50_000
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +26,19 @@ log = logging.getLogger(__name__)
 def counts_of(base: KnowledgeBase, crawl: Crawl) -> dict[str, int]:
     tally = base.frontier(crawl).tally()
     return {str(name): tally[name] for name in _COUNTED} | {"pending": tally[State.OPEN]}
+
+
+def counts_so_far(service: Service, job: Job, crawl: Crawl) -> dict[str, int]:
+    """Counting reads the whole frontier, so polling a large crawl would take a core if it were counted each time."""
+    now = service.clock()
+    recent = {each: kept for each, kept in service.recent_counts.items() if kept[0] > now}
+    if job.id in recent:
+        return recent[job.id][1]
+    counts = counts_of(service.store.base(job.knowledge_base_id), crawl)
+    seen = sum(counts[name] for name in (State.KEPT, State.FAILED, State.SKIPPED, "pending"))
+    if seconds := seen // _URLS_COUNTED_A_SECOND:
+        service.recent_counts = recent | {job.id: (now + seconds, counts)}
+    return counts
 
 
 def announce(service: Service, job: Job) -> None:
@@ -101,6 +115,7 @@ def erase(service: Service, job: Job) -> None:
 def clear_away(service: Service, tenant: str, subject: str) -> None:
     """Deletes, in short transactions, what users can no longer reach: `results <job>` or `base <knowledge base>`."""
     store = service.store
+    store.database.give_way()
     kind, name = subject.split()
     if kind == "base":
         _erase_base(service, tenant, store.base(int(name)))
