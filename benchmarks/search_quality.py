@@ -1,6 +1,6 @@
 """How often the right page is among the first five, beside plain BM25 over whole pages.
 
-Hybrid search first embeds the manuals, which takes about 20 minutes of CPU, and 90 more with Java's. They are kept.
+Hybrid search first embeds the manuals, which takes about 20 minutes of CPU, and 60 more with Java's. They are kept.
 """
 
 import argparse
